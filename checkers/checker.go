@@ -1,0 +1,107 @@
+// Package checkers turns a history into findings. A checker does no I/O and
+// knows no system, so any run can be judged again without a cluster.
+package checkers
+
+import (
+	"context"
+	"time"
+
+	"github.com/sunder-harness/sunder/history"
+)
+
+// Checker judges one or more properties of a history. When the context ends it
+// returns promptly, with what it could not decide marked Undecided.
+type Checker interface {
+	Check(ctx context.Context, h *history.History) Report
+}
+
+// Func adapts a function to a Checker.
+type Func func(ctx context.Context, h *history.History) Report
+
+// Check calls f.
+func (f Func) Check(ctx context.Context, h *history.History) Report { return f(ctx, h) }
+
+// Report is what a checker found. Properties that do not apply to the history
+// are left out.
+type Report struct {
+	Properties []Property
+	// Findings come with the leading one first.
+	Findings []Finding
+	// Notes are legal but worth telling: "n4, a clone of n1, was refused".
+	Notes []string
+}
+
+// Property is the status of one property.
+type Property struct {
+	Name   string `json:"name"`
+	Status Status `json:"status"`
+	// Detail says what was examined, or why nothing could be decided.
+	Detail string `json:"detail,omitempty"`
+}
+
+// Status says whether a property held. Any other value counts as Undecided.
+type Status string
+
+// The statuses.
+const (
+	Held      Status = "held"
+	Broken    Status = "broken"
+	Undecided Status = "undecided"
+)
+
+// Finding is one thing that went wrong.
+type Finding struct {
+	Property string `json:"property"`
+	// Kind is the checker's word for the way the property broke, such as
+	// "stale-read". It holds no names or times.
+	Kind string `json:"kind"`
+	// Signature is system/property/kind: equal for the same bug in two runs.
+	// Judge fills it in.
+	Signature string `json:"signature"`
+	// Summary is one sentence that an operator understands.
+	Summary string        `json:"summary"`
+	Nodes   []string      `json:"nodes"`
+	From    time.Duration `json:"from"`
+	To      time.Duration `json:"to"`
+	// Evidence holds indexes into the history.
+	Evidence []int `json:"evidence"`
+	// FollowsFrom names the property of the leading finding, when this one is
+	// another symptom of the same cause.
+	FollowsFrom string `json:"follows_from,omitempty"`
+	// OperatorError names an earlier step that broke the system's rules. Judge
+	// fills it in.
+	OperatorError string `json:"operator_error,omitempty"`
+	// Witness explains a consistency finding, and Table a membership one.
+	Witness []WitnessOp `json:"witness,omitempty"`
+	Table   *Table      `json:"table,omitempty"`
+}
+
+// WitnessOp is one of the few operations that cannot be ordered.
+type WitnessOp struct {
+	// Index is the position of the invocation in the history.
+	Index   int    `json:"index"`
+	Process int    `json:"process"`
+	Node    string `json:"node,omitempty"`
+	Key     string `json:"key,omitempty"`
+	// Text is the operation in words: "read 17", "cas 17 -> 18".
+	Text    string          `json:"text"`
+	Outcome history.Outcome `json:"outcome"`
+	Call    time.Duration   `json:"call"`
+	// Return is meaningless when the outcome is unknown.
+	Return time.Duration `json:"return"`
+}
+
+// Table shows who believed what in one layer at one time.
+type Table struct {
+	Layer   string   `json:"layer"`
+	Members []string `json:"members"`
+	// Expected is the roster's entry for each member.
+	Expected []string `json:"expected"`
+	Rows     []Row    `json:"rows"`
+}
+
+// Row is the opinion shared by a group of observers, one cell per member.
+type Row struct {
+	Observers []string `json:"observers"`
+	Cells     []string `json:"cells"`
+}

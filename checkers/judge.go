@@ -1,0 +1,120 @@
+package checkers
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/sunder-harness/sunder/history"
+)
+
+// Judgement is the verdict on a history, with everything that led to it.
+type Judgement struct {
+	Verdict Verdict `json:"verdict"`
+	// Reasons say why a run is an error or inconclusive.
+	Reasons    []string   `json:"reasons,omitempty"`
+	Findings   []Finding  `json:"findings"`
+	Properties []Property `json:"properties"`
+	Notes      []string   `json:"notes,omitempty"`
+}
+
+// Judge runs the checkers over the history of a run.
+func Judge(ctx context.Context, h *history.History, all ...Checker) Judgement {
+	reports := make([]Report, len(all))
+	for i, c := range all {
+		reports[i] = c.Check(ctx, h)
+	}
+	j := Combine(h.Header.System, reports...)
+	for i := range j.Findings {
+		j.Findings[i].OperatorError = operatorError(h, j.Findings[i])
+	}
+	if doubts := unfinished(h); len(doubts) > 0 {
+		j.Verdict, j.Reasons = Worst(j.Verdict, Inconclusive), append(doubts, j.Reasons...)
+	}
+	if end := h.End(); end != nil && end.Error != "" {
+		j.Verdict, j.Reasons = Worst(j.Verdict, Error), slices.Insert(j.Reasons, 0, end.Error)
+	}
+	return j
+}
+
+// Combine gives the verdict that the reports alone imply.
+func Combine(system string, reports ...Report) Judgement {
+	j := Judgement{Verdict: Pass, Findings: []Finding{}, Properties: []Property{}}
+	for _, r := range reports {
+		j.Properties = append(j.Properties, r.Properties...)
+		j.Notes = append(j.Notes, r.Notes...)
+		for _, f := range r.Findings {
+			f.Signature = system + "/" + f.Property + "/" + f.Kind
+			// Never null in JSON.
+			f.Nodes, f.Evidence = append([]string{}, f.Nodes...), append([]int{}, f.Evidence...)
+			j.Findings = append(j.Findings, f)
+		}
+	}
+	for _, p := range j.Properties {
+		switch p.Status {
+		case Held:
+		case Broken:
+			j.Verdict = Violation
+		default:
+			j.Verdict = Worst(j.Verdict, Inconclusive)
+			j.Reasons = append(j.Reasons, p.Name+": "+p.Detail)
+		}
+	}
+	switch {
+	case len(j.Findings) > 0:
+		j.Verdict = Violation
+	case len(j.Properties) == 0:
+		j.Verdict, j.Reasons = Inconclusive, []string{"no property could be checked"}
+	}
+	return j
+}
+
+// unfinished lists what keeps a run from passing even if every property held.
+func unfinished(h *history.History) []string {
+	var doubts []string
+	switch end := h.End(); {
+	case end == nil:
+		doubts = append(doubts, "the history has no end record: the controller died or is still running")
+	case end.Interrupted:
+		doubts = append(doubts, "the run was interrupted")
+	}
+	matched := map[string]bool{}
+	var applied, missed int
+	for _, e := range h.Events {
+		switch {
+		case e.Match != nil:
+			matched[e.Match.Pattern] = true
+		case e.Exit != nil && e.Exit.OutOfMemory:
+			doubts = append(doubts, fmt.Sprintf("%s on %s ran out of memory", e.Exit.Process, e.Exit.Node))
+		case e.Step != nil && e.Step.Plan > 0 && e.Step.Parent == 0 && e.Step.Fault:
+			switch e.Step.Outcome {
+			case history.OK, history.Unknown:
+				applied++
+			case history.Skipped, history.Fail:
+				missed++
+			case history.Begin:
+			}
+		}
+	}
+	if missed > 0 && applied == 0 {
+		doubts = append(doubts, "none of the plan's faults could be applied")
+	}
+	for _, pattern := range h.Header.Require {
+		if !matched[pattern] {
+			doubts = append(doubts, fmt.Sprintf("the scenario requires a log line matching %q, and no node wrote one", pattern))
+		}
+	}
+	return doubts
+}
+
+func operatorError(h *history.History, f Finding) string {
+	for _, e := range h.Events {
+		if e.Time > max(f.From, f.To) {
+			break
+		}
+		if s := e.Step; s != nil && s.OperatorError != "" && s.Outcome != history.Skipped {
+			return s.OperatorError
+		}
+	}
+	return ""
+}

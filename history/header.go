@@ -1,0 +1,64 @@
+package history
+
+import "time"
+
+// Header is the first line of the log.
+type Header struct {
+	Format   int       `json:"format"`
+	Run      string    `json:"run"`
+	Started  time.Time `json:"started"`
+	Sunder   string    `json:"sunder"`
+	System   string    `json:"system"`
+	Runtime  string    `json:"runtime"`
+	Scenario string    `json:"scenario,omitempty"`
+	Seed     int64     `json:"seed"`
+	Servers  []Server  `json:"servers"`
+	// Nodes lists every slot, spares included.
+	Nodes     []string `json:"nodes"`
+	Workloads []string `json:"workloads"`
+	Rules     Rules    `json:"rules"`
+	// Require lists patterns that some Match must carry for a pass to count.
+	Require []string `json:"require,omitempty"`
+}
+
+// Server says which program ran.
+type Server struct {
+	Name    string `json:"name"`
+	Version string `json:"version"`
+	// Source is "module", "binary" or "image", and Origin names which one.
+	Source string `json:"source"`
+	Origin string `json:"origin,omitempty"`
+	Digest string `json:"digest"`
+}
+
+// Rules is what a system promises about membership, as data, so that checkers
+// need no knowledge of any system.
+type Rules struct {
+	// Deadline is how long after the heal the eventual properties may be broken.
+	Deadline time.Duration `json:"deadline"`
+	// Window is how long they must then keep holding.
+	Window time.Duration `json:"window"`
+	// Poll is the pause between two rounds of views from one node.
+	Poll time.Duration `json:"poll"`
+	// Patience is the shortest stall that can upset the system's failure detector.
+	Patience time.Duration `json:"patience"`
+	Layers   []Layer       `json:"layers"`
+	// EvictsUnreachable means that the system itself removes or demotes members
+	// that it cannot reach, and takes them back when they return.
+	EvictsUnreachable bool `json:"evicts_unreachable,omitempty"`
+	// ServingAdmits means that only an admitted member can serve a request, so a
+	// clone that serves has been admitted even if no view lists its address.
+	ServingAdmits bool `json:"serving_admits,omitempty"`
+}
+
+// Layer is one source of opinions about membership: gossip, Raft, a ring.
+type Layer struct {
+	Name string `json:"name"`
+	// Kinds are the kinds of node that the layer lists; empty means all.
+	Kinds []string `json:"kinds,omitempty"`
+	// Observers are the kinds of node that have a view of it; empty means all.
+	Observers []string `json:"observers,omitempty"`
+	// KeepsDead means that a member listed as down is only a tombstone here,
+	// as in gossip. Elsewhere, as in a ring, it is still a member.
+	KeepsDead bool `json:"keeps_dead,omitempty"`
+}
