@@ -1,0 +1,145 @@
+package results
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/sunder-harness/sunder/checkers"
+	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/results/internal/steps"
+	"github.com/sunder-harness/sunder/results/internal/text"
+)
+
+// Format is the version of result.json that this package writes.
+const Format = 1
+
+// Result is result.json: what ran, what it exercised, and the judgement.
+type Result struct {
+	Format int `json:"format"`
+	checkers.Judgement
+	// Dir is the run folder, or the file of an imported history.
+	Dir      string           `json:"dir"`
+	Run      string           `json:"run"`
+	System   string           `json:"system"`
+	Scenario string           `json:"scenario,omitempty"`
+	Runtime  string           `json:"runtime"`
+	Seed     int64            `json:"seed"`
+	Sunder   string           `json:"sunder"`
+	Servers  []history.Server `json:"servers"`
+	Started  time.Time        `json:"started,omitzero"`
+	Duration time.Duration    `json:"duration"`
+	Ops      Ops              `json:"ops"`
+	Faults   []FaultCount     `json:"faults"`
+}
+
+// Ops counts operations by outcome. One that never ended is unknown.
+type Ops struct {
+	OK      int `json:"ok"`
+	Fail    int `json:"fail"`
+	Unknown int `json:"unknown"`
+}
+
+// FaultCount says how many faults of one Verb were Applied, and of those
+// Probed, and how many were Skipped or Failed.
+type FaultCount = steps.Count
+
+// Summarize makes the result of a judged history.
+func Summarize(dir string, h *history.History, j checkers.Judgement) Result {
+	// Lists are never null in JSON.
+	j.Findings = append([]checkers.Finding{}, j.Findings...)
+	j.Properties = append([]checkers.Property{}, j.Properties...)
+	r := Result{
+		Format:    Format,
+		Judgement: j,
+		Dir:       dir,
+		Run:       h.Header.Run,
+		System:    h.Header.System,
+		Scenario:  h.Header.Scenario,
+		Runtime:   h.Header.Runtime,
+		Seed:      h.Header.Seed,
+		Sunder:    h.Header.Sunder,
+		Servers:   append([]history.Server{}, h.Header.Servers...),
+		Started:   h.Header.Started,
+		Faults:    steps.CountFaults(steps.Fold(h)),
+	}
+	var begun int
+	for _, e := range h.Events {
+		r.Duration = e.Time
+		if e.Op == nil {
+			continue
+		}
+		switch e.Op.Outcome {
+		case history.Begin:
+			begun++
+		case history.OK:
+			r.Ops.OK++
+		case history.Fail:
+			r.Ops.Fail++
+		default:
+			r.Ops.Unknown++
+		}
+	}
+	r.Ops.Unknown = max(r.Ops.Unknown, begun-r.Ops.OK-r.Ops.Fail)
+	return r
+}
+
+// Result reads result.json. If the run has none yet, the error is fs.ErrNotExist.
+// Dir is where the folder is now, wherever the run was made.
+func (f Folder) Result() (Result, error) {
+	path := f.path(resultFile)
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return Result{}, err
+	}
+	// The version is read alone first, since a newer result may have any shape.
+	var version struct {
+		Format int `json:"format"`
+	}
+	if err := json.Unmarshal(data, &version); err != nil || version.Format < 1 {
+		return Result{}, fmt.Errorf("%s is not a sunder result", path)
+	}
+	if version.Format > Format {
+		return Result{}, fmt.Errorf("%s: result format %d is newer than this sunder, which reads up to %d: upgrade sunder", path, version.Format, Format)
+	}
+	var r Result
+	if err := json.Unmarshal(data, &r); err != nil {
+		return Result{}, fmt.Errorf("%s: %w", path, err)
+	}
+	r.Dir = f.Dir
+	return r, nil
+}
+
+// name is what a reader calls the run.
+func (r Result) name() string {
+	for _, name := range []string{r.Scenario, r.System, r.Run} {
+		if name != "" {
+			return name
+		}
+	}
+	return r.Dir
+}
+
+// headline is the one sentence that goes with the verdict.
+func (r Result) headline() string {
+	switch {
+	case len(r.Findings) > 0:
+		return r.Findings[0].Summary
+	case len(r.Reasons) > 0:
+		first, _, _ := strings.Cut(r.Reasons[0], "\n")
+		return first
+	case r.Verdict != checkers.Pass:
+		return "The run gives no reason for its verdict."
+	}
+	var faults int
+	for _, c := range r.Faults {
+		faults += c.Applied
+	}
+	held := "Every property held over " + text.Plural(r.Ops.OK+r.Ops.Fail+r.Ops.Unknown, "operation")
+	if faults == 0 {
+		return held + "."
+	}
+	return held + " and " + text.Plural(faults, "fault") + "."
+}
