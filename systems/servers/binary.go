@@ -1,0 +1,144 @@
+// Package servers gets the programs that sunder tests: it builds them from Go
+// modules, downloads release archives, or takes a file from the user.
+//
+// However a program was got, the answer is a path and a digest, so that a run
+// can record exactly what it ran.
+package servers
+
+import (
+	"crypto/sha256"
+	"debug/elf"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+)
+
+// Binary is a Linux executable on this machine.
+type Binary struct {
+	// Path is absolute.
+	Path string
+	// Digest is "sha256:" and the hash of the content.
+	Digest string
+}
+
+// File takes the program at path, which must be a Linux executable for this
+// machine's architecture.
+func File(path string) (Binary, error) {
+	if path == "" {
+		return Binary{}, errors.New("the path of the program is empty")
+	}
+	abs, err := filepath.Abs(path)
+	if err != nil {
+		return Binary{}, err
+	}
+	info, err := os.Stat(abs)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return Binary{}, fmt.Errorf("%s does not exist", path)
+	case err != nil:
+		return Binary{}, err
+	case info.IsDir():
+		return Binary{}, fmt.Errorf("%s is a directory: name the program in it", path)
+	case !info.Mode().IsRegular():
+		return Binary{}, fmt.Errorf("%s is not a regular file", path)
+	}
+	if err := checkExecutable(abs, path); err != nil {
+		return Binary{}, err
+	}
+	if info.Mode()&0o111 == 0 {
+		return Binary{}, fmt.Errorf("%s may not be executed: run chmod +x on it", path)
+	}
+	sum, err := digest(abs)
+	if err != nil {
+		return Binary{}, err
+	}
+	return Binary{Path: abs, Digest: sum}, nil
+}
+
+// architectures gives Go's names for ELF machines.
+var architectures = map[elf.Machine]string{
+	elf.EM_X86_64:    "amd64",
+	elf.EM_386:       "386",
+	elf.EM_AARCH64:   "arm64",
+	elf.EM_ARM:       "arm",
+	elf.EM_PPC64:     "ppc64le",
+	elf.EM_RISCV:     "riscv64",
+	elf.EM_S390:      "s390x",
+	elf.EM_LOONGARCH: "loong64",
+}
+
+// lookalikes are the files that people most often pass in place of a server.
+var lookalikes = []struct{ magic, what string }{
+	{"#!", "a script: name the program that it starts"},
+	{"\x1f\x8b", "a compressed archive: unpack it and name the program inside"},
+	{"PK\x03\x04", "a zip archive: unpack it and name the program inside"},
+	{"\xcf\xfa\xed\xfe", "a macOS program: nodes need a Linux build"},
+	{"\xca\xfe\xba\xbe", "a macOS program: nodes need a Linux build"},
+	{"MZ", "a Windows program: nodes need a Linux build"},
+}
+
+// checkExecutable says why a node could not run the file, calling it shown.
+func checkExecutable(path, shown string) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = f.Close() }()
+	info, err := f.Stat()
+	if err != nil {
+		return err
+	}
+	head, err := io.ReadAll(io.LimitReader(f, int64(len(elf.ELFMAG))))
+	if err != nil {
+		return err
+	}
+	for _, l := range lookalikes {
+		if strings.HasPrefix(string(head), l.magic) {
+			return fmt.Errorf("%s is %s", shown, l.what)
+		}
+	}
+	if string(head) != elf.ELFMAG {
+		return fmt.Errorf("%s is not a Linux executable", shown)
+	}
+	exe, err := elf.NewFile(f)
+	if err != nil {
+		return fmt.Errorf("%s is cut short or damaged: %w", shown, err)
+	}
+	for _, p := range exe.Progs {
+		if p.Off+p.Filesz > uint64(info.Size()) {
+			return fmt.Errorf("%s is cut short", shown)
+		}
+	}
+	if exe.OSABI != elf.ELFOSABI_NONE && exe.OSABI != elf.ELFOSABI_LINUX {
+		return fmt.Errorf("%s is built for %s: nodes need a Linux build", shown, strings.TrimPrefix(exe.OSABI.String(), "ELFOSABI_"))
+	}
+	if (exe.Type != elf.ET_EXEC && exe.Type != elf.ET_DYN) || exe.Entry == 0 {
+		return fmt.Errorf("%s is a library or an object file, not a program", shown)
+	}
+	arch, known := architectures[exe.Machine]
+	if !known {
+		arch = exe.Machine.String()
+	}
+	if arch != runtime.GOARCH {
+		return fmt.Errorf("%s is built for %s, and this machine is %s", shown, arch, runtime.GOARCH)
+	}
+	return nil
+}
+
+func digest(path string) (string, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = f.Close() }()
+	h := sha256.New()
+	if _, err := io.Copy(h, f); err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("sha256:%x", h.Sum(nil)), nil
+}
