@@ -1,0 +1,143 @@
+package linearizability
+
+import (
+	"fmt"
+
+	"github.com/sunder-harness/sunder/checkers"
+)
+
+// The kinds of finding.
+const (
+	staleRead      = "stale-read"      // a read of a value that had been replaced
+	lostUpdate     = "lost-update"     // a compare-and-set on a value that had been replaced
+	futureRead     = "future-read"     // a value seen before it was written
+	failedWrite    = "failed-write"    // a value that only a failed operation wrote
+	unwrittenValue = "unwritten-value" // a value that nobody wrote
+	noOrder        = "no-order"        // anything else
+)
+
+// A conflict is a violation on one register. Operations are given by index.
+type conflict struct {
+	kind string
+	// at is a position by which the history had become impossible.
+	at int32
+	// culprit saw a value that it could not have seen.
+	culprit int32
+	// rival is the write that had replaced that value, or came too late, or failed.
+	rival int32
+	// by is the operation whose return shows that the rival had taken effect.
+	// Without one, culprit and rival both replaced the same value.
+	by int32
+	// proof shows that the rival came after the value, where its own call does not.
+	proof int32
+	// more are the other operations that the argument needs.
+	more []int32
+}
+
+func (c *conflict) witness() []int32 {
+	var ops []int32
+	for _, i := range append([]int32{c.culprit, c.rival, c.by, c.proof}, c.more...) {
+		if i != none {
+			ops = append(ops, i)
+		}
+	}
+	return ops
+}
+
+func (c *conflict) explain(r Register, log Log) checkers.Finding {
+	var cited []Cited
+	for _, i := range c.witness() {
+		cited = append(cited, Cited{Span: r.Ops[i].Span, Text: r.text(r.Ops[i]), Failed: r.Ops[i].Failed})
+	}
+	return log.Finding(r.Key, c.sentence(r, log), cited)
+}
+
+func (c *conflict) sentence(r Register, log Log) string {
+	culprit := r.Ops[c.culprit]
+	// The call is what makes a read stale, and the return what makes it early.
+	when, then := culprit.Call, culprit.Call
+	switch {
+	case c.kind == futureRead && culprit.Return < r.Ops[c.rival].Call:
+		when, then = culprit.Return, r.Ops[c.rival].Call
+	case c.by != none:
+		then = r.Ops[c.by].Return
+	case c.rival != none:
+		then = r.Ops[c.rival].Call
+	}
+	clock := log.clock(when, then)
+	deed := fmt.Sprintf("%s %s at %s", log(when).Who(), r.deed(culprit), clock(when))
+
+	switch c.kind {
+	case unwrittenValue:
+		return fmt.Sprintf("%s, but nobody wrote %s", deed, r.Name(culprit.saw()))
+	case noOrder:
+		return deed + ", but no order of the operations around it leaves that value there"
+	}
+	rival := r.Ops[c.rival]
+	switch {
+	case c.kind == failedWrite:
+		return fmt.Sprintf("%s, but the %s at %s had failed", deed, r.noun(rival), clock(then))
+	case c.kind == futureRead && when == culprit.Call:
+		return fmt.Sprintf("%s, but the %s, which it needs, could only come after it", deed, r.noun(rival))
+	case c.kind == futureRead:
+		return fmt.Sprintf("%s, but the %s, which it needs, was not sent until %s", deed, r.noun(rival), clock(then))
+	case c.by == none:
+		return fmt.Sprintf("%s, but the %s at %s took effect too, and only one could replace %s",
+			deed, r.noun(rival), clock(then), r.Name(culprit.Old))
+	}
+	s := fmt.Sprintf("%s, but the %s had replaced it by %s", deed, r.noun(rival), clock(then))
+	if c.proof != none {
+		proof := r.Ops[c.proof]
+		s += fmt.Sprintf(", as the %s at %s shows", r.noun(proof), clock(proof.Call))
+	}
+	return s
+}
+
+// text is an operation as a label: "cas 17 -> 18".
+func (r Register) text(op RegisterOp) string {
+	switch op.F {
+	case Read:
+		return "read " + r.Name(op.Value)
+	case Write:
+		return "write " + r.Name(op.Value)
+	default:
+		return fmt.Sprintf("cas %s -> %s", r.Name(op.Old), r.Name(op.Value))
+	}
+}
+
+// noun is an operation as the subject of a clause: "write of 18".
+func (r Register) noun(op RegisterOp) string {
+	switch op.F {
+	case Read:
+		return "read of " + r.Name(op.Value)
+	case Write:
+		return "write of " + r.Name(op.Value)
+	default:
+		return fmt.Sprintf("change from %s to %s", r.Name(op.Old), r.Name(op.Value))
+	}
+}
+
+// deed is what a read or a compare-and-set did: "read 17 from k0".
+func (r Register) deed(op RegisterOp) string {
+	switch {
+	case op.F == Read && r.Key == "":
+		return "read " + r.Name(op.Value)
+	case op.F == Read:
+		return fmt.Sprintf("read %s from %s", r.Name(op.Value), r.Key)
+	case r.Key == "":
+		return fmt.Sprintf("changed %s to %s", r.Name(op.Old), r.Name(op.Value))
+	default:
+		return fmt.Sprintf("changed %s to %s in %s", r.Name(op.Old), r.Name(op.Value), r.Key)
+	}
+}
+
+// unsourced explains an operation that saw a value which nothing could have written.
+func unsourced(ops []RegisterOp, culprit int32) *conflict {
+	c := &conflict{kind: unwrittenValue, culprit: culprit, rival: none, by: none, proof: none}
+	for i, op := range ops {
+		if op.Failed && op.F != Read && op.Value == ops[culprit].saw() && (c.rival == none || op.Call < ops[culprit].Return) {
+			c.kind, c.rival = failedWrite, int32(i)
+		}
+	}
+	return c
+}

@@ -1,0 +1,153 @@
+package linearizability
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/sunder-harness/sunder/checkers"
+	"github.com/sunder-harness/sunder/history"
+)
+
+const (
+	registerWorkload = "register"
+	// fewest is the number of successes below which a run shows nothing.
+	fewest = 10
+)
+
+// Registers judges the operations of a run's register workload, key by key.
+func Registers(b Budget) checkers.Checker {
+	return checkers.Func(func(ctx context.Context, h *history.History) checkers.Report {
+		if !slices.Contains(h.Header.Workloads, registerWorkload) {
+			return checkers.Report{}
+		}
+		registers, err := registersOf(h)
+		if err != nil {
+			return checkers.Report{Properties: []checkers.Property{{Name: Property, Status: checkers.Undecided, Detail: err.Error()}}}
+		}
+		var reads, writes int
+		for _, r := range registers {
+			for _, op := range r.Ops {
+				switch {
+				case !op.doneBy(end):
+				case op.F == Read:
+					reads++
+				default:
+					writes++
+				}
+			}
+		}
+		report := CheckRegisters(ctx, registers, logOf(h), b)
+		switch {
+		case reads+writes < fewest:
+			doubt(report, tooFew(reads+writes))
+		case writes == 0:
+			doubt(report, "no write succeeded")
+		case reads == 0:
+			doubt(report, "no read succeeded")
+		}
+		return report
+	})
+}
+
+// doubt takes back a pass that rests on too little. A violation stands.
+func doubt(r checkers.Report, reason string) {
+	if p := &r.Properties[0]; p.Status == checkers.Held {
+		p.Status, p.Detail = checkers.Undecided, reason
+	}
+}
+
+func tooFew(successes int) string {
+	if successes == 0 {
+		return "no operation succeeded"
+	}
+	return fmt.Sprintf("only %s succeeded, and a pass needs %d", count(successes, "operation"), fewest)
+}
+
+func logOf(h *history.History) Log {
+	return func(position int32) Event {
+		e := h.Events[position]
+		return Event{Process: e.Op.Process, Node: e.Op.Node, Time: e.Time}
+	}
+}
+
+// A request is an operation of a run, as its last event tells it.
+type request struct {
+	Span
+	op *history.Op
+}
+
+// requestsOf pairs the events of a workload. It returns the operations of each
+// key in the order of their calls.
+func requestsOf(h *history.History, workload string) ([][]request, error) {
+	type place struct{ key, index int }
+	var (
+		byKey [][]request
+		keys  = map[string]int{}
+		open  = map[int64]place{}
+	)
+	for i, e := range h.Events {
+		op := e.Op
+		if op == nil || op.Workload != workload {
+			continue
+		}
+		at, begun := open[op.ID]
+		switch {
+		case op.Outcome == history.Begin && begun:
+			return nil, fmt.Errorf("event %d begins operation %d a second time", i, op.ID)
+		case op.Outcome == history.Begin:
+			key, ok := keys[op.Key]
+			if !ok {
+				key, keys[op.Key], byKey = len(byKey), len(byKey), append(byKey, nil)
+			}
+			open[op.ID] = place{key, len(byKey[key])}
+			byKey[key] = append(byKey[key], request{Span{int32(i), Never}, op})
+		case !begun:
+			return nil, fmt.Errorf("event %d ends operation %d, which has not begun", i, op.ID)
+		default:
+			delete(open, op.ID)
+			r := &byKey[at.key][at.index]
+			if op.Outcome == history.OK || op.Outcome == history.Fail {
+				r.Return, r.op = int32(i), op
+			}
+		}
+	}
+	return byKey, nil
+}
+
+func registersOf(h *history.History) ([]Register, error) {
+	byKey, err := requestsOf(h, registerWorkload)
+	if err != nil {
+		return nil, err
+	}
+	registers := make([]Register, len(byKey))
+	for k, requests := range byKey {
+		names, numbers := []string{"nil"}, map[string]int32{"": 0}
+		number := func(value string) int32 {
+			n, ok := numbers[value]
+			if !ok {
+				n, numbers[value], names = int32(len(names)), int32(len(names)), append(names, value)
+			}
+			return n
+		}
+		ops := make([]RegisterOp, len(requests))
+		for i, r := range requests {
+			op := RegisterOp{Span: r.Span, Failed: r.op.Outcome == history.Fail}
+			switch {
+			case r.op.F == history.Read:
+				op.F, op.Value = Read, number(r.op.Value)
+			case r.op.F == history.Write:
+				op.F, op.Value = Write, number(r.op.Value)
+			case r.op.F == history.CAS && r.op.Refused && !op.Failed:
+				op.F, op.Value = Read, number(r.op.Found)
+			case r.op.F == history.CAS:
+				op.F, op.Old, op.Value = CAS, number(r.op.Old), number(r.op.Value)
+			default:
+				return nil, fmt.Errorf("event %d: a register has no function %q", r.Call, r.op.F)
+			}
+			ops[i] = op
+		}
+		registers[k] = Register{Key: requests[0].op.Key, Ops: ops, Name: func(v int32) string { return names[v] }}
+	}
+	return registers, nil
+}
