@@ -1,0 +1,70 @@
+package cluster
+
+import (
+	"context"
+	"net/netip"
+	"slices"
+
+	"github.com/sunder-harness/sunder/cluster/internal/wire"
+)
+
+// ProbePort is reserved on every node, for TCP and UDP, and no rule may name it.
+// A TCP connection to it is answered with the node's name.
+const ProbePort = wire.ProbePort
+
+type (
+	// Rule cuts packets that arrive at a node from one address.
+	Rule = wire.Rule
+	// Protocol is a transport protocol. In a Rule, empty means all.
+	Protocol = wire.Protocol
+	// Action is what a rule does to a packet.
+	Action = wire.Action
+)
+
+// The protocols that a rule can single out.
+const (
+	TCP = wire.TCP
+	UDP = wire.UDP
+)
+
+// The actions. Where both apply to a packet, it is dropped.
+const (
+	// Drop discards the packet silently.
+	Drop = wire.Drop
+	// Reset answers TCP with a reset and UDP with "port unreachable", so each end
+	// of a connection fails as soon as it sends anything.
+	Reset = wire.Reset
+)
+
+// Addr returns the node's present address.
+func (n *Node) Addr() netip.Addr { return *n.addr.Load() }
+
+// SetAddress moves the node to another address of its subnet, which no other
+// node may hold, and announces the move. Other nodes' rules still name the old one.
+func (n *Node) SetAddress(ctx context.Context, addr netip.Addr) error {
+	n.links.Lock()
+	defer n.links.Unlock()
+	if err := tell(ctx, n, wire.SetAddress, addr); err != nil {
+		return err
+	}
+	n.addr.Store(&addr)
+	return nil
+}
+
+// SetRules replaces all the node's rules in one atomic step. What a node sends
+// to itself is never cut.
+func (n *Node) SetRules(ctx context.Context, rules []Rule) error {
+	n.links.Lock()
+	defer n.links.Unlock()
+	if err := tell(ctx, n, wire.SetRules, rules); err != nil {
+		return err
+	}
+	n.rules = slices.Clone(rules)
+	for i, rule := range rules {
+		n.rules[i].Ports = slices.Clone(rule.Ports)
+		n.ports = append(n.ports, rule.Ports...)
+	}
+	slices.Sort(n.ports)
+	n.ports = slices.Compact(n.ports)
+	return nil
+}

@@ -1,0 +1,5 @@
+package cluster
+
+import "errors"
+
+func play(string) error { return errors.New("the agent runs only on Linux") }
