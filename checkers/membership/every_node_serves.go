@@ -1,0 +1,59 @@
+package membership
+
+import (
+	"fmt"
+
+	"github.com/sunder-harness/sunder/history"
+)
+
+var everyNodeServes = property{
+	name:         "every-node-serves",
+	fromRequests: true,
+	holds:        "every request through every member succeeded",
+	problems:     notServing,
+}
+
+// mustServe is false for a member that may be a learner, which some systems
+// keep from clients by design.
+func (st *seat) mustServe() bool { return !st.mayBe(history.Learner) }
+
+func notServing(s *scene) []problem {
+	var (
+		problems []problem
+		failing  []*node
+	)
+	for _, st := range s.up {
+		switch n := st.holder; {
+		case !st.attended:
+			down := problem{kind: "not-running", what: n.Node + " is not running", began: s.now, seen: s.now}
+			down.cite(n.Node, n.exit.Index)
+			problems = append(problems, down)
+		case st.mustServe() && n.serves.count > 0 && !n.serving():
+			failing = append(failing, n)
+		}
+	}
+	stopped, never := split(failing, func(n *node) bool { return n.hasServed })
+	if len(never) > 0 {
+		problems = append(problems, failedRequests("never-served", never, verb(len(never), "has", "have")+" yet to serve a request"))
+	}
+	if len(stopped) > 0 {
+		problems = append(problems, failedRequests("stopped-serving", stopped, "cannot serve a request"))
+	}
+	return problems
+}
+
+// failedRequests quotes the error that most of the nodes give.
+func failedRequests(kind string, nodes []*node, predicate string) problem {
+	found := problem{kind: kind, fleeting: true}
+	for _, n := range nodes {
+		found.witness(n.Node, n.serves.last.Serve.Began, n.serves.last)
+	}
+	found.what = list(found.nodes) + " " + predicate
+	byError := group(nodes, func(n *node) string { return n.serves.last.Serve.Error })
+	speaker := byError[0][0]
+	found.detail = ": " + quote(speaker.serves.last.Serve.Error)
+	if len(byError) > 1 {
+		found.detail = fmt.Sprintf("; %s fails with %s", speaker.Node, quote(speaker.serves.last.Serve.Error))
+	}
+	return found
+}

@@ -1,0 +1,229 @@
+package membership
+
+import (
+	"slices"
+	"time"
+
+	"github.com/sunder-harness/sunder/history"
+)
+
+// Monitor folds a history event by event, as the Checker does, so that a run
+// can ask how the cluster is now. Its memory grows with the number of
+// identities, not of events. It is not safe for concurrent use.
+type Monitor struct {
+	rules  history.Rules
+	roster roster
+	// nodes are in the order of their first start.
+	nodes []*node
+	now   time.Duration
+	// led holds the layers in which a kind of node has ever named a leader.
+	led map[layerKind]bool
+
+	// healed is the time of PhaseSettle, if hasHealed. settling lasts from then
+	// until the next phase.
+	healed              time.Duration
+	hasHealed, settling bool
+	// leaders holds the last leader that each layer agreed on while settling.
+	leaders map[string]string
+	// calm means that nothing has been wrong or unobserved since calmSince.
+	calm      bool
+	calmSince time.Duration
+}
+
+type layerKind struct{ layer, kind string }
+
+// NewMonitor returns a Monitor that has seen nothing yet.
+func NewMonitor(rules history.Rules) *Monitor {
+	return &Monitor{rules: rules, led: map[layerKind]bool{}, leaders: map[string]string{}}
+}
+
+// Observe takes the next event. It keeps the latest views, which the caller
+// must not change afterwards.
+func (m *Monitor) Observe(e history.Event) { m.fold(e) }
+
+// fold takes an event and, while the cluster is settling, returns the scene that it leads to.
+func (m *Monitor) fold(e history.Event) *scene {
+	m.now = e.Time
+	switch {
+	case e.View != nil:
+		m.view(e)
+	case e.Serve != nil:
+		if n := m.speaker(e.Serve.Node, e.Serve.Began); n != nil {
+			n.hasServed = n.hasServed || e.Serve.Error == ""
+			n.serves.add(e, longestGap(m.rules))
+		}
+	case e.Step != nil:
+		m.roster.step(e)
+		m.inferKinds()
+	case e.Identity != nil:
+		m.identity(e)
+	case e.Exit != nil:
+		if n := m.node(e.Exit.Node); n != nil && n.running() && e.Exit.Boot >= n.Boot {
+			n.exit = e
+			n.forget()
+		}
+	case e.Phase != "":
+		m.phase(e)
+	default:
+		return nil
+	}
+	if !m.settling {
+		return nil
+	}
+	s := m.scene()
+	s.noteElections(m.leaders)
+	s.assess()
+	calm := len(s.problems) == 0 && s.unheard(func(f *feed) bool { return f.count > 0 }) == ""
+	if calm && !m.calm {
+		m.calmSince = e.Time
+	}
+	m.calm = calm
+	return s
+}
+
+func (m *Monitor) phase(e history.Event) {
+	if m.settling = e.Phase == history.PhaseSettle; m.settling {
+		m.healed, m.hasHealed, m.calm = e.Time, true, false
+		for _, n := range m.nodes {
+			n.forget()
+		}
+	}
+}
+
+func (m *Monitor) identity(e history.Event) {
+	n := m.node(e.Identity.Node)
+	if n == nil {
+		n = &node{started: e, views: map[string]*feed{}, dropped: map[drop]int{}}
+		for _, layer := range m.rules.Layers {
+			n.views[layer.Name] = &feed{}
+		}
+		m.nodes = append(m.nodes, n)
+	}
+	if e.Identity.Boot < n.Boot {
+		return
+	}
+	n.become(e)
+	m.roster.identify(n.Identity)
+	m.inferKinds()
+}
+
+// inferKinds gives an entry that was added without a kind that of its node.
+func (m *Monitor) inferKinds() {
+	for _, en := range m.roster.entries {
+		if n := m.node(en.Node); n != nil && en.Kind == "" {
+			en.Kind = n.Kind
+		}
+	}
+}
+
+func (m *Monitor) view(e history.Event) {
+	v := e.View
+	n := m.speaker(v.Observer, v.Began)
+	layer, ok := m.layer(v.Layer)
+	if n == nil || !ok {
+		return
+	}
+	n.views[v.Layer].add(e, longestGap(m.rules))
+	if v.Error != "" {
+		return
+	}
+	if v.Leader != "" {
+		m.led[layerKind{v.Layer, n.Kind}] = true
+	}
+	m.noteDrops(n, layer, e)
+}
+
+// speaker returns the node that an observation speaks for, or nil if it began
+// before the node's current boot or before the heal.
+func (m *Monitor) speaker(name string, began time.Duration) *node {
+	if n := m.node(name); n != nil && n.ranSince(began) && began >= m.healed {
+		return n
+	}
+	return nil
+}
+
+func (m *Monitor) node(name string) *node {
+	for _, n := range m.nodes {
+		if n.Node == name {
+			return n
+		}
+	}
+	return nil
+}
+
+func (m *Monitor) layer(name string) (history.Layer, bool) {
+	for _, layer := range m.rules.Layers {
+		if layer.Name == name {
+			return layer, true
+		}
+	}
+	return history.Layer{Name: name}, false
+}
+
+// Trouble is empty if, right now, every node that should be up serves and has
+// answered in each of its layers, and every eventual property holds. Otherwise
+// it is one short phrase. It works in any phase.
+func (m *Monitor) Trouble() string {
+	s := m.scene()
+	if s.assess(); len(s.problems) > 0 {
+		return s.problems[0].what
+	}
+	return s.unheard(func(f *feed) bool {
+		return f.count > 0 && f.last == f.answer && m.now-f.answer.Time <= longestGap(m.rules)
+	})
+}
+
+// Settled reports whether the wait after PhaseSettle is over: the eventual
+// properties have been seen to hold without a break for Rules.Window, or
+// Deadline and Window have both passed.
+func (m *Monitor) Settled(now time.Duration) bool {
+	r := m.rules
+	switch {
+	case !m.hasHealed:
+		return false
+	case now-m.healed >= r.Deadline+r.Window:
+		return true
+	case !m.calm || now-m.calmSince < r.Window:
+		return false
+	}
+	// Stricter than the Checker, which looks a little later and must still agree.
+	return m.scene().unheard(func(f *feed) bool { return f.covers(now-r.Window, now-longestGap(r)/2) }) == ""
+}
+
+// Roster returns the expected membership, oldest identity first.
+func (m *Monitor) Roster() []Entry {
+	entries := make([]Entry, len(m.roster.entries))
+	for i, en := range m.roster.entries {
+		entries[i] = en.Entry
+	}
+	return entries
+}
+
+// Match returns the position in Roster of the identity that a member of a view
+// stands for, or -1. The ID decides where both have one, else the name, else
+// the address.
+func (m *Monitor) Match(layer string, listed history.Member) int {
+	l, _ := m.layer(layer)
+	return slices.Index(m.roster.entries, m.roster.match(l, listed))
+}
+
+// Conforms reports whether a settled cluster may list a member like this.
+func (m *Monitor) Conforms(layer string, listed history.Member) bool {
+	l, _ := m.layer(layer)
+	i := m.Match(layer, listed)
+	if i < 0 {
+		return tombstone(l, listed)
+	}
+	st, one := m.seats()[i], []history.Member{listed}
+	if tombstone(l, listed) && st.misplaced(listed).kind != "" {
+		return true // of the member's former name or address
+	}
+	return st.rosterFlaw(l, one).kind == "" && st.stuckFlaw(l, one).kind == ""
+}
+
+// Required reports whether a settled cluster must list, in a layer, the
+// identity at position i of Roster.
+func (m *Monitor) Required(layer string, i int) bool {
+	l, _ := m.layer(layer)
+	return m.seats()[i].required(l)
+}

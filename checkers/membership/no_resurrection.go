@@ -1,0 +1,163 @@
+package membership
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/sunder-harness/sunder/checkers"
+	"github.com/sunder-harness/sunder/history"
+)
+
+var noResurrection = property{
+	name:     "no-resurrection",
+	applies:  hasViews,
+	safety:   true,
+	problems: ghosts,
+	watch:    func() watcher { return &ghostWatcher{hauntings: map[sighting]*haunting{}} },
+}
+
+const kindReturned = "removed-member-returns"
+
+// noteDrops remembers which removed members a view no longer lists. Until an
+// observer has dropped a member, listing it is lag and not a return.
+func (m *Monitor) noteDrops(n *node, layer history.Layer, e history.Event) {
+	maps.DeleteFunc(n.dropped, func(d drop, at int) bool { return d.entry.definite != Absent || at < d.entry.cause })
+	for _, en := range m.roster.entries {
+		if en.Presence != Absent || e.View.Began < en.since {
+			continue
+		}
+		if _, ok := n.dropped[drop{layer.Name, en}]; !ok && !m.roster.lists(layer, e.View, en) {
+			n.dropped[drop{layer.Name, en}] = e.Index
+		}
+	}
+}
+
+// returned reports whether an observer had dropped a removed member and has it
+// again. One that is leaving is on its way out, and at worst stuck.
+func (n *node) returned(layer history.Layer, en *entry, m history.Member) bool {
+	_, dropped := n.dropped[drop{layer.Name, en}]
+	return dropped && en.Presence == Absent && !tombstone(layer, m) && m.Status != history.Leaving
+}
+
+// ghosts finds the returns that count however brief, if they come after the deadline.
+func ghosts(s *scene) []problem {
+	problems := s.flawed(func(p *panel, st *seat, o opinion) flaw {
+		if slices.ContainsFunc(o.listed[st], func(m history.Member) bool { return o.observer.returned(p.Layer, st.source, m) }) {
+			return flaw{kind: kindReturned, aspect: byStatus}
+		}
+		return flaw{}
+	})
+	for i := range problems {
+		p := &problems[i]
+		p.what = fmt.Sprintf("%s, which was removed, is back as a member of %s", p.subject.label(), p.panel.Name)
+		p.detail = fmt.Sprintf("; %s had dropped it, and %s it again", list(p.observers), verb(len(p.observers), "lists", "list"))
+	}
+	return problems
+}
+
+type sighting struct {
+	nodeLayer
+	entry *entry
+}
+
+// haunting is an unbroken run of views that list a removed member again.
+type haunting struct {
+	first history.Event
+	views int
+}
+
+// ghostWatcher finds the returns that last for a window, at any time. The count
+// starts again whenever the observer restarts or is out of touch, since a node
+// that replays its log lists old members for as long as it is kept waiting.
+type ghostWatcher struct {
+	hauntings map[sighting]*haunting
+	found     outcome
+}
+
+func (w *ghostWatcher) observe(m *Monitor, e history.Event) {
+	switch {
+	case w.found.status != "":
+	case e.Exit != nil:
+		w.reset(e.Exit.Node)
+	case e.Serve != nil && e.Serve.Error != "":
+		w.reset(e.Serve.Node)
+	case e.View != nil && e.View.Error != "":
+		w.reset(e.View.Observer)
+	case e.View != nil:
+		w.view(m, e)
+	}
+}
+
+func (w *ghostWatcher) reset(node string) {
+	maps.DeleteFunc(w.hauntings, func(s sighting, _ *haunting) bool { return s.node == node })
+}
+
+func (w *ghostWatcher) view(m *Monitor, e history.Event) {
+	v := e.View
+	n := m.speaker(v.Observer, v.Began)
+	layer, ok := m.layer(v.Layer)
+	if n == nil || !ok {
+		return
+	}
+	own := m.roster.entryOf(n.Identity)
+	trusted := own != nil && own.Presence == Present && n.CloneOf == ""
+	for _, en := range m.roster.entries {
+		key := sighting{nodeLayer{n.Node, v.Layer}, en}
+		back := func(listed history.Member) bool {
+			return n.returned(layer, en, listed) && m.roster.match(layer, listed) == en
+		}
+		if !trusted || en.Presence != Absent || !slices.ContainsFunc(v.Members, back) {
+			delete(w.hauntings, key)
+			continue
+		}
+		h := w.hauntings[key]
+		if h == nil {
+			h = &haunting{first: e}
+			w.hauntings[key] = h
+		}
+		if h.views++; h.views >= minAnswers && v.Began-h.first.Time >= m.rules.Window {
+			w.report(m, key, e)
+			return
+		}
+	}
+}
+
+func (w *ghostWatcher) report(m *Monitor, key sighting, e history.Event) {
+	var observers []string
+	for _, n := range m.nodes {
+		if w.hauntings[sighting{nodeLayer{n.Node, key.layer}, key.entry}] != nil {
+			observers = append(observers, n.Node)
+		}
+	}
+	en, first := key.entry, w.hauntings[key].first
+	label := m.seats()[slices.Index(m.roster.entries, en)].label()
+	nodes := slices.Clone(observers)
+	if !slices.Contains(nodes, en.Node) {
+		nodes = append(nodes, en.Node)
+	}
+	w.found = broken(finding{sudden: true, Finding: checkers.Finding{
+		Kind: kindReturned,
+		Summary: fmt.Sprintf("%s came back as a member of %s %s after its removal; %s had dropped it, and %s it again",
+			label, key.layer, seconds(first.Time-en.since), list(observers), verb(len(observers), "lists", "list")),
+		Nodes:    nodes,
+		From:     first.Time,
+		To:       e.Time,
+		Evidence: []int{en.cause, m.node(key.node).dropped[drop{key.layer, en}], first.Index, e.Index},
+		Table:    m.tableOf(key.layer),
+	}})
+}
+
+func (w *ghostWatcher) outcome(a *audit) outcome {
+	if w.found.status != "" {
+		return w.found
+	}
+	if a.views == 0 {
+		return undecided(noViews)
+	}
+	removed, _ := split(a.monitor.roster.entries, func(en *entry) bool { return en.Presence == Absent })
+	if len(removed) == 0 {
+		return held("no member was removed for good")
+	}
+	return held(count(len(removed), "removed member") + " did not return")
+}

@@ -1,0 +1,189 @@
+package membership
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sunder-harness/sunder/history"
+)
+
+// problem is one way in which a scene breaks an eventual property. It becomes a
+// finding only if it outlasts the deadline.
+type problem struct {
+	property, kind string
+	// A finding's sentence is what, then the time since the heal, then detail.
+	what, detail string
+	nodes        []string
+	evidence     []int
+	// The problem existed at some moment between began and seen.
+	began, seen time.Duration
+	// fleeting marks what a healthy cluster also shows now and then, such as a
+	// failed request or an election. It must last or recur to count.
+	fleeting bool
+	// panel is the layer to tabulate; nil for the first.
+	panel *panel
+	// subject is the member that the observers are wrong about, if there is one.
+	subject   *seat
+	observers []string
+}
+
+// witness adds an observation that shows the problem by itself.
+func (p *problem) witness(node string, began time.Duration, e history.Event) {
+	p.cite(node, e.Index)
+	p.began, p.seen = max(p.began, began), max(p.seen, e.Time)
+}
+
+func (p *problem) cite(node string, index int) {
+	if node != "" && !slices.Contains(p.nodes, node) {
+		p.nodes = append(p.nodes, node)
+	}
+	p.evidence = append(p.evidence, index)
+}
+
+// contrast adds two observations that show the problem only together, so that
+// it is no more recent than the older one.
+func (p *problem) contrast(a, b opinion) {
+	began := min(a.event.View.Began, b.event.View.Began)
+	p.witness(a.name(), began, a.event)
+	p.witness(b.name(), began, b.event)
+}
+
+// flaw is what is wrong with one observer's listing of one member.
+type flaw struct {
+	kind   string
+	aspect aspect
+	// expected says what the steps imply, for when no observer has it right.
+	expected string
+}
+
+// aspect words one side of a listing: "as leaving", "at 10.0.0.4".
+type aspect func(history.Member) string
+
+func byStatus(m history.Member) string {
+	if m.Status == "" {
+		return "as a member"
+	}
+	return "as " + string(m.Status)
+}
+
+func byRole(m history.Member) string {
+	if m.Role == "" {
+		return "with no role"
+	}
+	return "as a " + string(m.Role)
+}
+
+func byName(m history.Member) string { return "under the name " + m.Name }
+func byAddr(m history.Member) string { return "at " + m.Addr }
+
+// says words an opinion of a member; it is empty if the member is not listed.
+func (o opinion) says(layer history.Layer, st *seat, a aspect) string {
+	listed := active(layer, o.listed[st])
+	if len(listed) == 0 {
+		listed, a = o.listed[st], byStatus
+	}
+	words := make([]string, len(listed))
+	for i, m := range listed {
+		words[i] = a(m)
+	}
+	return strings.Join(words, " and ")
+}
+
+// flawed judges every listing, and makes one problem of the observers that are
+// wrong about a member in the same way.
+func (s *scene) flawed(judge func(*panel, *seat, opinion) flaw) []problem {
+	var problems []problem
+	for _, p := range s.panels {
+		for _, st := range s.seats {
+			var told []string
+			for _, o := range p.opinions {
+				f := judge(p, st, o)
+				if f.kind == "" || slices.Contains(told, o.name()) {
+					continue
+				}
+				alike := func(other opinion) bool {
+					return judge(p, st, other).kind == f.kind && other.says(p.Layer, st, f.aspect) == o.says(p.Layer, st, f.aspect)
+				}
+				wrong, others := split(p.opinions, alike)
+				found := p.describe(st, f, wrong, others)
+				for _, w := range wrong {
+					found.witness(w.name(), w.event.View.Began, w.event)
+				}
+				if !st.stranger() {
+					found.cite(st.Node, st.cause)
+				}
+				told = append(told, names(wrong)...)
+				problems = append(problems, found)
+			}
+		}
+	}
+	return problems
+}
+
+// describe words how some observers see a member, and how the others do.
+func (p *panel) describe(st *seat, f flaw, wrong, others []opinion) problem {
+	who := list(names(wrong))
+	if len(others) == 0 && len(p.silent) == 0 && len(wrong) > 2 {
+		who = fmt.Sprintf("all %s nodes", number(len(wrong)))
+	}
+	found := problem{kind: f.kind, panel: p, subject: st, observers: names(wrong)}
+	if said := wrong[0].says(p.Layer, st, f.aspect); said != "" {
+		found.what = fmt.Sprintf("%s still %s %s %s", who, verb(len(wrong), "lists", "list"), st.label(), said)
+	} else {
+		found.what = fmt.Sprintf("%s still %s not list %s in %s", who, verb(len(wrong), "does", "do"), st.label(), p.Name)
+	}
+	others, _ = split(others, func(o opinion) bool { return !slices.Contains(p.silent, o.name()) })
+	if len(others) == 0 && f.expected != "" {
+		found.detail = "; " + f.expected
+	}
+	camps := group(others, func(o opinion) string { return o.says(p.Layer, st, f.aspect) })
+	for _, camp := range camps {
+		who := list(names(camp))
+		if len(camps) == 1 && len(camp) > 1 && len(p.silent) == 0 {
+			who = "the other " + number(len(camp))
+		}
+		if said := camp[0].says(p.Layer, st, f.aspect); said != "" {
+			found.detail += fmt.Sprintf("; %s %s it %s", who, verb(len(camp), "lists", "list"), strings.Replace(said, "as alive", "alive", 1))
+		} else {
+			found.detail += fmt.Sprintf("; %s %s not list it", who, verb(len(camp), "does", "do"))
+		}
+		found.cite("", camp[0].event.Index)
+	}
+	return found
+}
+
+func names(opinions []opinion) []string {
+	out := make([]string, len(opinions))
+	for i, o := range opinions {
+		out[i] = o.name()
+	}
+	return out
+}
+
+func split[T any](all []T, test func(T) bool) (yes, no []T) {
+	for _, v := range all {
+		if test(v) {
+			yes = append(yes, v)
+		} else {
+			no = append(no, v)
+		}
+	}
+	return yes, no
+}
+
+// group gathers values with equal keys, the largest group first.
+func group[T any](all []T, key func(T) string) [][]T {
+	var groups [][]T
+	at := map[string]int{}
+	for _, v := range all {
+		k := key(v)
+		if _, ok := at[k]; !ok {
+			at[k], groups = len(groups), append(groups, nil)
+		}
+		groups[at[k]] = append(groups[at[k]], v)
+	}
+	slices.SortStableFunc(groups, func(a, b []T) int { return len(b) - len(a) })
+	return groups
+}

@@ -1,0 +1,177 @@
+package membership
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/sunder-harness/sunder/checkers"
+)
+
+// window is the record of the time between PhaseSettle and PhaseFinal.
+type window struct {
+	episodes []*episode
+	open     []*episode
+	// closed is set at PhaseFinal, which came at end. The two phrases say what
+	// had been observed too thinly by then.
+	closed                bool
+	end                   time.Duration
+	fewViews, fewRequests string
+	// excuse is that of the last scene.
+	excuse string
+}
+
+// episode is an unbroken run of scenes with one kind of problem.
+type episode struct {
+	from time.Duration
+	// first is the evidence of its beginning.
+	first []int
+	// problem is the most recent sighting, in scene.
+	problem
+	scene  *scene
+	excuse string
+}
+
+// recurrences is how often a fleeting problem must come back to be no accident.
+const recurrences = 3
+
+func (w *window) record(m *Monitor, s *scene) {
+	deadline := m.healed + m.rules.Deadline
+	var open []*episode
+	for _, p := range s.problems {
+		alike := func(ep *episode) bool { return ep.property == p.property && ep.kind == p.kind }
+		if i := slices.IndexFunc(open, alike); i >= 0 {
+			// Of one kind, the first problem that is late tells the story.
+			if ep := open[i]; ep.began < deadline && p.began > ep.began {
+				ep.problem = p
+			}
+			continue
+		}
+		ep := &episode{from: s.now, first: p.evidence}
+		if i := slices.IndexFunc(w.open, alike); i >= 0 {
+			ep = w.open[i]
+		} else {
+			w.episodes = append(w.episodes, ep)
+		}
+		if ep.began < deadline || p.began >= deadline {
+			ep.problem, ep.scene, ep.excuse = p, s, s.excuse()
+		}
+		open = append(open, ep)
+	}
+	w.open = open
+}
+
+func (w *window) close(m *Monitor, now time.Duration) {
+	gap := longestGap(m.rules)
+	covered := func(f *feed) bool { return f.covers(now-m.rules.Window+gap, now-gap) }
+	s := m.scene()
+	w.closed, w.end, w.fewViews, w.fewRequests = true, now, s.unviewed(covered), s.unserved(covered)
+	w.excuse = s.excuse()
+}
+
+// missedDeadline judges the problems that were seen after the deadline. It
+// returns the zero outcome if there were none.
+func (a *audit) missedDeadline(p property) outcome {
+	w, m := &a.window, a.monitor
+	if !w.closed {
+		return outcome{}
+	}
+	deadline := m.healed + m.rules.Deadline
+	var (
+		worst     *episode
+		doubt     outcome
+		unexcused = map[string]int{}
+	)
+	for _, ep := range w.episodes {
+		if ep.property != p.name {
+			continue
+		}
+		during, open := w.extent(ep)
+		excuse := ep.excuse
+		if excuse == "" && a.stalled(ep) {
+			excuse = stalledExcuse
+		}
+		if excuse == "" {
+			unexcused[ep.kind]++
+		}
+		// A request that hangs may leave no time for one that begins after the deadline.
+		if ep.began < deadline && (!ep.fleeting || !open || ep.seen < deadline) {
+			continue
+		}
+		if excuse == "" && ep.fleeting && ep.seen-ep.from < m.rules.Window/2 && unexcused[ep.kind] < recurrences {
+			excuse = "that was too brief to judge"
+		}
+		if excuse != "" {
+			doubt = undecided(fmt.Sprintf("%s %s after the heal, but %s", ep.what, seconds(during.to-m.healed), excuse))
+		} else if worst == nil || w.length(ep) > w.length(worst) {
+			worst = ep
+		}
+	}
+	if worst == nil {
+		return doubt
+	}
+	during, _ := w.extent(worst)
+	return broken(finding{Finding: checkers.Finding{
+		Kind:     worst.kind,
+		Summary:  fmt.Sprintf("%s %s after the heal%s", worst.what, seconds(during.to-m.healed), worst.detail),
+		Nodes:    worst.nodes,
+		From:     during.from,
+		To:       during.to,
+		Evidence: slices.Concat(worst.first, worst.evidence),
+		Table:    worst.scene.table(worst.panel),
+	}})
+}
+
+// extent says when an episode was, and whether it lasted to the end.
+func (w *window) extent(ep *episode) (during span, open bool) {
+	if slices.Contains(w.open, ep) {
+		return span{ep.from, w.end}, true
+	}
+	return span{ep.from, max(ep.from, ep.seen)}, false
+}
+
+func (w *window) length(ep *episode) time.Duration {
+	during, _ := w.extent(ep)
+	return during.to - during.from
+}
+
+// stalled reports whether stalls could explain an episode: they took as much
+// time as it is overdue, or one came just before it.
+func (a *audit) stalled(ep *episode) bool {
+	m := a.monitor
+	during, open := a.window.extent(ep)
+	overdue := during.to - m.healed - m.rules.Deadline
+	if overdue >= 0 && a.stalls.lost(span{m.healed, during.to}) > overdue {
+		return true
+	}
+	return a.stalls.upset(m.rules, during, !open)
+}
+
+// keptHolding judges a property that had no problem after the deadline.
+func (a *audit) keptHolding(p property) outcome {
+	w, m := &a.window, a.monitor
+	if !w.closed {
+		return undecided("the run ended before the cluster had healed and settled")
+	}
+	thin := w.fewViews
+	if p.fromRequests {
+		thin = w.fewRequests
+	}
+	if thin != "" {
+		return undecided(thin)
+	}
+	since := m.healed
+	for _, ep := range w.episodes {
+		if ep.property != p.name {
+			continue
+		}
+		if _, open := w.extent(ep); open {
+			return undecided(ep.what + ", but the run ended before the deadline could show it")
+		}
+		since = max(since, ep.began)
+	}
+	if w.end-since < m.rules.Window {
+		return undecided(fmt.Sprintf("it was seen to hold for only %s of the %s required", seconds(w.end-since), seconds(m.rules.Window)))
+	}
+	return held(fmt.Sprintf("%s for the last %s of settling", p.holds, seconds(w.end-since)))
+}

@@ -1,0 +1,60 @@
+package membership
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// list joins names as in "n1, n2 and n3".
+func list(names []string) string {
+	if len(names) < 2 {
+		return strings.Join(names, "")
+	}
+	last := len(names) - 1
+	return strings.Join(names[:last], ", ") + " and " + names[last]
+}
+
+func verb(subjects int, one, many string) string {
+	if subjects == 1 {
+		return one
+	}
+	return many
+}
+
+func number(n int) string {
+	words := [...]string{"no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"}
+	if n < len(words) {
+		return words[n]
+	}
+	return strconv.Itoa(n)
+}
+
+func count(n int, noun string) string { return fmt.Sprintf("%d %s", n, verb(n, noun, noun+"s")) }
+
+func seconds(d time.Duration) string {
+	if d < 10*time.Second {
+		return strconv.FormatFloat(d.Round(100*time.Millisecond).Seconds(), 'f', -1, 64) + " s"
+	}
+	return fmt.Sprintf("%.0f s", d.Seconds())
+}
+
+// shortID keeps enough of a long ID to find it in a log.
+func shortID(id string) string {
+	if r := []rune(id); len(r) > 12 {
+		return string(r[:8]) + "…"
+	}
+	return id
+}
+
+// quote fits a server's words into a sentence. A long error loses its middle,
+// because wrapping puts the cause at the end.
+func quote(text string) string {
+	const half = 100
+	r := []rune(strings.Join(strings.Fields(text), " "))
+	if len(r) > 2*half {
+		return `"` + string(r[:half]) + "…" + string(r[len(r)-half:]) + `"`
+	}
+	return `"` + string(r) + `"`
+}
