@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"fmt"
 	"io/fs"
 	"net/netip"
 	"time"
@@ -64,6 +65,15 @@ type Hello struct {
 	Addr            netip.Addr
 	Dir, ProgramDir string
 	Keep            bool
+}
+
+// Compatible returns an error unless an agent of the given version can serve the sender.
+func (h Hello) Compatible(version string) error {
+	if h.Number == Number && (h.Version == version || h.Version == Unversioned || version == Unversioned) {
+		return nil
+	}
+	return fmt.Errorf("the agent is sunder %s (protocol %d), but the controller is %s (protocol %d): build both from one version",
+		version, Number, h.Version, h.Number)
 }
 
 // Event is something that an agent reports unasked. One field is set.

@@ -1,0 +1,118 @@
+//go:build linux
+
+package agent
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/sunder-harness/sunder/cluster/internal/wire"
+)
+
+const defaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+// launcher turns the description of a process into a child.
+type launcher struct {
+	*reaper
+	dir string
+	env []string
+}
+
+// newLauncher hands on the agent's own environment, which its runtime keeps clean.
+func newLauncher(dir, programDir string) *launcher {
+	path := os.Getenv("PATH")
+	if path == "" {
+		path = defaultPath
+	}
+	if programDir != "" {
+		path = programDir + ":" + path
+	}
+	env := override(without(os.Environ(), wire.RoleVariable), "PATH="+path)
+	return &launcher{reaper: newReaper(), dir: dir, env: env}
+}
+
+func (l *launcher) launch(p wire.Process, stdout, stderr *os.File) (*child, error) {
+	env := override(l.env, p.Env...)
+	path, err := l.find(p.Path, env)
+	if err != nil {
+		return nil, err
+	}
+	// The directory may have been wiped.
+	if err := os.MkdirAll(l.dir, 0o755); err != nil {
+		return nil, err
+	}
+	stdin, err := os.Open(os.DevNull)
+	if err != nil {
+		return nil, err
+	}
+	defer discard(stdin)
+	what := execution{Path: path, Argv: append([]string{p.Path}, p.Args...), Env: env}
+	descriptors := []uintptr{stdin.Fd(), stdout.Fd(), stderr.Fd()}
+
+	if p.Listen != 0 {
+		listener, err := listen(p.Listen)
+		if err != nil {
+			return nil, err
+		}
+		defer discard(listener)
+		descriptors = append(descriptors, listener.Fd())
+		if what, err = throughActivation(what); err != nil {
+			return nil, err
+		}
+	}
+	c, err := l.spawn(what.Path, what.Argv, &syscall.ProcAttr{Dir: l.dir, Env: what.Env, Files: descriptors})
+	if err != nil {
+		return nil, fmt.Errorf("execute %s: %w", path, err)
+	}
+	return c, nil
+}
+
+// find resolves the name of a program as a shell with that environment would.
+func (l *launcher) find(name string, env []string) (string, error) {
+	if strings.Contains(name, "/") {
+		if !filepath.IsAbs(name) {
+			name = filepath.Join(l.dir, name)
+		}
+		return exec.LookPath(name)
+	}
+	search := lookup(env, "PATH")
+	for _, dir := range filepath.SplitList(search) {
+		if !filepath.IsAbs(dir) {
+			continue
+		}
+		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
+			return path, nil
+		}
+	}
+	return "", fmt.Errorf("no program %q in %s: %w", name, search, os.ErrNotExist)
+}
+
+func lookup(env []string, key string) string {
+	for _, pair := range env {
+		if value, ok := strings.CutPrefix(pair, key+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+func without(env []string, key string) []string {
+	return slices.DeleteFunc(slices.Clone(env), func(pair string) bool { return strings.HasPrefix(pair, key+"=") })
+}
+
+func override(env []string, pairs ...string) []string {
+	for _, pair := range pairs {
+		key, _, _ := strings.Cut(pair, "=")
+		env = append(without(env, key), pair)
+	}
+	return env
+}
+
+// discard closes something that holds no unwritten data.
+func discard(c io.Closer) { _ = c.Close() }

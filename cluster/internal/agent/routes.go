@@ -1,0 +1,112 @@
+//go:build linux
+
+package agent
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/hashicorp/yamux"
+
+	"github.com/sunder-harness/sunder/cluster/internal/wire"
+)
+
+// router maps the name of an operation to the function that conducts its call.
+type router map[string]func(*wire.Conn)
+
+func (a *agent) routes() router {
+	r := router{}
+	command(r, wire.Leave, func(wire.None) error { a.leave(); return nil })
+
+	command(r, wire.Start, a.processes.start)
+	command(r, wire.Deliver, a.processes.signal)
+	command(r, wire.Watch, a.processes.watches.arm)
+	query(r, wire.GetState, a.processes.state)
+	cancellable(r, wire.Run, a.processes.run)
+
+	command(r, wire.WriteFile, a.files.write)
+	command(r, wire.RemoveAll, a.files.removeAll)
+	command(r, wire.MkdirAll, a.files.mkdirAll)
+	query(r, wire.ReadFile, a.files.read)
+	streaming(r, wire.Archive, a.files.serveArchive)
+	streaming(r, wire.Extract, a.files.serveExtract)
+	query(r, wire.MachineID, func(wire.None) (string, error) { return machineID() })
+	command(r, wire.SetMachineID, setMachineID)
+
+	command(r, wire.SetAddress, a.device.setAddress)
+	command(r, wire.SetRules, a.firewall.SetRules)
+	command(r, wire.SendProbes, a.prober.send)
+	command(r, wire.ClearReceipts, func(wire.None) error { return a.firewall.ClearReceipts() })
+	query(r, wire.ReadReceipts, func(wire.None) (wire.Receipts, error) { return a.firewall.Receipts() })
+	streaming(r, wire.Dial, serveDial)
+	return r
+}
+
+func (r router) serve(session *yamux.Session) {
+	for {
+		stream, err := session.Accept()
+		if err != nil {
+			return
+		}
+		go r.dispatch(wire.NewConn(stream))
+	}
+}
+
+func (r router) dispatch(conn *wire.Conn) {
+	defer conn.Abort()
+	name, err := wire.Receive[string](conn)
+	if err != nil {
+		return
+	}
+	conduct, ok := r[name]
+	if !ok {
+		answer(conn, wire.None{}, fmt.Errorf("the agent has no operation %q", name))
+		return
+	}
+	conduct(conn)
+}
+
+// answer replies to a call. If that fails the caller has gone, and nobody is left to tell.
+func answer[R any](conn *wire.Conn, result R, err error) { _ = wire.Answer(conn, result, err) }
+
+// streaming routes an operation to a function that gives its own answer.
+func streaming[Q, R any](r router, op wire.Op[Q, R], do func(*wire.Conn, Q)) {
+	r[string(op)] = func(conn *wire.Conn) {
+		request, err := wire.Receive[Q](conn)
+		if err != nil {
+			var none R
+			answer(conn, none, err)
+			return
+		}
+		do(conn, request)
+	}
+}
+
+// cancellable routes an operation to a function whose context ends if the caller hangs up.
+func cancellable[Q, R any](r router, op wire.Op[Q, R], do func(context.Context, Q) (R, error)) {
+	streaming(r, op, func(conn *wire.Conn, request Q) {
+		result, err := do(untilHangUp(conn), request)
+		answer(conn, result, err)
+	})
+}
+
+func query[Q, R any](r router, op wire.Op[Q, R], do func(Q) (R, error)) {
+	cancellable(r, op, func(_ context.Context, request Q) (R, error) { return do(request) })
+}
+
+func command[Q any](r router, op wire.Op[Q, wire.None], do func(Q) error) {
+	query(r, op, func(request Q) (wire.None, error) { return wire.None{}, do(request) })
+}
+
+// untilHangUp takes over reading from conn. When the caller hangs up, the
+// context ends and writes fail.
+func untilHangUp(conn *wire.Conn) context.Context {
+	ctx, cancel := context.WithCancel(context.Background())
+	go func() {
+		defer cancel()
+		_, _ = io.Copy(io.Discard, conn)
+		conn.Abort()
+	}()
+	return ctx
+}

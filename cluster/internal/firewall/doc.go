@@ -1,0 +1,12 @@
+// Package firewall cuts a node's incoming links with nftables, and shows that it did.
+//
+// An arriving packet meets three chains at the input hook:
+//
+//	sunder-probe/arrived   notes each probe
+//	sunder/input           the rules
+//	sunder-probe/passed    notes each probe again, and discards it
+//
+// The witness has a table of its own, so that it still tells the truth when the
+// rules have been lost. Both tables are made once: making one anew would discard
+// packets that are queued for a verdict.
+package firewall

@@ -1,0 +1,115 @@
+//go:build linux
+
+package firewall
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	"github.com/google/nftables"
+	"github.com/google/nftables/expr"
+	"github.com/google/nftables/userdata"
+	"golang.org/x/sys/unix"
+
+	"github.com/sunder-harness/sunder/cluster/internal/wire"
+)
+
+const icmpPortUnreachable = 3
+
+var (
+	rulesTable = &nftables.Table{Family: nftables.TableFamilyIPv4, Name: "sunder"}
+	rulesChain = inputChain(rulesTable, "input", nftables.ChainPriorityFilter)
+)
+
+// SetRules replaces all rules in one transaction.
+func (f *Firewall) SetRules(rules []wire.Rule) error {
+	for _, rule := range rules {
+		if err := rule.Validate(); err != nil {
+			return err
+		}
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.generation++
+	stamp := comment("generation %d", f.generation)
+	err := f.useLocked(func(c *nftables.Conn) error {
+		c.AddTable(rulesTable)
+		c.FlushChain(c.AddChain(rulesChain))
+		add(c, rulesChain, stamp, overLoopback(), verdict(expr.VerdictAccept))
+		// Drops go first, so that overlapping faults do not depend on their order.
+		for _, action := range []wire.Action{wire.Drop, wire.Reset} {
+			for _, rule := range rules {
+				if rule.Action == action {
+					addRule(c, rule)
+				}
+			}
+		}
+		return c.Flush()
+	})
+	if overflowed(err) && f.applied(stamp) {
+		return nil
+	}
+	if err != nil {
+		return fmt.Errorf("apply %d rules: %w", len(rules), err)
+	}
+	return nil
+}
+
+// applied reports whether the kernel holds the rules that begin with stamp.
+func (f *Firewall) applied(stamp []byte) bool {
+	var rules []*nftables.Rule
+	err := f.useLocked(func(c *nftables.Conn) (err error) {
+		rules, err = c.GetRules(rulesTable, rulesChain)
+		return err
+	})
+	return err == nil && len(rules) > 0 && bytes.Equal(rules[0].UserData, stamp)
+}
+
+func addRule(c *nftables.Conn, rule wire.Rule) {
+	label := comment("fault %d", rule.ID)
+	if rule.Protocol == "" && len(rule.Ports) == 0 && rule.Action == wire.Drop {
+		add(c, rulesChain, label, from(rule.From), verdict(expr.VerdictDrop))
+		return
+	}
+	for _, protocol := range []wire.Protocol{wire.TCP, wire.UDP} {
+		if rule.Protocol != "" && rule.Protocol != protocol {
+			continue
+		}
+		for _, port := range portClauses(rule.Ports) {
+			add(c, rulesChain, label, from(rule.From), protocolIs(protocol), port, act(rule.Action, protocol))
+		}
+	}
+}
+
+// portClauses returns conditions of which one holds if either port is among ports.
+func portClauses(ports []uint16) []clause {
+	if len(ports) == 0 {
+		return []clause{nil}
+	}
+	var clauses []clause
+	for _, port := range ports {
+		clauses = append(clauses, portIs(sourcePort, port), portIs(destinationPort, port))
+	}
+	return clauses
+}
+
+func act(action wire.Action, protocol wire.Protocol) clause {
+	switch {
+	case action == wire.Drop:
+		return verdict(expr.VerdictDrop)
+	case protocol == wire.UDP:
+		return clause{&expr.Reject{Type: unix.NFT_REJECT_ICMP_UNREACH, Code: icmpPortUnreachable}}
+	}
+	// Rejecting a reset would swallow it, and with it the answer of the peer's own rule.
+	return append(flagsAre(flagRST, 0), &expr.Reject{Type: unix.NFT_REJECT_TCP_RST})
+}
+
+func add(c *nftables.Conn, chain *nftables.Chain, comment []byte, clauses ...clause) {
+	c.AddRule(&nftables.Rule{Table: chain.Table, Chain: chain, Exprs: slices.Concat(clauses...), UserData: comment})
+}
+
+// comment makes the text that "nft list ruleset" shows beside a rule.
+func comment(format string, n int) []byte {
+	return userdata.AppendString(nil, userdata.TypeComment, fmt.Sprintf(format, n))
+}

@@ -1,0 +1,34 @@
+package cluster
+
+import (
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/sunder-harness/sunder/cluster/internal/agent"
+	"github.com/sunder-harness/sunder/cluster/internal/sandbox"
+	"github.com/sunder-harness/sunder/cluster/internal/wire"
+)
+
+func play(role string) error {
+	switch role {
+	case "stdio":
+		if os.Getpid() != 1 {
+			return fmt.Errorf("%s=stdio is only for the first process of a container that sunder made", wire.RoleVariable)
+		}
+		return agent.Serve(stdio{os.Stdin, os.Stdout}, agent.Config{Version: Version()})
+	case agent.ActivateRole:
+		return agent.Activate()
+	case sandbox.HubRole:
+		return sandbox.RunHub()
+	case sandbox.NodeRole:
+		return sandbox.RunNode(Version())
+	}
+	return fmt.Errorf("%s=%s means nothing: unset it", wire.RoleVariable, role)
+}
+
+// stdio is the stream of a container's agent.
+type stdio struct {
+	io.ReadCloser
+	io.Writer
+}
