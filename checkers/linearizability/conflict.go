@@ -1,6 +1,7 @@
 package linearizability
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/sunder-harness/sunder/checkers"
@@ -15,6 +16,9 @@ const (
 	unwrittenValue = "unwritten-value" // a value that nobody wrote
 	noOrder        = "no-order"        // anything else
 )
+
+// lockKinds are the kinds for a lock, by the state that the culprit claims to have found.
+var lockKinds = [2]string{"held-twice", "released-twice"}
 
 // A conflict is a violation on one register. Operations are given by index.
 type conflict struct {
@@ -32,6 +36,9 @@ type conflict struct {
 	proof int32
 	// more are the other operations that the argument needs.
 	more []int32
+	// searched counts the operations that a search found impossible together. It
+	// is 0 where the argument needs no search.
+	searched int
 }
 
 func (c *conflict) witness() []int32 {
@@ -42,6 +49,17 @@ func (c *conflict) witness() []int32 {
 		}
 	}
 	return ops
+}
+
+func (c *conflict) breach(r Register, log Log) *breach {
+	if c == nil {
+		return nil
+	}
+	kind := c.kind
+	if r.Lock {
+		kind = lockKinds[r.Ops[c.culprit].Old]
+	}
+	return &breach{kind: kind, at: int(c.at), explain: func() checkers.Finding { return c.explain(r, log) }}
 }
 
 func (c *conflict) explain(r Register, log Log) checkers.Finding {
@@ -67,11 +85,13 @@ func (c *conflict) sentence(r Register, log Log) string {
 	clock := log.clock(when, then)
 	deed := fmt.Sprintf("%s %s at %s", log(when).Who(), r.deed(culprit), clock(when))
 
-	switch c.kind {
-	case unwrittenValue:
+	switch {
+	case r.Lock:
+		return deed + c.lockClause(r, log, clock(then))
+	case c.kind == unwrittenValue:
 		return fmt.Sprintf("%s, but nobody wrote %s", deed, r.Name(culprit.saw()))
-	case noOrder:
-		return deed + ", but no order of the operations around it leaves that value there"
+	case c.kind == noOrder:
+		return fmt.Sprintf("%s, but no order of the operations up to then leaves %s there%s", deed, r.Name(culprit.saw()), c.given(1))
 	}
 	rival := r.Ops[c.rival]
 	switch {
@@ -86,6 +106,12 @@ func (c *conflict) sentence(r Register, log Log) string {
 			deed, r.noun(rival), clock(then), r.Name(culprit.Old))
 	}
 	s := fmt.Sprintf("%s, but the %s had replaced it by %s", deed, r.noun(rival), clock(then))
+	if rival.F == Read {
+		s = fmt.Sprintf("%s, but the %s had shown it replaced by %s", deed, r.noun(rival), clock(then))
+	}
+	if c.searched > 0 {
+		s += ", and nothing could have put it back" + c.given(2)
+	}
 	if c.proof != none {
 		proof := r.Ops[c.proof]
 		s += fmt.Sprintf(", as the %s at %s shows", r.noun(proof), clock(proof.Call))
@@ -93,8 +119,32 @@ func (c *conflict) sentence(r Register, log Log) string {
 	return s
 }
 
+// given owns up to the operations that a sentence relies on but does not name.
+func (c *conflict) given(named int) string {
+	if c.searched <= named {
+		return ""
+	}
+	return ", given " + count(c.searched-named, "other operation")
+}
+
+func (c *conflict) lockClause(r Register, log Log, then string) string {
+	culprit := r.Ops[c.culprit]
+	if c.kind != lostUpdate {
+		return ", but " + [2]string{"it cannot have been free", "it cannot have been held"}[culprit.Old] + c.given(1)
+	}
+	rival := log(r.Ops[c.rival].Call).Who()
+	undo := [2]string{"release", "acquire"}[culprit.Old]
+	if c.by == none {
+		return fmt.Sprintf(", but so did %s at %s, and no %s can have come between", rival, then, undo)
+	}
+	return fmt.Sprintf(", but %s had done so by %s, and no %s can have come between%s", rival, then, undo, c.given(2))
+}
+
 // text is an operation as a label: "cas 17 -> 18".
 func (r Register) text(op RegisterOp) string {
+	if r.Lock {
+		return [2]string{"acquire", "release"}[op.Old]
+	}
 	switch op.F {
 	case Read:
 		return "read " + r.Name(op.Value)
@@ -120,6 +170,8 @@ func (r Register) noun(op RegisterOp) string {
 // deed is what a read or a compare-and-set did: "read 17 from k0".
 func (r Register) deed(op RegisterOp) string {
 	switch {
+	case r.Lock:
+		return [2]string{"acquired ", "released "}[op.Old] + cmp.Or(r.Key, "the lock")
 	case op.F == Read && r.Key == "":
 		return "read " + r.Name(op.Value)
 	case op.F == Read:

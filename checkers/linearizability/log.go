@@ -28,8 +28,8 @@ type Event struct {
 	Process int
 	Node    string
 	Time    time.Duration
-	// Line, if set, stands for the time in sentences.
-	Line int
+	// Place, if set, stands for the time in sentences: "line 17".
+	Place string
 }
 
 // Who names the client: "p3 on n2".
@@ -44,8 +44,8 @@ func (e Event) Who() string {
 // the given ones read differently.
 func (log Log) clock(positions ...int32) func(position int32) string {
 	tell := func(e Event, digits int) string {
-		if e.Line > 0 {
-			return fmt.Sprintf("line %d", e.Line)
+		if e.Place != "" {
+			return e.Place
 		}
 		return fmt.Sprintf("%.*f s", digits, e.Time.Seconds())
 	}

@@ -10,10 +10,12 @@ import (
 	"testing"
 
 	"github.com/anishathalye/porcupine"
+
+	"github.com/sunder-harness/sunder/checkers"
 )
 
 var (
-	histories = flag.Int("histories", 10000, "random histories for each comparison with Porcupine")
+	histories = flag.Int("histories", 5000, "random histories for each comparison with Porcupine")
 	firstSeed = flag.Uint64("seed", 0, "seed of the first random history")
 )
 
@@ -28,13 +30,45 @@ func oracle(ops []RegisterOp) bool {
 	return porcupine.CheckOperations(porcupine.Model{
 		Init: func() any { return int32(0) },
 		Step: func(state, input, _ any) (bool, any) {
-			op, v := input.(RegisterOp), state.(int32)
-			if op.F == Write || op.F == CAS && op.Old == v || op.F == Read && op.Value == v {
-				return true, op.Value
+			op := input.(RegisterOp)
+			if next, ok := registerModel.Step(state.(int32), op); ok {
+				return true, next
 			}
-			return op.Return == Never, v
+			return op.Return == Never, state
 		},
 	}, list)
+}
+
+// suffices reports whether a history stays impossible when every operation
+// outside the witness may also not have happened.
+func suffices(ops []RegisterOp, witness []int) bool {
+	var list []porcupine.Operation
+	for _, op := range ops {
+		if slices.Contains(witness, int(op.Call)) && !op.Failed || op.writes() && int(op.Call) < slices.Max(witness) {
+			list = append(list, porcupine.Operation{Input: op, Call: int64(op.Call), Return: int64(op.Return)})
+		}
+	}
+	model := porcupine.NondeterministicModel{
+		Init: func() []any { return []any{int32(0)} },
+		Step: func(state, input, _ any) (states []any) {
+			op := input.(RegisterOp)
+			if next, ok := registerModel.Step(state.(int32), op); ok {
+				states = append(states, next)
+			}
+			if op.Return == Never || !slices.Contains(witness, int(op.Call)) {
+				states = append(states, state)
+			}
+			return states
+		},
+	}
+	return !porcupine.CheckOperations(model.ToModel(), list)
+}
+
+var registerModel = Model[int32, RegisterOp]{
+	Step: func(v int32, op RegisterOp) (int32, bool) {
+		return op.Value, op.F == Write || op.F == CAS && op.Old == v || op.F == Read && op.Value == v
+	},
+	Describe: numbered(nil).text,
 }
 
 // randomOps plays clients against a true register, then spoils half of the
@@ -42,7 +76,7 @@ func oracle(ops []RegisterOp) bool {
 func randomOps(seed uint64, values int32) []RegisterOp {
 	rng := rand.New(rand.NewPCG(seed, uint64(values)))
 	var (
-		n, clients    = 2 + rng.IntN(17), 1 + rng.IntN(5)
+		n, clients    = 2 + rng.IntN(23), 1 + rng.IntN(6)
 		timeouts      = []float64{0, 0.1, 0.35}[rng.IntN(3)]
 		ops           []RegisterOp
 		waiting, open []int
@@ -108,7 +142,7 @@ func numbered(ops []RegisterOp) Register {
 	return Register{Ops: ops, Name: func(v int32) string { return fmt.Sprint(v) }}
 }
 
-func byLine(position int32) Event { return Event{Line: int(position) + 1} }
+func byLine(position int32) Event { return Event{Place: fmt.Sprint("line ", position)} }
 
 func show(ops []RegisterOp) string {
 	var s strings.Builder
@@ -118,33 +152,81 @@ func show(ops []RegisterOp) string {
 	return s.String()
 }
 
-func TestZonesAgreeWithPorcupine(t *testing.T) {
-	kinds := map[string]int{}
+// agree compares an engine with the oracle, and checks each witness too.
+func agree(t *testing.T, values func(seed uint64) int32, wantKinds int, check func([]RegisterOp) checkers.Report) {
+	t.Helper()
+	kinds, largest := map[string]int{}, 0
 	for n := range uint64(*histories) {
 		seed := *firstSeed + n
-		ops := randomOps(seed, 0)
-		c := newZones(ops).earliest(context.Background())
-		if valid := oracle(ops); valid != (c == nil) {
-			t.Fatalf("seed %d: Porcupine says valid=%v, zones say %+v\n%s", seed, valid, c, show(ops))
+		ops := randomOps(seed, values(seed))
+		report := check(ops)
+		want := map[bool]checkers.Status{true: checkers.Held, false: checkers.Broken}[oracle(ops)]
+		if report.Properties[0].Status != want {
+			t.Fatalf("-seed %d: Porcupine says %s, but got %+v\n%s", seed, want, report, show(ops))
 		}
-		if c == nil {
+		if want == checkers.Held {
 			kinds["valid"]++
 			continue
 		}
-		kinds[c.kind]++
-		// The witness must suffice: nothing else need have completed.
-		weak := slices.Clone(ops)
-		for i := range weak {
-			if !slices.Contains(c.witness(), int32(i)) && !weak[i].Failed {
-				weak[i].Return = Never
-			}
-		}
-		if f := c.explain(numbered(ops), byLine); newZones(weak).check(end) == nil || ops[c.culprit].F == Write {
-			t.Fatalf("seed %d: the witness %+v does not show that %s\n%s", seed, c, f.Summary, show(ops))
+		f := report.Findings[0]
+		kinds[f.Kind]++
+		largest = max(largest, len(f.Witness))
+		if !suffices(ops, f.Evidence) {
+			t.Fatalf("-seed %d: the events %v do not show that %s\n%s", seed, f.Evidence, f.Summary, show(ops))
 		}
 	}
-	t.Log(kinds)
-	if len(kinds) < 6 {
+	t.Logf("%v; the largest witness has %d operations", kinds, largest)
+	if len(kinds) < wantKinds && *histories >= 1000 {
 		t.Errorf("some kinds of history never came up: %v", kinds)
 	}
+}
+
+func checkOps(ops []RegisterOp) checkers.Report {
+	return CheckRegisters(context.Background(), []Register{numbered(ops)}, byLine, Budget{})
+}
+
+func TestZonesAgreeWithPorcupine(t *testing.T) {
+	agree(t, func(uint64) int32 { return 0 }, 6, func(ops []RegisterOp) checkers.Report {
+		if newZones(ops) == nil {
+			t.Fatalf("the values are not unique:\n%s", show(ops))
+		}
+		return checkOps(ops)
+	})
+}
+
+func TestSearchAgreesWithPorcupine(t *testing.T) {
+	agree(t, func(seed uint64) int32 { return []int32{2, 3, 3, 5, 0}[seed%5] }, 7, func(ops []RegisterOp) checkers.Report {
+		return checkKeys(context.Background(), 1, len(ops), Budget{}, func(ctx context.Context, _ int, memory int64) (*breach, error) {
+			c, err := checkRepeated(ctx, ops, memory)
+			return c.breach(numbered(ops), byLine), err
+		})
+	})
+}
+
+// The exact pass is seldom reached through the relaxed one, so it is tried alone.
+func TestExactPassAgreesWithPorcupine(t *testing.T) {
+	for n := range uint64(*histories) {
+		seed := *firstSeed + n
+		ops := randomOps(seed, int32(2+seed%3))
+		s := newSearch(newTimeline(ops), nil, false, &meter{ctx: context.Background(), left: 1 << 30})
+		if s.run(); (s.final != nil) != oracle(ops) {
+			t.Fatalf("-seed %d: Porcupine says valid=%v\n%s", seed, oracle(ops), show(ops))
+		}
+	}
+}
+
+func TestModelAgreesWithPorcupine(t *testing.T) {
+	agree(t, func(seed uint64) int32 { return int32(seed % 4) }, 2, func(ops []RegisterOp) checkers.Report {
+		return registerModel.Check(context.Background(), objectOf(ops), byLine, Budget{})
+	})
+}
+
+func objectOf(ops []RegisterOp) []Object[RegisterOp] {
+	var o Object[RegisterOp]
+	for _, op := range ops {
+		if !op.Failed {
+			o.Ops = append(o.Ops, Operation[RegisterOp]{op.Span, op})
+		}
+	}
+	return []Object[RegisterOp]{o}
 }

@@ -3,7 +3,7 @@
 //
 // A general search runs out of memory just when many operations time out, which
 // is when bugs happen. So each key gets the cheapest method that is exact for
-// it: none of the search where every written value is unique, a pruned one for
+// it: no search where every written value is unique, a pruned one for
 // a register whose values repeat, and Porcupine for any other Model. Every
 // search has a Budget, and every violation a witness of a few operations.
 package linearizability
@@ -22,6 +22,9 @@ type Register struct {
 	Ops []RegisterOp
 	// Name spells a value.
 	Name func(value int32) string
+	// Lock has findings speak of a lock, which is acquired by a compare-and-set
+	// from 0 to 1, and released by one from 1 to 0.
+	Lock bool
 }
 
 // RegisterOp is an operation on a Register. Values are numbered densely within
@@ -48,6 +51,9 @@ const (
 
 // writes reports whether the operation changes the register, if it happens.
 func (op RegisterOp) writes() bool { return op.F != Read && !op.Failed }
+
+// changes is like writes, but takes a compare-and-set of v to v as a read.
+func (op RegisterOp) changes() bool { return op.writes() && (op.F == Write || op.Old != op.Value) }
 
 // doneBy reports whether the operation had succeeded at a position.
 func (op RegisterOp) doneBy(position int32) bool { return op.Return <= position && !op.Failed }
@@ -83,10 +89,7 @@ func CheckRegisters(ctx context.Context, registers []Register, log Log, b Budget
 	return checkKeys(ctx, len(registers), ops, b, func(ctx context.Context, key int, memory int64) (*breach, error) {
 		r := registers[key]
 		c, err := checkRegister(ctx, r.Ops, memory)
-		if c == nil {
-			return nil, err
-		}
-		return &breach{kind: c.kind, at: int(c.at), explain: func() checkers.Finding { return c.explain(r, log) }}, nil
+		return c.breach(r, log), err
 	})
 }
 

@@ -2,53 +2,121 @@ package linearizability
 
 import (
 	"context"
-
-	"github.com/anishathalye/porcupine"
+	"slices"
 )
 
 // checkRepeated decides a register whose values repeat.
 func checkRepeated(ctx context.Context, ops []RegisterOp, memory int64) (*conflict, error) {
-	valid := func(horizon int32) (bool, error) {
-		m := &meter{ctx: ctx, left: memory}
-		var list []porcupine.Operation
-		for _, op := range ops {
-			if !op.doneBy(horizon) {
-				if !op.writes() || op.Call > horizon {
-					continue
-				}
-				op.Return = Never
-			}
-			list = append(list, porcupine.Operation{Input: op, Call: int64(op.Call), Return: int64(op.Return)})
+	t, m := newTimeline(ops), &meter{ctx: ctx, left: memory}
+	k := firstImpossible(t, nil, m)
+	if m.err != nil || k == none {
+		return nil, m.err
+	}
+	culprit := t.returns[k]
+	s := shrinker{ctx: ctx, memory: min(memory, max(trialMemory, 2*(memory-m.left))), impossible: func(required []int32, m *meter) bool {
+		weak, optional := weaken(ops, append(slices.Clip(required), culprit))
+		return firstImpossible(newTimeline(weak), optional, m) != none
+	}}
+	return classify(ops, culprit, s.shrink(t.returns[:k])), nil
+}
+
+// firstImpossible returns the number of a return that no order can pass, or
+// none. The answer means nothing if the meter has stopped.
+func firstImpossible(t *timeline, optional []bool, m *meter) int32 {
+	memory := m.left
+	s := newSearch(t, optional, true, m)
+	s.run()
+	if s.final != nil && s.final.overdrawn {
+		m.left = memory
+		s = newSearch(t, optional, false, m)
+		s.run()
+	}
+	if s.final != nil {
+		return none
+	}
+	return s.reached
+}
+
+// weaken returns a history that is possible if the given one is, in which only
+// some operations are required. It ends with the last of them. Of what ended
+// before the first began, it keeps one write for each value that matters.
+func weaken(ops []RegisterOp, required []int32) (weak []RegisterOp, optional []bool) {
+	required = slices.Sorted(slices.Values(required))
+	from, to := ops[required[0]].Call, int32(0)
+	for _, i := range required {
+		to = max(to, ops[i].Return)
+	}
+	matters := map[int32]bool{}
+	for _, op := range ops {
+		if op.F != Write && !op.Failed && op.Call < to && op.Return > from {
+			matters[op.saw()] = true
 		}
-		ok := porcupine.CheckOperations(porcupine.Model{
-			Init: func() any { return int32(0) },
-			Step: func(state, input, _ any) (bool, any) {
-				op := input.(RegisterOp)
-				if op.F != Write && op.saw() != state.(int32) {
-					return op.Return == Never && m.spend(len(list)/8+100), state
-				}
-				return m.spend(len(list)/8 + 100), op.Value
-			},
-		}, list)
-		return ok, m.err
 	}
-	if ok, err := valid(end); ok || err != nil {
-		return nil, err
+	for i := len(ops) - 1; i >= 0; i-- {
+		op := ops[i]
+		_, needed := slices.BinarySearch(required, int32(i))
+		switch {
+		case op.Call > to, !needed && !op.changes():
+			continue
+		case op.Return > from:
+		case matters[op.Value]:
+			op.F, matters[op.Value] = Write, false
+		default:
+			continue
+		}
+		weak, optional = append(weak, op), append(optional, !needed)
 	}
-	good, bad := int32(-1), int32(end)
-	for good+1 < bad {
-		mid := good + (bad-good)/2
-		if ok, err := valid(mid); ok || err != nil {
-			good = mid
-		} else {
-			bad = mid
+	slices.Reverse(weak)
+	slices.Reverse(optional)
+	return weak, optional
+}
+
+// classify names the way in which the culprit contradicts the rest of a witness.
+func classify(ops []RegisterOp, culprit int32, rest []int32) *conflict {
+	op := ops[culprit]
+	source := int32(none)
+	for i, w := range ops {
+		if w.changes() && w.Value == op.saw() && (source == none || w.Call < op.Return) {
+			source = int32(i)
 		}
 	}
-	c := &conflict{kind: noOrder, at: bad, rival: none, by: none, proof: none}
-	for i, op := range ops {
-		if op.doneBy(bad) && op.F != Write && op.Return >= ops[c.culprit].Call {
-			c.culprit = int32(i)
+	c := &conflict{kind: noOrder, culprit: culprit, rival: none, by: none, proof: none}
+	if op.saw() != 0 && (source == none || ops[source].Call > op.Return) {
+		c = unsourced(ops, culprit)
+		if source != none && (c.rival == none || ops[c.rival].Call > op.Return) {
+			c.kind, c.rival = futureRead, source
+		}
+		c.at = op.Return
+		return c
+	}
+	c.at, c.searched, c.more = op.Return, len(rest)+1, slices.Clone(rest[max(0, len(rest)-mostCited):])
+	for _, i := range rest {
+		switch other := ops[i]; {
+		case other.Return < op.Call && other.Value != op.saw():
+			c.rival, c.by = i, i
+		case len(rest) == 1 && op.F == CAS && other.F == CAS && other.changes() && other.Old == op.Old:
+			c.kind, c.rival = lostUpdate, i
 		}
 	}
-	return c, nil
+	if c.by == none {
+		return c
+	}
+	// It was replaced only if it may have been there before.
+	source = none
+	for i, w := range ops {
+		if w.changes() && w.Value == op.saw() && w.Call < ops[c.by].Return {
+			source = int32(i)
+		}
+	}
+	switch {
+	case source == none && op.saw() != 0:
+		c.rival, c.by = none, none
+		return c
+	case op.F == Read:
+		c.kind = staleRead
+	default:
+		c.kind = lostUpdate
+	}
+	c.more = append(c.more, source)
+	return c
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/history"
@@ -23,7 +24,7 @@ func Registers(b Budget) checkers.Checker {
 		}
 		registers, err := registersOf(h)
 		if err != nil {
-			return checkers.Report{Properties: []checkers.Property{{Name: Property, Status: checkers.Undecided, Detail: err.Error()}}}
+			return unreadable(err)
 		}
 		var reads, writes int
 		for _, r := range registers {
@@ -48,6 +49,45 @@ func Registers(b Budget) checkers.Checker {
 		}
 		return report
 	})
+}
+
+// Workload judges the operations of any workload of a run, key by key, against
+// a model of your own. The model is handed an operation's last event: one that
+// ended OK, or the beginning of one whose outcome is unknown.
+func Workload[S comparable](name string, m Model[S, history.Op], b Budget) checkers.Checker {
+	if m.Describe == nil {
+		m.Describe = func(op history.Op) string { return strings.TrimSpace(string(op.F) + " " + op.Value) }
+	}
+	return checkers.Func(func(ctx context.Context, h *history.History) checkers.Report {
+		if !slices.Contains(h.Header.Workloads, name) {
+			return checkers.Report{}
+		}
+		byKey, err := requestsOf(h, name)
+		if err != nil {
+			return unreadable(err)
+		}
+		objects, successes := make([]Object[history.Op], len(byKey)), 0
+		for k, requests := range byKey {
+			objects[k].Key = requests[0].op.Key
+			for _, r := range requests {
+				if r.op.Outcome == history.OK {
+					successes++
+				}
+				if r.op.Outcome != history.Fail {
+					objects[k].Ops = append(objects[k].Ops, Operation[history.Op]{r.Span, *r.op})
+				}
+			}
+		}
+		report := m.Check(ctx, objects, logOf(h), b)
+		if successes < fewest {
+			doubt(report, tooFew(successes))
+		}
+		return report
+	})
+}
+
+func unreadable(err error) checkers.Report {
+	return checkers.Report{Properties: []checkers.Property{{Name: Property, Status: checkers.Undecided, Detail: err.Error()}}}
 }
 
 // doubt takes back a pass that rests on too little. A violation stands.
