@@ -22,6 +22,9 @@ type problem struct {
 	// fleeting marks what a healthy cluster also shows now and then, such as a
 	// failed request or an election. It must last or recur to count.
 	fleeting bool
+	// contrasted marks a difference between two views. They were taken apart, so
+	// any change shows as one until both have been taken again.
+	contrasted bool
 	// panel is the layer to tabulate; nil for the first.
 	panel *panel
 	// subject is the member that the observers are wrong about, if there is one.
@@ -45,6 +48,7 @@ func (p *problem) cite(node string, index int) {
 // contrast adds two observations that show the problem only together, so that
 // it is no more recent than the older one.
 func (p *problem) contrast(a, b opinion) {
+	p.contrasted = true
 	began := min(a.event.View.Began, b.event.View.Began)
 	p.witness(a.name(), began, a.event)
 	p.witness(b.name(), began, b.event)

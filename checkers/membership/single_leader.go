@@ -18,6 +18,8 @@ var singleLeader = property{
 	},
 }
 
+const kindChurn = "leader-churn"
+
 // followers returns the opinions that name a leader, grouped by it, and those
 // that should name one and do not.
 func (p *panel) followers() (camps [][]opinion, leaderless []opinion) {
@@ -53,7 +55,7 @@ func leaderProblems(s *scene) []problem {
 			problems = append(problems, found)
 		}
 		if p.deposed != "" {
-			add("leader-churn", camps[0], "leadership is still changing", fmt.Sprintf(", from %s to %s", s.nameOf(p.deposed), leader(0)))
+			add(kindChurn, camps[0], "leadership is still changing", fmt.Sprintf(", from %s to %s", s.nameOf(p.deposed), leader(0)))
 		}
 		if n := len(leaderless); n > 0 {
 			add("no-leader", leaderless, fmt.Sprintf("%s %s no leader", list(names(leaderless)), verb(n, "knows", "know")), "")

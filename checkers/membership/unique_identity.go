@@ -1,6 +1,7 @@
 package membership
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -89,17 +90,19 @@ func (w *twinWatcher) view(m *Monitor, e history.Event) {
 	if !ok || observer == nil || observer.CloneOf != "" {
 		return
 	}
-	var listed []*node
-	for _, member := range active(layer, v.Members) {
-		if n := m.runningAs(member, v); n != nil && member.Status != history.Down && !slices.Contains(listed, n) {
-			listed = append(listed, n)
+	members := active(layer, v.Members)
+	nodes := make([]*node, len(members))
+	for i, a := range members {
+		if nodes[i] = m.runningAs(a, v); nodes[i] == nil {
+			continue
 		}
-	}
-	for i, n := range listed {
-		w.admit(n)
-		for _, other := range listed[:i] {
-			if w.pair(m, n, other, v.Layer, e) && w.lister == "" {
-				w.lister = v.Observer
+		w.admit(nodes[i])
+		for j, b := range members[:i] {
+			// The listings themselves must clash: a layer that knows no names
+			// has not admitted a node under the name that it took.
+			clash := same(a.ID, b.ID) || same(a.Name, b.Name) || same(a.Addr, b.Addr)
+			if clash && nodes[j] != nil && nodes[j] != nodes[i] && w.pair(m, nodes[i], nodes[j], v.Layer, e) {
+				w.lister = cmp.Or(w.lister, v.Observer)
 			}
 		}
 	}
@@ -112,7 +115,7 @@ func (m *Monitor) runningAs(listed history.Member, v *history.View) *node {
 		return !conflict(n.ID, listed.ID) && !conflict(n.Name, listed.Name) && !conflict(n.Addr, listed.Addr) &&
 			(same(n.Name, listed.Name) || same(n.Addr, listed.Addr)) && n.running()
 	})
-	if len(fits) == 1 && fits[0].ranSince(v.Began) {
+	if len(fits) == 1 && fits[0].ranSince(v.Began) && listed.Status != history.Down {
 		return fits[0]
 	}
 	return nil

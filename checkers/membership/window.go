@@ -78,9 +78,12 @@ func (a *audit) missedDeadline(p property) outcome {
 	}
 	deadline := m.healed + m.rules.Deadline
 	var (
-		worst     *episode
-		doubt     outcome
-		unexcused = map[string]int{}
+		worst *episode
+		doubt outcome
+		// occasions holds when each kind came up. One upset can flicker, so
+		// episodes that begin within half a window count once.
+		occasions = map[string][]time.Duration{}
+		brief     = m.rules.Window / 2
 	)
 	for _, ep := range w.episodes {
 		if ep.property != p.name {
@@ -91,19 +94,20 @@ func (a *audit) missedDeadline(p property) outcome {
 		if excuse == "" && a.stalled(ep) {
 			excuse = stalledExcuse
 		}
-		if excuse == "" {
-			unexcused[ep.kind]++
+		if at := occasions[ep.kind]; excuse == "" && (len(at) == 0 || ep.from-at[len(at)-1] >= brief) {
+			occasions[ep.kind] = append(at, ep.from)
 		}
 		// A request that hangs may leave no time for one that begins after the deadline.
 		if ep.began < deadline && (!ep.fleeting || !open || ep.seen < deadline) {
 			continue
 		}
-		if excuse == "" && ep.fleeting && ep.seen-ep.from < m.rules.Window/2 && unexcused[ep.kind] < recurrences {
+		lasted, rare := ep.seen-ep.from, len(occasions[ep.kind]) < recurrences
+		if excuse == "" && rare && (ep.fleeting && lasted < brief || ep.contrasted && lasted < 2*m.rules.Poll) {
 			excuse = "that was too brief to judge"
 		}
 		if excuse != "" {
 			doubt = undecided(fmt.Sprintf("%s %s after the heal, but %s", ep.what, seconds(during.to-m.healed), excuse))
-		} else if worst == nil || w.length(ep) > w.length(worst) {
+		} else if worst == nil || w.weight(ep, brief) > w.weight(worst, brief) {
 			worst = ep
 		}
 	}
@@ -130,7 +134,12 @@ func (w *window) extent(ep *episode) (during span, open bool) {
 	return span{ep.from, max(ep.from, ep.seen)}, false
 }
 
-func (w *window) length(ep *episode) time.Duration {
+// weight ranks the episodes of one property by length. A change of leader takes
+// no time, but explains the brief confusion around it.
+func (w *window) weight(ep *episode, brief time.Duration) time.Duration {
+	if ep.kind == kindChurn {
+		return brief
+	}
 	during, _ := w.extent(ep)
 	return during.to - during.from
 }
