@@ -1,0 +1,181 @@
+package jepsen
+
+import "time"
+
+// readMaps reads EDN or JSON: one map after another, or one list of them.
+func (s *source) readMaps(pairs *pairer) error {
+	var closer byte
+	if err := s.attempt(func() {
+		if c, _ := s.peek(0); c == '[' {
+			closer, s.pos = ']', s.pos+1
+		} else if c == '(' {
+			closer, s.pos = ')', s.pos+1
+		}
+	}); err != nil {
+		return err
+	}
+	var (
+		r            record
+		start        int
+		client, done bool
+		first        = true
+	)
+	next := func() {
+		c, ok := s.peek(0)
+		switch done = !ok || closer != 0 && c == closer; {
+		case !ok && closer != 0:
+			s.fail("the history ends without its closing %c", closer)
+		case ok && done:
+			s.pos++
+			if _, ok := s.peek(0); ok {
+				s.fail("text follows the end of the history")
+			}
+		case ok:
+			if s.json && closer != 0 && !first {
+				s.expect(',')
+				s.peek(0)
+			}
+			start = s.pos
+			client = s.operation(&r)
+		}
+	}
+	for ; ; first = false {
+		cells := len(s.cells)
+		if err := s.attempt(next); err != nil || done {
+			return err
+		}
+		if client {
+			if err := pairs.add(&r, s.lineAt(start)); err != nil {
+				return err
+			}
+		}
+		if !client || r.ending != typeInvoke && r.ending != typeOK {
+			s.cells = s.cells[:cells]
+		}
+	}
+}
+
+// The fields of an operation that matter, as bits.
+const (
+	fieldType = 1 << iota
+	fieldF
+	fieldProcess
+	fieldValue
+	fieldKey
+	fieldTime
+)
+
+func fieldOf(name []byte) int {
+	switch string(name) {
+	case "type":
+		return fieldType
+	case "f":
+		return fieldF
+	case "process":
+		return fieldProcess
+	case "value":
+		return fieldValue
+	case "key":
+		return fieldKey
+	case "time":
+		return fieldTime
+	}
+	return 0
+}
+
+// operation reads one map, and reports whether it is a client's.
+func (p *parser) operation(r *record) (client bool) {
+	c, _ := p.peek(0)
+	if c == '#' && !p.json {
+		p.token()
+		c, _ = p.peek(0)
+	}
+	if c != '{' {
+		at := p.pos
+		if p.value(false, 1); p.err == nil {
+			p.pos = at
+			p.unexpected("the { of an operation")
+		}
+		return false
+	}
+	*r = record{}
+	opened, seen, typed := p.pos, 0, false
+	p.pos++
+	for first := true; p.more(opened, '}', first, 0); first = false {
+		name := p.name()
+		field := fieldOf(name)
+		if seen&field != 0 {
+			p.fail("the operation has its %s twice", name)
+		}
+		if seen |= field; p.json {
+			p.expect(':')
+		}
+		switch field {
+		case fieldType:
+			r.ending, typed = endingOf(p.name())
+		case fieldF:
+			r.f = p.value(true, 1)
+		case fieldProcess:
+			r.process, client = p.number()
+		case fieldValue:
+			r.value = p.value(true, 1)
+		case fieldKey:
+			r.key = p.value(true, 1)
+		case fieldTime:
+			var ns int64
+			ns, r.timed = p.number()
+			r.time = time.Duration(ns)
+		default:
+			p.value(false, 1)
+		}
+	}
+	var cause string
+	switch {
+	case p.err != nil:
+		return false
+	case seen&fieldType == 0:
+		cause = "the operation has no type"
+	case !typed:
+		cause = "the type must be " + knownTypes
+	case seen&fieldProcess == 0:
+		cause = "the operation has no process"
+	case client && seen&fieldF == 0:
+		cause = "the operation has no f"
+	default:
+		return client
+	}
+	p.pos = opened
+	p.fail("%s", cause)
+	return false
+}
+
+// name reads a keyword or a string without interning it, and skips anything else.
+func (p *parser) name() []byte {
+	switch c, _ := p.peek(1); {
+	case c == ':' && !p.json:
+		return p.token()[1:]
+	case c == '"':
+		if text := p.quoted(true); p.err == nil {
+			return text[1:]
+		}
+	case p.json:
+		p.unexpected("a string")
+	default:
+		p.value(false, 1)
+	}
+	return nil
+}
+
+// number reads an integer without interning it, and skips anything else.
+func (p *parser) number() (int64, bool) {
+	if c, _ := p.peek(1); c-'0' > 9 && c != '-' && c != '+' {
+		p.value(false, 1)
+		return 0, false
+	}
+	at := p.pos
+	if n, ok := integer(p.token()); ok || p.err != nil {
+		return n, ok
+	}
+	p.pos = at
+	return p.Int(p.value(true, 1))
+}

@@ -1,0 +1,198 @@
+// Package jepsen reads the histories that Jepsen, Knossos, Elle and Porcupine
+// write and test with, and exports sunder's own for them.
+//
+// Such files can be far larger than anything done with them afterwards, so the
+// reader streams, builds only the values that a checker needs, and keeps those
+// in a few flat arrays.
+package jepsen
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"time"
+
+	"github.com/sunder-harness/sunder/history"
+)
+
+// The limits past which input is refused.
+const (
+	// MaxDepth bounds the nesting of values.
+	MaxDepth = 100
+	// MaxLength bounds, in bytes, a line of text or one operation in EDN or JSON.
+	MaxLength = 64 << 20
+)
+
+// Format is the syntax of a file.
+type Format string
+
+// The formats.
+const (
+	EDN  Format = "edn"
+	JSON Format = "json"
+	Text Format = "text" // history.txt
+	Log  Format = "log"  // jepsen.log
+)
+
+// Error is a fault in the input.
+type Error struct {
+	Line  int
+	Cause string
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Cause) }
+
+// ErrTooLarge means that a history needs more memory than it was allowed.
+var ErrTooLarge = errors.New("the history does not fit in the memory allowed")
+
+// History holds the operations of a file's clients.
+type History struct {
+	values
+	Format Format
+	// Timed says whether the file tells times. If not, events are 1 ms apart.
+	Timed bool
+	// Events counts the invocations and completions.
+	Events int
+	// chunks never move, so a history needs no second copy of itself to grow.
+	chunks [][]Op
+	ops    int
+}
+
+// Op is an invocation and its completion.
+type Op struct {
+	// Return is the zero Event if the operation never completed.
+	Call, Return Event
+	Process      int32
+	// F is a keyword or a string. Key is the operation's :key, if it has one.
+	F, Key Value
+	// In is the value of the invocation, and Out that of a completion which is OK.
+	In, Out Value
+	ending  ending
+}
+
+// Event places an invocation or a completion.
+type Event struct {
+	// Time never runs backwards, though a file's :time may.
+	Time time.Duration
+	// Position counts the events of clients, from 0. Line counts from 1.
+	Position, Line int32
+}
+
+// An ending is an event's :type.
+type ending uint8
+
+const (
+	typeInvoke ending = iota
+	typeOK
+	typeFail
+	typeInfo
+)
+
+// Outcome is OK, Fail or Unknown.
+func (op *Op) Outcome() history.Outcome {
+	switch op.ending {
+	case typeOK:
+		return history.OK
+	case typeFail:
+		return history.Fail
+	default:
+		return history.Unknown
+	}
+}
+
+// Len is the number of operations.
+func (h *History) Len() int { return h.ops }
+
+// Ops yields the operations in the order of their invocations.
+func (h *History) Ops() iter.Seq[*Op] {
+	return func(yield func(*Op) bool) {
+		for _, chunk := range h.chunks {
+			for i := range chunk {
+				if !yield(&chunk[i]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Size estimates the bytes that the history holds.
+func (h *History) Size() int64 {
+	const opSize, cellSize = 56, 4
+	return int64(h.ops)*opSize + int64(cap(h.cells))*cellSize + h.atomBytes
+}
+
+// mostSize keeps positions and values within their 32 bits.
+const mostSize = 3 << 30
+
+// Read reads a history in any Format, plain or gzipped, in UTF-8 or UTF-16. It
+// skips the nemesis. Bad input gives an *Error, and a history whose Size would
+// exceed memory gives ErrTooLarge.
+func Read(ctx context.Context, r io.Reader, memory int64) (*History, error) {
+	r, err := decode(r)
+	if err != nil {
+		return nil, err
+	}
+	h := &History{values: newValues()}
+	pairs := newPairer(h)
+	s := &source{parser: parser{values: &h.values}, ctx: ctx, r: r, line: 1, full: func() bool {
+		return h.Size()+pairs.size() > min(memory, mostSize)
+	}}
+	if err := s.attempt(func() { h.Format = s.format() }); err != nil {
+		return nil, err
+	}
+	if s.json = h.Format == JSON; h.Format == Text {
+		err = s.readLines(pairs)
+	} else {
+		err = s.readMaps(pairs)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return h, nil
+}
+
+// format tells the syntax from the first few signs, and consumes nothing.
+func (s *source) format() Format {
+	defer func(from int) { s.pos = from }(s.pos)
+	c, ok := s.peek(0)
+	if !ok {
+		s.pos = 0
+		s.fail("the history is empty")
+		return Text
+	}
+	if c == '[' || c == '(' {
+		s.pos++
+		if c, ok = s.peek(0); !ok || c == ']' || c == ')' || c == '[' || c == '(' {
+			return EDN
+		}
+	}
+	switch c {
+	case '#':
+		// A tag, unless it is a comment at the top of a log.
+		if s.pos++; len(s.token()) > 0 {
+			if c, _ := s.peek(0); c == '{' {
+				return EDN
+			}
+		}
+	case '{':
+		s.pos++
+		if c, _ := s.peek(0); c == '"' {
+			return JSON
+		}
+		return EDN
+	}
+	return Text
+}
+
+// Parse adds a value, given in the history's own syntax.
+func (h *History) Parse(text string) (Value, error) {
+	p := parser{values: &h.values, buf: []byte(text), whole: true, json: h.Format == JSON && text != "nil"}
+	v := p.value(true, 1)
+	if _, more := p.peek(0); more {
+		p.fail("there is more than one value")
+	}
+	return v, p.err
+}

@@ -1,0 +1,193 @@
+package jepsen
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Value is a datum of a History, which holds its content. Two scalars are equal
+// exactly if their Values are; two collections, if their texts are.
+type Value uint32
+
+// Nil is nil, JSON's null, and a value that was left out.
+const Nil Value = 0
+
+// A Value's two low bits say what the rest is.
+const (
+	tagAtom       = iota // an index into atoms
+	tagInt               // the integer itself
+	tagCollection        // an index into cells
+	tagBits       = 2
+	tagMask       = 1<<tagBits - 1
+	// mostIndex is the largest payload. Half of it bounds an inline integer.
+	mostIndex = 1<<(32-tagBits) - 1
+)
+
+// The shapes of collection, in the two low bits of its first cell.
+const (
+	shapeVector = iota // lists too, as they are equal in Clojure
+	shapeSet
+	shapeMap
+)
+
+// The first byte of an atom's spelling tells its type.
+const (
+	atomString  = '"'
+	atomKeyword = ':'
+	atomInteger = 'i'
+	atomOther   = '_' // symbols, booleans, characters and other numbers
+)
+
+// values stores data compactly: a million operations must not cost a million
+// allocations.
+type values struct {
+	atoms   []string
+	numbers map[string]Value
+	// cells holds each collection as length<<tagBits|shape, then its items.
+	cells     []Value
+	atomBytes int64
+}
+
+func newValues() values {
+	return values{atoms: []string{string(atomOther) + "nil"}, numbers: map[string]Value{}}
+}
+
+// atomSize is what an atom costs beside its text, in the slice and the map.
+const atomSize = 64
+
+// atom interns a spelling, whose first byte is its type.
+func (vs *values) atom(spelling []byte) Value {
+	v, ok := vs.numbers[string(spelling)]
+	if !ok {
+		s := string(spelling)
+		v = Value(len(vs.atoms))<<tagBits | tagAtom
+		vs.atoms, vs.numbers[s] = append(vs.atoms, s), v
+		vs.atomBytes += int64(len(s)) + atomSize
+	}
+	return v
+}
+
+func (vs *values) integer(n int64) Value {
+	if -mostIndex/2 <= n && n <= mostIndex/2 {
+		return Value(n)<<tagBits | tagInt
+	}
+	var spelling [24]byte
+	return vs.atom(strconv.AppendInt(append(spelling[:0], atomInteger), n, 10))
+}
+
+func (vs *values) collection(shape int, items []Value) Value {
+	v := Value(len(vs.cells))<<tagBits | tagCollection
+	vs.cells = append(append(vs.cells, Value(len(items)<<tagBits|shape)), items...)
+	return v
+}
+
+func (vs *values) items(v Value) (items []Value, shape int) {
+	if !v.IsCollection() {
+		return nil, -1
+	}
+	at := int(v >> tagBits)
+	head := vs.cells[at]
+	return vs.cells[at+1 : at+1+int(head>>tagBits)], int(head & tagMask)
+}
+
+func (vs *values) spelling(v Value) (kind byte, text string) {
+	if v&tagMask != tagAtom {
+		return 0, ""
+	}
+	s := vs.atoms[v>>tagBits]
+	return s[0], s[1:]
+}
+
+// IsCollection reports whether v is a vector, list, set or map.
+func (v Value) IsCollection() bool { return v&tagMask == tagCollection }
+
+// Vector returns the items of a vector or list. They must not be changed.
+func (vs *values) Vector(v Value) ([]Value, bool) {
+	if items, shape := vs.items(v); shape == shapeVector {
+		return items, true
+	}
+	return nil, false
+}
+
+// Elements is like Vector, but takes a set too.
+func (vs *values) Elements(v Value) ([]Value, bool) {
+	if items, shape := vs.items(v); shape == shapeVector || shape == shapeSet {
+		return items, true
+	}
+	return nil, false
+}
+
+// Int returns an integer that fits in 64 bits.
+func (vs *values) Int(v Value) (int64, bool) {
+	if v&tagMask == tagInt {
+		return int64(int32(v) >> tagBits), true
+	}
+	if kind, text := vs.spelling(v); kind == atomInteger {
+		n, err := strconv.ParseInt(text, 10, 64)
+		return n, err == nil
+	}
+	return 0, false
+}
+
+// Name returns a string, or a keyword without its colon. JSON has only the first.
+func (vs *values) Name(v Value) (string, bool) {
+	if kind, text := vs.spelling(v); kind == atomString || kind == atomKeyword {
+		return text, true
+	}
+	return "", false
+}
+
+// Text spells a value much as EDN does, with sets and maps in sorted order.
+func (vs *values) Text(v Value) string {
+	if v&tagMask == tagInt {
+		return strconv.Itoa(int(int32(v) >> tagBits))
+	}
+	switch kind, text := vs.spelling(v); kind {
+	case atomString:
+		return strconv.Quote(text)
+	case atomKeyword:
+		return ":" + text
+	case atomInteger, atomOther:
+		return text
+	}
+	items, shape := vs.items(v)
+	var parts []string
+	for i, item := range items {
+		if shape == shapeMap && i%2 == 1 {
+			parts[i/2] += " " + vs.Text(item)
+		} else {
+			parts = append(parts, vs.Text(item))
+		}
+	}
+	if shape == shapeVector {
+		return "[" + strings.Join(parts, " ") + "]"
+	}
+	slices.Sort(parts)
+	if shape == shapeSet {
+		return "#{" + strings.Join(parts, " ") + "}"
+	}
+	return "{" + strings.Join(parts, ", ") + "}"
+}
+
+// Brief is Text for a message: short, and safe to print on a terminal.
+func (vs *values) Brief(v Value) string { return Brief(vs.Text(v)) }
+
+// Brief shortens text from a file and makes it safe to print on a terminal. It
+// keeps both ends, since values that grow by appending differ at the back.
+func Brief(text string) string {
+	const front, back = 20, 36
+	if len(text) > 4*(front+back) {
+		text = text[:4*front] + text[len(text)-4*back:]
+	}
+	r := []rune(text)
+	if len(r) > front+1+back {
+		r = slices.Concat(r[:front], []rune{'…'}, r[len(r)-back:])
+	}
+	for i := range r {
+		if !strconv.IsPrint(r[i]) {
+			r[i] = '\ufffd'
+		}
+	}
+	return string(r)
+}
