@@ -1,0 +1,274 @@
+package plan
+
+import (
+	"encoding"
+	"errors"
+	"fmt"
+	"reflect"
+	"strconv"
+	"strings"
+
+	"github.com/goccy/go-yaml/ast"
+
+	"github.com/sunder-harness/sunder/internal/nearest"
+)
+
+var errTooDeep = fmt.Errorf("the file nests deeper than %d levels", maxDepth)
+
+// decoder fills structs from a YAML tree. The library's own decoder would do,
+// but for the nearest valid key, bare values for structs, and scalars as they
+// were written: version 3.10 is not the number 3.1.
+type decoder struct {
+	kinds         []Kind
+	lines         map[string]int
+	anchors       map[string]ast.Node
+	depth, values int
+}
+
+type pair struct {
+	key            string
+	keyNode, value ast.Node
+}
+
+func (d *decoder) value(node ast.Node, v reflect.Value, path string) error {
+	d.depth++
+	defer func() { d.depth-- }()
+	if d.values++; d.values > maxValues {
+		return at(node, fmt.Errorf("the file expands to more than %d values", maxValues))
+	}
+	if d.depth > maxDepth {
+		return at(node, errTooDeep)
+	}
+	node, err := d.resolve(node)
+	if err != nil || node.Type() == ast.NullType {
+		return err
+	}
+	text, isScalar := scalar(node)
+	switch target := v.Addr().Interface().(type) {
+	case *Step:
+		return d.step(node, target)
+	case *Settings:
+		*target = Settings{}
+		return d.settings(node, *target, path, "")
+	case encoding.TextUnmarshaler:
+		if isScalar {
+			return at(node, target.UnmarshalText([]byte(text)))
+		}
+	}
+	switch v.Kind() {
+	case reflect.Pointer:
+		v.Set(reflect.New(v.Type().Elem()))
+		return d.value(node, v.Elem(), path)
+	case reflect.Struct:
+		return d.fields(node, v, path)
+	case reflect.Map:
+		return d.entries(node, v, path)
+	case reflect.Slice:
+		return d.items(node, v, path)
+	}
+	if !isScalar {
+		return at(node, fmt.Errorf("%q takes a single value", path[strings.LastIndex(path, ".")+1:]))
+	}
+	return at(node, setScalar(v, text))
+}
+
+func (d *decoder) resolve(node ast.Node) (ast.Node, error) {
+	switch n := node.(type) {
+	case *ast.TagNode:
+		return d.resolve(n.Value)
+	case *ast.AnchorNode:
+		value, err := d.resolve(n.Value)
+		d.anchors[n.Name.GetToken().Value] = value
+		return value, err
+	case *ast.AliasNode:
+		name := n.Value.GetToken().Value
+		if value := d.anchors[name]; value != nil {
+			return value, nil
+		}
+		return nil, at(node, fmt.Errorf("no anchor is named %q", name))
+	case nil:
+		return nil, errors.New("a value is missing")
+	}
+	return node, nil
+}
+
+func (d *decoder) pairs(node ast.Node) ([]pair, error) {
+	mapping, ok := node.(*ast.MappingNode)
+	if !ok {
+		return nil, at(node, errors.New(`expected keys with values, as in "key: value"`))
+	}
+	var pairs []pair
+	seen := map[string]bool{}
+	for _, entry := range mapping.Values {
+		key, ok := scalar(entry.Key)
+		if !ok {
+			return nil, at(entry.Key, errors.New("a key must be a word"))
+		}
+		if seen[normalKey(key)] {
+			return nil, at(entry.Key, fmt.Errorf("the key %q is given twice", key))
+		}
+		seen[normalKey(key)] = true
+		pairs = append(pairs, pair{key, entry.Key, entry.Value})
+	}
+	return pairs, nil
+}
+
+func (d *decoder) fields(node ast.Node, v reflect.Value, path string) error {
+	if node.Type() != ast.MappingType {
+		for _, f := range fieldsOf(v) {
+			if f.short {
+				return d.value(node, f.value, path)
+			}
+		}
+	}
+	pairs, err := d.pairs(node)
+	if err != nil {
+		return err
+	}
+	for _, p := range pairs {
+		f, ok := fieldNamed(v, p.key)
+		if !ok {
+			return at(p.keyNode, nearest.Unknown("key", p.key, keys(v)))
+		}
+		inner := strings.TrimPrefix(path+"."+normalKey(p.key), ".")
+		d.lines[inner] = lineOf(p.keyNode)
+		if err := d.value(p.value, f, inner); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *decoder) entries(node ast.Node, v reflect.Value, path string) error {
+	pairs, err := d.pairs(node)
+	if err != nil {
+		return err
+	}
+	v.Set(reflect.MakeMap(v.Type()))
+	for _, p := range pairs {
+		elem := reflect.New(v.Type().Elem()).Elem()
+		if err := d.value(p.value, elem, path); err != nil {
+			return err
+		}
+		v.SetMapIndex(reflect.ValueOf(strings.ToLower(p.key)), elem)
+	}
+	return nil
+}
+
+// items reads a list. A single value is a list of one, and words may be
+// separated by commas, as on the command line.
+func (d *decoder) items(node ast.Node, v reflect.Value, path string) error {
+	if text, ok := scalar(node); ok && v.Type().Elem() == reflect.TypeFor[Word]() {
+		v.Set(reflect.ValueOf(Words(text)).Convert(v.Type()))
+		return nil
+	}
+	nodes := []ast.Node{node}
+	if list, ok := node.(*ast.SequenceNode); ok {
+		nodes = list.Values
+	}
+	v.Set(reflect.MakeSlice(v.Type(), len(nodes), len(nodes)))
+	for i, item := range nodes {
+		item, err := d.resolve(item)
+		if err != nil {
+			return err
+		}
+		if item.Type() == ast.NullType {
+			return at(item, errors.New("the list has an empty entry"))
+		}
+		if err := d.value(item, v.Index(i), path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// settings flattens nested keys, so {a: {b: 1}} and {a.b: 1} are the same.
+func (d *decoder) settings(node ast.Node, into Settings, path, prefix string) error {
+	pairs, err := d.pairs(node)
+	if err != nil {
+		return err
+	}
+	for _, p := range pairs {
+		key := prefix + p.key
+		d.lines[path+"."+key] = lineOf(p.keyNode)
+		if p.value.Type() == ast.MappingType {
+			err = d.settings(p.value, into, path, key+".")
+		} else {
+			var text string
+			err = d.value(p.value, reflect.ValueOf(&text).Elem(), key)
+			into[key] = text
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Words splits a list written with commas.
+func Words(list string) []Word {
+	var words []Word
+	for part := range strings.SplitSeq(list, ",") {
+		var w Word
+		if _ = w.UnmarshalText([]byte(part)); w != "" {
+			words = append(words, w)
+		}
+	}
+	return words
+}
+
+func setScalar(v reflect.Value, text string) error {
+	switch {
+	case v.Kind() == reflect.String:
+		v.SetString(text)
+	case v.Kind() == reflect.Bool:
+		switch strings.ToLower(text) {
+		case "true", "yes", "on":
+			v.SetBool(true)
+		case "false", "no", "off":
+			v.SetBool(false)
+		default:
+			return fmt.Errorf("%q is neither true nor false", text)
+		}
+	case v.CanInt():
+		n, err := strconv.ParseInt(text, 10, v.Type().Bits())
+		if err != nil {
+			return fmt.Errorf("%q is not a whole number", text)
+		}
+		v.SetInt(n)
+	default:
+		n, err := strconv.ParseUint(text, 10, v.Type().Bits())
+		if err != nil {
+			return fmt.Errorf("%q is not a whole number from 0 to %d", text, ^uint64(0)>>(64-v.Type().Bits()))
+		}
+		v.SetUint(n)
+	}
+	return nil
+}
+
+// scalar returns a single value as it was written.
+func scalar(node ast.Node) (string, bool) {
+	switch n := node.(type) {
+	case *ast.StringNode:
+		return n.Value, true
+	case *ast.LiteralNode:
+		return n.Value.Value, true
+	case *ast.IntegerNode, *ast.FloatNode, *ast.BoolNode, *ast.InfinityNode, *ast.NanNode:
+		return n.GetToken().Value, true
+	}
+	return "", false
+}
+
+func lineOf(node ast.Node) int {
+	if node == nil || node.GetToken() == nil {
+		return 0
+	}
+	return node.GetToken().Position.Line
+}
+
+func at(node ast.Node, err error) error {
+	if err == nil {
+		return nil
+	}
+	return &Error{Line: lineOf(node), Err: err}
+}

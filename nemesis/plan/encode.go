@@ -1,0 +1,98 @@
+package plan
+
+import (
+	"encoding"
+	"fmt"
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Marshal writes the scenario as a person would: a line for each key, and a
+// step's arguments beside its verb. Parse reads it back unchanged.
+func (s *Scenario) Marshal() []byte {
+	var b strings.Builder
+	for line := range strings.Lines(s.Comment) {
+		fmt.Fprintln(&b, strings.TrimSpace("# "+line))
+	}
+	writeBlock(&b, reflect.ValueOf(s).Elem(), "")
+	return []byte(b.String())
+}
+
+func writeBlock(b *strings.Builder, v reflect.Value, indent string) {
+	for _, f := range given(v) {
+		switch value := f.value.Interface().(type) {
+		case []Step:
+			fmt.Fprintf(b, "%s%s:\n", indent, f.key)
+			for _, step := range value {
+				fmt.Fprintf(b, "%s  - %s: %s\n", indent, step.Verb, flow(reflect.ValueOf(step.Args)))
+				writeBlock(b, reflect.ValueOf(step), indent+"    ")
+			}
+		case *Control:
+			fmt.Fprintf(b, "%s%s:\n", indent, f.key)
+			writeBlock(b, f.value.Elem(), indent+"  ")
+		default:
+			fmt.Fprintf(b, "%s%s: %s\n", indent, f.key, flow(f.value))
+		}
+	}
+}
+
+// given lists the fields that say something.
+func given(v reflect.Value) []field {
+	return slices.DeleteFunc(fieldsOf(v), func(f field) bool {
+		kind := f.value.Kind()
+		return f.value.IsZero() || (kind == reflect.Map || kind == reflect.Slice) && f.value.Len() == 0
+	})
+}
+
+func flow(v reflect.Value) string {
+	var parts []string
+	switch value := v.Interface().(type) {
+	case Nodes:
+		return value.flow()
+	case Settings:
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			parts = append(parts, quote(key)+": "+quote(value[key]))
+		}
+		return "{" + strings.Join(parts, ", ") + "}"
+	case encoding.TextMarshaler:
+		text, _ := value.MarshalText() // the format's own types cannot fail
+		return quote(string(text))
+	}
+	switch v.Kind() {
+	case reflect.Pointer:
+		return flow(v.Elem())
+	case reflect.String:
+		return quote(v.String())
+	case reflect.Slice:
+		for i := range v.Len() {
+			parts = append(parts, flow(v.Index(i)))
+		}
+		if len(parts) == 1 && !strings.ContainsAny(parts[0], `["`) {
+			return parts[0]
+		}
+		return "[" + strings.Join(parts, ", ") + "]"
+	case reflect.Struct:
+		fields := given(v)
+		for _, f := range fields {
+			parts = append(parts, f.key+": "+flow(f.value))
+		}
+		if len(fields) == 1 && fields[0].short {
+			return flow(fields[0].value)
+		}
+		return "{" + strings.Join(parts, ", ") + "}"
+	}
+	return fmt.Sprint(v.Interface())
+}
+
+var plain = regexp.MustCompile(`^[A-Za-z0-9/]([A-Za-z0-9_./%-]| [A-Za-z0-9])*$`)
+
+func quote(s string) string {
+	if plain.MatchString(s) && !strings.EqualFold(s, "null") {
+		return s
+	}
+	return strconv.Quote(s)
+}

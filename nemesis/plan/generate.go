@@ -1,0 +1,197 @@
+package plan
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/sunder-harness/sunder/internal/nearest"
+)
+
+// Draft is the generator's state, as a kind sees it while it draws an episode.
+type Draft struct {
+	Subject
+	Rand *rand.Rand
+	// Voters is how many nodes of the first kind the cluster has after the
+	// episodes so far. An episode that changes it must say so here.
+	Voters int
+	// Founders is what Voters began as.
+	Founders int
+	// Room is how many spare slots are left. An episode takes what it uses.
+	Room int
+
+	names int
+}
+
+// maxSpares keeps a long plan from idling dozens of containers.
+const maxSpares = 12
+
+// Can reports whether all the abilities are there.
+func (d *Draft) Can(abilities ...Ability) bool {
+	return !slices.ContainsFunc(abilities, func(a Ability) bool { return d.Lacks(a) != nil })
+}
+
+// Length draws how long a fault lasts.
+func (d *Draft) Length() Duration { return d.Between(d.ShortFault, d.LongFault) }
+
+// Between draws a duration, in steps of a tenth of a second.
+func (d *Draft) Between(low, high time.Duration) Duration {
+	const step = 100 * time.Millisecond
+	return Duration(max(step, (low + time.Duration(d.Rand.Int64N(int64(high-low)+1))).Round(step)))
+}
+
+// Name returns a name that the plan has not used.
+func (d *Draft) Name(prefix string) Word {
+	d.names++
+	return Word(fmt.Sprintf("%s%d", prefix, d.names))
+}
+
+// Pick draws one of the choices.
+func Pick[T any](d *Draft, choices ...T) T { return choices[d.Rand.IntN(len(choices))] }
+
+// Selectors lists the words that select kinds for the generator.
+func Selectors(kinds []Kind) []string {
+	var words []string
+	for _, k := range kinds {
+		if k.Generate != nil {
+			for _, word := range append([]string{k.Verb}, k.Groups...) {
+				words = appendNew(words, word)
+			}
+		}
+	}
+	return append(words, All, None)
+}
+
+// Generate writes steps that fill the scenario's time limit, from its seed and
+// the kinds that the words select. Each word gets its turn before any has a
+// second, so that even a short run is varied.
+func Generate(sc *Scenario, words []Word, subject Subject, kinds []Kind) ([]Step, error) {
+	layout, err := founders(sc.Nodes, subject.Kinds)
+	if err != nil {
+		return nil, sc.ErrorAt("nodes", err)
+	}
+	d := &Draft{Subject: subject, Rand: rand.New(rand.NewPCG(uint64(*sc.Seed), 0))}
+	for _, slot := range layout.Slots {
+		if slot.Kind == subject.Kinds[0] {
+			d.Voters++
+		}
+	}
+	d.Founders, d.Room = d.Voters, min(maxSpares, MaxNodes-len(layout.Slots))
+	pools, err := d.pools(words, kinds)
+	if err != nil {
+		return nil, err
+	}
+	var (
+		steps []Step
+		spent time.Duration
+		turn  [][]Kind
+	)
+	for misses := 0; len(pools) > 0 && spent < sc.TimeLimit.Std() && misses <= 2*len(pools) && len(steps) < MaxSteps-20; {
+		if len(turn) == 0 {
+			turn = slices.Clone(pools)
+			d.Rand.Shuffle(len(turn), func(i, j int) { turn[i], turn[j] = turn[j], turn[i] })
+		}
+		episode, length := d.episode(turn[0], slices.Concat(pools...))
+		if turn = turn[1:]; episode == nil {
+			misses++
+			continue
+		}
+		steps, spent, misses = append(steps, episode...), spent+length, 0
+	}
+	return steps, nil
+}
+
+// pools gives the kinds that each word selects. A word that was asked for by
+// name must be able to yield something.
+func (d *Draft) pools(words []Word, kinds []Kind) ([][]Kind, error) {
+	var pools [][]Kind
+	for _, word := range words {
+		if err := nearest.Check("fault", string(word), Selectors(kinds)...); err != nil {
+			return nil, err
+		}
+		var pool []Kind
+		for _, k := range kinds {
+			switch {
+			case k.Generate == nil:
+			case word == All && !k.OperatorError:
+				pools = append(pools, []Kind{k})
+			case k.Verb == string(word) || slices.Contains(k.Groups, string(word)):
+				pool = append(pool, k)
+			}
+		}
+		if len(pool) == 0 {
+			continue
+		}
+		if err := d.try(pool); err != nil {
+			return nil, fmt.Errorf("--nemesis %s: %w", word, err)
+		}
+		pools = append(pools, pool)
+	}
+	return pools, nil
+}
+
+// try draws on a copy of the draft, and says why a pool yields nothing.
+func (d Draft) try(pool []Kind) error {
+	why := fmt.Errorf("it does not fit a cluster of %d: give more --nodes", d.Voters)
+	lacks := d.Lacks
+	d.Rand = rand.New(rand.NewPCG(0, 0))
+	d.Lacks = func(a Ability) error {
+		err := lacks(a)
+		if err != nil {
+			why = err
+		}
+		return err
+	}
+	if _, steps := d.draw(pool); steps != nil {
+		return nil
+	}
+	return why
+}
+
+func (d *Draft) draw(pool []Kind) (Kind, []Step) {
+	for _, i := range d.Rand.Perm(len(pool)) {
+		if steps := pool[i].Generate(d); steps != nil {
+			for j := range steps {
+				if steps[j].Verb == "" {
+					steps[j].Verb = pool[i].Verb
+				}
+			}
+			return pool[i], steps
+		}
+	}
+	return Kind{}, nil
+}
+
+// episode draws a calm gap and one fault. One time in three, a second fault
+// lands in the middle of the first. It also estimates how long all that takes.
+func (d *Draft) episode(pool, all []Kind) ([]Step, time.Duration) {
+	kind, steps := d.draw(pool)
+	if steps == nil {
+		return nil, 0
+	}
+	gap := &Trigger{Delay: d.Between(d.ShortFault/4, d.ShortFault)}
+	if kind.Changes {
+		gap.Views = Settled
+	}
+	steps[0].When = gap
+	length := gap.Delay.Std()
+	for _, step := range steps {
+		length += max(step.For.Std(), d.ShortFault)
+	}
+	lasting := slices.DeleteFunc(all, func(k Kind) bool { return !k.Lasts || k.Changes })
+	if len(steps) > 1 || d.Rand.IntN(3) > 0 {
+		return steps, length
+	}
+	_, second := d.draw(lasting)
+	if second == nil {
+		return steps, length
+	}
+	first := d.Name("e")
+	steps[0].ID, steps[0].Background = first, true
+	second[0].When = &Trigger{During: first, Delay: d.Between(0, d.ShortFault)}
+	return slices.Concat(steps, second, []Step{{Verb: Wait, Args: &Trigger{After: first}}}), length + second[0].For.Std()/2
+}
+
+// Wait is the verb whose arguments are a Trigger. The kinds must include it.
+const Wait = "wait"

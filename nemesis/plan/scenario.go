@@ -1,0 +1,178 @@
+// Package plan is a run as data: the scenario format, its validation, and the
+// seeded generator that writes scenarios in it.
+//
+// It starts nothing and knows no verb. It is handed the kinds of step, each of
+// which brings its own arguments, checks and generator.
+package plan
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// Format is the version of the scenario format that this package writes.
+const Format = 1
+
+// Scenario describes one run. A zero field stands for the system's default.
+type Scenario struct {
+	Format  int    `yaml:"format"`
+	Name    string `yaml:"name"`
+	System  string `yaml:"system"`
+	Version string `yaml:"version"`
+	Nodes   Nodes  `yaml:"nodes"`
+	// Boot lists the nodes that are started before the first step, or "none".
+	// With a Boot, the steps begin at once and may land in bootstrap.
+	Boot []Word `yaml:"boot"`
+	// RestartOnFailure lists the nodes that run as under a supervisor, or "all".
+	RestartOnFailure []Word   `yaml:"restart-on-failure"`
+	Set              Settings `yaml:"set"`
+	Workload         []Word   `yaml:"workload"`
+	Concurrency      int      `yaml:"concurrency"`
+	// Rate is in operations a second for each workload; 0 is flat out.
+	Rate *int `yaml:"rate"`
+	// TimeLimit is the least time that the load runs. Steps always run to their end.
+	TimeLimit Duration `yaml:"time-limit"`
+	// Seed decides the choice among equal targets and the clients' operations.
+	Seed  *int64 `yaml:"seed"`
+	Steps []Step `yaml:"steps"`
+	// Require lists patterns that some node's log must match for a pass to count.
+	Require []string `yaml:"require"`
+	// Expect names the properties that the scenario is known to break.
+	Expect  []Word   `yaml:"expect"`
+	Control *Control `yaml:"control"`
+
+	// Comment is the text at the top of the file.
+	Comment string `yaml:"-"`
+	file    string
+	lines   map[string]int
+}
+
+// Control is a change to a scenario after which it must pass.
+type Control struct {
+	Version string   `yaml:"version"`
+	Set     Settings `yaml:"set"`
+	// Skip lists the IDs of steps to leave out.
+	Skip []Word `yaml:"skip"`
+	// Replace holds steps that take the place of those with the same ID.
+	Replace []Step `yaml:"replace"`
+}
+
+// Settings are a system's options by key.
+type Settings map[string]string
+
+// With returns the settings with others laid over them.
+func (s Settings) With(others Settings) Settings {
+	merged := Settings{}
+	maps.Copy(merged, s)
+	maps.Copy(merged, others)
+	return merged
+}
+
+// Step is one entry of a scenario's steps.
+type Step struct {
+	Verb string `yaml:"-"`
+	Args Args   `yaml:"-"`
+	// ID lets triggers, heals and the control refer to the step.
+	ID Word `yaml:"id"`
+	// As binds a name to the nodes that the step chose or made.
+	As Word `yaml:"as"`
+	// When holds the step back. If it does not come true, the step is skipped.
+	When *Trigger `yaml:"when"`
+	// For is how long a fault lasts. Without it, the fault lasts until a heal.
+	For Duration `yaml:"for"`
+	// Background lets the next step begin at once.
+	Background bool `yaml:"background"`
+
+	line int
+}
+
+// Args are the arguments of one verb: a pointer to a struct with yaml tags.
+// The field tagged short:"true" receives a bare value, as in "kill: leader".
+type Args interface {
+	// Check validates the arguments and claims from the scope what they need.
+	Check(*Scope) error
+}
+
+// Kind describes one verb.
+type Kind struct {
+	Verb string
+	Doc  string
+	New  func() Args
+	// Lasts means that the effect remains until it is undone, so "for" applies.
+	Lasts bool
+	// Changes means that the step alters membership or identity. The generator
+	// begins such a step only in a settled cluster.
+	Changes bool
+	// Groups are the words, beside the verb, by which --nemesis selects the kind.
+	Groups []string
+	// OperatorError keeps the kind out of "all".
+	OperatorError bool
+	// Generate draws an episode, or nil if none fits. It is nil for a verb that
+	// only scenarios use.
+	Generate func(*Draft) []Step
+}
+
+// Controlled returns the scenario with its control applied.
+func (s *Scenario) Controlled() (*Scenario, error) {
+	c := s.Control
+	if c == nil {
+		return nil, s.ErrorAt("control", fmt.Errorf("the scenario has no control"))
+	}
+	out := *s
+	out.Control, out.Expect, out.Set = nil, nil, s.Set.With(c.Set)
+	out.Steps = slices.Clone(s.Steps)
+	if c.Version != "" {
+		out.Version = c.Version
+	}
+	for _, id := range c.Skip {
+		i, err := findStep(out.Steps, id)
+		if err != nil {
+			return nil, s.ErrorAt("control.skip", err)
+		}
+		out.Steps = slices.Delete(out.Steps, i, i+1)
+	}
+	for _, step := range c.Replace {
+		i, err := findStep(out.Steps, step.ID)
+		if err != nil {
+			return nil, &Error{File: s.file, Line: step.line, Err: err}
+		}
+		out.Steps[i] = step
+	}
+	return &out, nil
+}
+
+// ErrorAt places err at the line of a key, such as "system" or "set.read".
+func (s *Scenario) ErrorAt(key string, err error) error {
+	line, ok := s.lines[key]
+	if !ok {
+		line = s.lines["control."+key]
+	}
+	return &Error{File: s.file, Line: line, Err: err}
+}
+
+// Override notes that a key's value no longer comes from the file, so that no
+// error points at its line.
+func (s *Scenario) Override(key string) {
+	s.lines = maps.Clone(s.lines)
+	delete(s.lines, key)
+}
+
+// Error is a fault in the input, with its place where that is known.
+type Error struct {
+	File string
+	Line int
+	Err  error
+}
+
+func (e *Error) Error() string {
+	switch {
+	case e.File == "":
+		return e.Err.Error()
+	case e.Line == 0:
+		return fmt.Sprintf("%s: %v", e.File, e.Err)
+	}
+	return fmt.Sprintf("%s:%d: %v", e.File, e.Line, e.Err)
+}
+
+func (e *Error) Unwrap() error { return e.Err }

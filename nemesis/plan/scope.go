@@ -1,0 +1,151 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/sunder-harness/sunder/internal/nearest"
+)
+
+// Ability is something that a step needs of the system or the runtime, worded
+// to follow "cannot": "promote a learner".
+type Ability string
+
+// Subject is what a plan needs to know of the system and runtime under test.
+type Subject struct {
+	System string
+	// Kinds are the system's kinds of node. The first is the default, and votes.
+	Kinds []string
+	// Ports are those on which nodes talk to each other.
+	Ports []uint16
+	// Lacks returns nil if the ability is there, and otherwise says why not.
+	Lacks func(Ability) error
+	// Version brings a version to its one spelling, or says why it is none.
+	Version func(string) (string, error)
+	// ShortFault and LongFault bound how long a generated fault lasts.
+	ShortFault, LongFault time.Duration
+}
+
+// Scope is what one step can see while it is checked: the subject, and what
+// the steps before it have named.
+type Scope struct {
+	Subject
+	layout *Layout
+	step   int
+	steps  []Step
+	names  []string
+	// slots holds the names that steps refer to, checked once all spares are known.
+	slots []slotUse
+}
+
+type slotUse struct {
+	name string
+	step int
+}
+
+// Need checks that the abilities are there.
+func (s *Scope) Need(abilities ...Ability) error {
+	for _, a := range abilities {
+		if err := s.Lacks(a); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Size is how many slots the founders and the steps so far have taken.
+func (s *Scope) Size() int { return len(s.layout.Slots) }
+
+// Targets checks a list of targets that may not be empty.
+func (s *Scope) Targets(targets Targets) error {
+	if len(targets) == 0 {
+		return errors.New(`no nodes are named: write for example n1, leader or "2 followers"`)
+	}
+	return s.Optional(targets...)
+}
+
+// Optional checks targets, of which there may be none.
+func (s *Scope) Optional(targets ...Target) error {
+	for _, t := range targets {
+		count, word := Split(t)
+		switch {
+		case count == 0:
+			return fmt.Errorf(`%q is not a target: write for example n1, leader or "2 followers"`, t)
+		case word == Follower || word == Learner || word == Any || word == Removed || slices.Contains(s.Kinds, word):
+			if count > len(s.layout.Slots) {
+				return fmt.Errorf("%q is more than the cluster has", t)
+			}
+		case word != string(t):
+			return nearest.Unknown("kind of node", word, append([]string{Follower, Learner, Any}, s.Kinds...))
+		case slices.Contains(symbols, word) || slices.Contains(s.names, word):
+		default:
+			s.slots = append(s.slots, slotUse{word, s.step})
+		}
+	}
+	return nil
+}
+
+// One checks a target that must mean a single node. It may be empty.
+func (s *Scope) One(t Target) error {
+	if t == "" {
+		return nil
+	}
+	if count, word := Split(t); count > 1 || word == All || word == Majority || word == Minority {
+		return fmt.Errorf("%q is several nodes, and one is needed", t)
+	}
+	return s.Optional(t)
+}
+
+// Step checks that an earlier step has the ID.
+func (s *Scope) Step(id Word) error {
+	_, err := findStep(s.steps[:s.step], id)
+	return err
+}
+
+// Spares claims unused slots for the step.
+func (s *Scope) Spares(count int) error {
+	if count < 1 || count > MaxNodes-len(s.layout.Slots) {
+		return fmt.Errorf("%d new nodes do not fit: a step adds at least 1, and a run has at most %d, spares included", count, MaxNodes)
+	}
+	for range count {
+		s.layout.Spares[s.step] = append(s.layout.Spares[s.step], s.layout.add(""))
+	}
+	return nil
+}
+
+// UseVersion notes that the step runs another version, and spells it the one
+// way. It may be empty.
+func (s *Scope) UseVersion(version *string) error {
+	if *version == "" {
+		return nil
+	}
+	v, err := s.Version(*version)
+	if err != nil {
+		return err
+	}
+	*version, s.layout.Versions = v, appendNew(s.layout.Versions, v)
+	return nil
+}
+
+func findStep(steps []Step, id Word) (int, error) {
+	var ids []string
+	for i, step := range steps {
+		if step.ID == "" {
+			continue
+		}
+		if step.ID == id {
+			return i, nil
+		}
+		ids = append(ids, string(step.ID))
+	}
+	return 0, nearest.Unknown("step id", string(id), ids)
+}
+
+func appendNew(list []string, s string) []string {
+	if slices.Contains(list, s) {
+		return list
+	}
+	return append(list, s)
+}

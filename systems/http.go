@@ -1,0 +1,106 @@
+package systems
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/sunder-harness/sunder/workloads"
+)
+
+// maxAnswer is far above any view or set, and keeps a broken server from
+// filling the controller's memory.
+const maxAnswer = 32 << 20
+
+// HTTP sends requests to one port of one node, each at most once.
+type HTTP struct {
+	base      string
+	transport *http.Transport
+}
+
+// HTTP returns a client for a port of the node.
+func (e Endpoint) HTTP(port uint16) *HTTP {
+	return &HTTP{
+		base: fmt.Sprintf("http://%s:%d", e.Node.Addr, port),
+		// A bare transport follows no redirect and uses no proxy. It resends only
+		// a GET, or a request of which no byte was written.
+		transport: &http.Transport{
+			DisableCompression:  true,
+			MaxIdleConnsPerHost: 8,
+			DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+				conn, err := e.DialPort(ctx, port)
+				return conn, workloads.Definite(err)
+			},
+		},
+	}
+}
+
+// StatusError is an answer whose status is not 2xx.
+type StatusError struct {
+	Code int
+	Body string
+}
+
+func (e *StatusError) Error() string {
+	const longest = 300
+	body := strings.TrimSpace(e.Body)
+	if len(body) > longest {
+		body = strings.ToValidUTF8(body[:longest], "") + "…"
+	}
+	return fmt.Sprintf("HTTP %d: %s", e.Code, body)
+}
+
+// Status returns the answer behind an error, if it has the code.
+func Status(err error, code int) (*StatusError, bool) {
+	var status *StatusError
+	return status, errors.As(err, &status) && status.Code == code
+}
+
+// Do sends a request and returns the body of its answer. A failure to connect
+// is workloads.Definite.
+func (h *HTTP) Do(ctx context.Context, method, path string, header http.Header, body []byte) ([]byte, error) {
+	req, err := http.NewRequestWithContext(ctx, method, h.base+path, bytes.NewReader(body))
+	if err != nil {
+		return nil, workloads.Definite(err)
+	}
+	if header != nil {
+		req.Header = header
+	}
+	resp, err := h.transport.RoundTrip(req)
+	if err != nil {
+		var wrapped *url.Error
+		if errors.As(err, &wrapped) {
+			err = wrapped.Err
+		}
+		return nil, err
+	}
+	defer func() { _ = resp.Body.Close() }()
+	data, err := io.ReadAll(io.LimitReader(resp.Body, maxAnswer))
+	if err == nil && resp.StatusCode/100 != 2 {
+		err = &StatusError{Code: resp.StatusCode, Body: string(data)}
+	}
+	return data, err
+}
+
+// Close drops the idle connections.
+func (h *HTTP) Close() { h.transport.CloseIdleConnections() }
+
+// GetJSON decodes the answer to a GET, and returns its text too.
+func GetJSON[T any](ctx context.Context, h *HTTP, path string) (T, string, error) {
+	var answer T
+	data, err := h.Do(ctx, http.MethodGet, path, nil, nil)
+	if err != nil {
+		return answer, "", err
+	}
+	if err := json.Unmarshal(data, &answer); err != nil {
+		return answer, "", fmt.Errorf("read the answer to %s: %w", path, err)
+	}
+	return answer, string(data), nil
+}

@@ -1,0 +1,153 @@
+// Package systems is the contract between the harness and a system under test.
+//
+// An adapter describes its system: how to start a node, how to ask it who the
+// members are, and what its errors mean. It holds no orchestration. What a
+// system can do beyond that is said by the optional interfaces of its Conn.
+package systems
+
+import (
+	"context"
+	"net"
+	"net/netip"
+	"time"
+
+	"github.com/sunder-harness/sunder/cluster"
+	"github.com/sunder-harness/sunder/history"
+)
+
+// System is the description of a system under test.
+type System struct {
+	Name string
+	Doc  string
+	// Version is the one that runs by default.
+	Version  string
+	Programs []Program
+	// Kinds are the kinds of node. The first is the default, and the one that votes.
+	Kinds []string
+	// Settings are the keys of --set that the adapter reads itself.
+	Settings []Setting
+	// PassThrough says what becomes of other keys. If it is empty they are refused.
+	PassThrough string
+	// Ports are those on which nodes talk to each other. The first carries elections.
+	Ports []uint16
+	Pace  Pace
+
+	// NewID makes a member ID from random bytes. It is nil where the system
+	// chooses IDs itself and keeps them in its data.
+	NewID func(random [16]byte) string
+	// Learners means that a node can join without a vote and be promoted later.
+	Learners bool
+	// RemovedMayReturn means that the system takes a removed member in again if
+	// it comes back with its data.
+	RemovedMayReturn bool
+
+	// Configure checks the settings and returns the adapter for one run.
+	Configure func(Config) (Adapter, error)
+}
+
+// Program is a server's executable.
+type Program struct {
+	Name string
+	// Package is the Go package that builds it, at the system's version.
+	Package string
+	// VersionArgs make it print its version.
+	VersionArgs []string
+}
+
+// Setting is a key of --set.
+type Setting struct {
+	Key string
+	Doc string
+	// Choices lists the valid values, the default first.
+	Choices []string
+}
+
+// Pace fits a run to the system's timers.
+type Pace struct {
+	// TimeLimit is the default length of a random run.
+	TimeLimit time.Duration
+	// ShortFault and LongFault bound the length of a generated fault.
+	ShortFault, LongFault time.Duration
+	// Operation bounds a client's request, and Request an observer's or an operator's.
+	Operation, Request time.Duration
+	// Rate is the default number of operations a second.
+	Rate int
+}
+
+// Config is what one run tells the adapter.
+type Config struct {
+	// Own holds a value for each of System.Settings, and Extra the other keys.
+	Own   map[string]string
+	Extra []KeyValue
+}
+
+// KeyValue is a setting that goes to the server as it is.
+type KeyValue struct{ Key, Value string }
+
+// Adapter is a system configured for one run.
+type Adapter interface {
+	Rules() history.Rules
+	// Launch says how to start a node.
+	Launch(Launch) (Setup, error)
+	// Connect returns a connection to one node. It must not dial until it is used.
+	Connect(Endpoint) Conn
+}
+
+// Launch is a node about to start.
+type Launch struct {
+	Self history.Identity
+	// Founder is true for a node that belongs to the first cluster and has never
+	// lost its data.
+	Founder bool
+	// Members are the cluster's members as the harness has told it, at the
+	// addresses that it knows them by. A clone finds its original here.
+	Members []history.Identity
+	// Founders is how many voters the first cluster has.
+	Founders int
+	// DataDir survives restarts, and is what a wipe or a clone acts on.
+	// ConfigDir is for files that Setup writes at each start.
+	DataDir, ConfigDir string
+	// Program returns the path of one of System.Programs on the node.
+	Program func(name string) string
+}
+
+// Setup is what a start consists of.
+type Setup struct {
+	Files []File
+	// MachineID, if set, is written to /etc/machine-id.
+	MachineID string
+	// Processes are started in order and stopped in reverse.
+	Processes []cluster.Process
+}
+
+// File is written before the processes start.
+type File struct {
+	Path string
+	Data []byte
+}
+
+// Endpoint is one node, and the only way to reach it.
+type Endpoint struct {
+	Node history.Identity
+	Dial func(ctx context.Context, to netip.AddrPort) (net.Conn, error)
+}
+
+// DialPort connects to a port of the node.
+func (e Endpoint) DialPort(ctx context.Context, port uint16) (net.Conn, error) {
+	addr, err := netip.ParseAddr(e.Node.Addr)
+	if err != nil {
+		return nil, err
+	}
+	return e.Dial(ctx, netip.AddrPortFrom(addr, port))
+}
+
+// Conn talks to one node, and is safe for concurrent use. It serves a workload
+// by implementing that workload's interface.
+type Conn interface {
+	// View asks for the node's own opinion in one layer. It fills in Members and
+	// Raw, and Leader and Term where the layer has them.
+	View(ctx context.Context, layer string) (history.View, error)
+	// Serve sends one request that the leader must answer.
+	Serve(ctx context.Context) error
+	Close() error
+}
