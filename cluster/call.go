@@ -8,8 +8,6 @@ import (
 	"github.com/sunder-harness/sunder/cluster/internal/wire"
 )
 
-var errNoAgent = errors.New("the stream to the agent has ended")
-
 // begin sends a request and lets talk carry on. The stream is left open on success.
 func begin[Q, R any](ctx context.Context, n *Node, op wire.Op[Q, R], request Q, talk func(*wire.Conn) error) (*wire.Conn, error) {
 	if ctx.Err() != nil {
@@ -47,7 +45,7 @@ func (n *Node) explain(ctx context.Context, op string, err error) error {
 	case errors.As(err, &answer):
 		return fmt.Errorf("%s: %w", n.Name, err)
 	case n.session.IsClosed():
-		err = errNoAgent
+		err = n.stream.ending()
 	}
 	return fmt.Errorf("%s: %s: %w", n.Name, op, err)
 }

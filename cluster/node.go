@@ -39,6 +39,7 @@ type Node struct {
 	// Name, Dir and ProgramDir are those of the Slot. Processes start in Dir.
 	Name, Dir, ProgramDir string
 
+	stream    *stream
 	session   *yamux.Session
 	addr      atomic.Pointer[netip.Addr]
 	closing   atomic.Bool
@@ -55,13 +56,14 @@ type Node struct {
 // Connect greets the agent of a slot and takes over its stream, which it closes
 // on failure. With keep, the agent's processes and faults outlive the stream.
 func Connect(ctx context.Context, slot Slot, keep bool, hooks Hooks) (*Node, error) {
-	session, err := wire.Client(slot.Stream)
+	stream := &stream{ReadWriteCloser: slot.Stream}
+	session, err := wire.Client(stream)
 	if err != nil {
 		return nil, errors.Join(err, slot.Stream.Close())
 	}
 	n := &Node{
 		Name: slot.Name, Dir: slot.Dir, ProgramDir: slot.ProgramDir,
-		session: session, hooksDone: make(chan struct{}),
+		stream: stream, session: session, hooksDone: make(chan struct{}),
 	}
 	n.addr.Store(&slot.Addr)
 	events, err := upgrade(ctx, n, wire.Greet, wire.Hello{
@@ -84,7 +86,7 @@ func (n *Node) listen(events *wire.Conn, hooks Hooks) {
 		case err != nil:
 			_ = n.session.Close()
 			if !n.closing.Load() && hooks.Lost != nil {
-				hooks.Lost(fmt.Errorf("%s: %w: %w", n.Name, errNoAgent, err))
+				hooks.Lost(fmt.Errorf("%s: %w", n.Name, n.stream.ending()))
 			}
 			return
 		case event.Log != nil && hooks.Log != nil:

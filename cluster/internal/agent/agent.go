@@ -77,7 +77,7 @@ func Serve(stream io.ReadWriteCloser, config Config) error {
 	case <-session.CloseChan():
 	case <-heard.silence():
 		// Nobody reads the events any more, and a write of one may be stuck.
-		conn.Abort()
+		go conn.Abort()
 	}
 	if hello.Keep {
 		a.events.end()

@@ -1,0 +1,35 @@
+package cluster
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"sync/atomic"
+)
+
+var errNoAgent = errors.New("the stream to the agent has ended")
+
+// stream remembers why reading failed, which the multiplexer forgets. A runtime
+// may have put the agent's last words there.
+type stream struct {
+	io.ReadWriteCloser
+	cause atomic.Pointer[error]
+}
+
+func (s *stream) Read(p []byte) (int, error) {
+	n, err := s.ReadWriteCloser.Read(p)
+	if err != nil {
+		s.cause.CompareAndSwap(nil, &err)
+	}
+	return n, err
+}
+
+// ending describes the end of the stream.
+func (s *stream) ending() error {
+	cause := s.cause.Load()
+	if cause == nil || errors.Is(*cause, io.EOF) || errors.Is(*cause, net.ErrClosed) || errors.Is(*cause, io.ErrClosedPipe) {
+		return errNoAgent
+	}
+	return fmt.Errorf("%w: %w", errNoAgent, *cause)
+}
