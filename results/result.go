@@ -2,6 +2,7 @@ package results
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -94,22 +95,28 @@ func (f Folder) Result() (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	r, err := parseResult(data)
+	if err != nil {
+		return Result{}, fmt.Errorf("%s: %w", path, err)
+	}
+	r.Dir = f.Dir
+	return r, nil
+}
+
+func parseResult(data []byte) (Result, error) {
 	// The version is read alone first, since a newer result may have any shape.
 	var version struct {
 		Format int `json:"format"`
 	}
 	if err := json.Unmarshal(data, &version); err != nil || version.Format < 1 {
-		return Result{}, fmt.Errorf("%s is not a sunder result", path)
+		return Result{}, errors.New("not a sunder result")
 	}
 	if version.Format > Format {
-		return Result{}, fmt.Errorf("%s: result format %d is newer than this sunder, which reads up to %d: upgrade sunder", path, version.Format, Format)
+		return Result{}, fmt.Errorf("result format %d is newer than this sunder, which reads up to %d: upgrade sunder", version.Format, Format)
 	}
 	var r Result
-	if err := json.Unmarshal(data, &r); err != nil {
-		return Result{}, fmt.Errorf("%s: %w", path, err)
-	}
-	r.Dir = f.Dir
-	return r, nil
+	err := json.Unmarshal(data, &r)
+	return r, err
 }
 
 // name is what a reader calls the run.

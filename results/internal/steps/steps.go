@@ -74,6 +74,9 @@ func Fold(h *history.History) []*Step {
 // Applied reports whether the step happened, or may have.
 func (s *Step) Applied() bool { return s.Outcome == history.OK || s.Outcome == history.Unknown }
 
+// Length is how long the step, or its effect, lasted.
+func (s *Step) Length() time.Duration { return s.Until - s.From }
+
 // WholeFault reports whether the step is a fault and not a part of a larger one.
 func (s *Step) WholeFault() bool {
 	for outer := s.Within; outer != nil; outer = outer.Within {

@@ -1,0 +1,88 @@
+package page
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/sunder-harness/sunder/checkers/membership"
+	"github.com/sunder-harness/sunder/history"
+)
+
+// column is one identity for the whole run, so that a member can stay selected
+// while the cursor moves. It has no node if no step ever added it.
+type column struct {
+	node string
+	history.Member
+}
+
+// seat gives each entry of the roster its column. Positions in the roster do
+// not last, and an entry may learn its ID late.
+func (s *sheet) seat(roster []membership.Entry) {
+	s.seats = s.seats[:0]
+	for _, en := range roster {
+		if len(s.Kinds) > 0 && !slices.Contains(s.Kinds, en.Kind) {
+			s.seats = append(s.seats, -1)
+			continue
+		}
+		seat, best := len(s.columns), 0
+		for i, c := range s.columns {
+			if fit := c.fit(en); fit > best && !slices.Contains(s.seats, i) {
+				seat, best = i, fit
+			}
+		}
+		if best == 0 {
+			s.columns = append(s.columns, column{})
+		}
+		s.columns[seat], s.seats = column{en.Node, en.Member}, append(s.seats, seat)
+	}
+}
+
+// fit is 0 if the column is not the entry's, and higher the surer it is.
+func (c column) fit(en membership.Entry) int {
+	sameID := c.ID != "" && c.ID == en.Member.ID
+	switch {
+	case sameID && c.node == en.Node:
+		return 3
+	case sameID:
+		return 2
+	case c.ID == "" && (c.node == en.Node || c.node == "" && c.Name != "" && c.Name == en.Member.Name):
+		return 1
+	}
+	return 0
+}
+
+// stranger returns the column of a listing that is not in the roster.
+func (s *sheet) stranger(m history.Member) int {
+	for i, c := range s.columns {
+		same := c.ID == m.ID && (m.ID != "" || c.Name == m.Name && c.Addr == m.Addr)
+		if same && !slices.Contains(s.seats, i) {
+			return i
+		}
+	}
+	s.columns = append(s.columns, column{Member: m})
+	return len(s.columns) - 1
+}
+
+// expectations is the top row of the matrix.
+func (s *sheet) expectations(roster []membership.Entry) []cell {
+	hasRoles := slices.ContainsFunc(s.believers, func(b *believer) bool {
+		return b.view != nil && slices.ContainsFunc(b.view.Members, func(m history.Member) bool { return m.Role != "" })
+	})
+	cells := slices.Repeat([]cell{absent}, len(s.columns))
+	for i, seat := range s.seats {
+		if seat < 0 {
+			continue
+		}
+		switch en := roster[i]; {
+		case en.Presence == membership.Absent:
+			cells[seat] = cell{Kind: "removed", Text: "removed"}
+		case en.Presence == membership.Present && hasRoles && en.Member.Role != "":
+			cells[seat] = cell{Kind: "present", Text: label(en.Member.Role)}
+		default:
+			cells[seat] = cell{Kind: label(en.Presence), Text: label(en.Presence)}
+		}
+	}
+	return cells
+}
+
+func (c column) name() string { return cmp.Or(c.Name, c.node, c.Addr, c.ID, "?") }

@@ -1,0 +1,142 @@
+package page
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/sunder-harness/sunder/checkers"
+	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/results/internal/text"
+)
+
+const (
+	maxLastWords = 3
+	tailLines    = 40
+)
+
+// life is one boot of a node.
+type life struct {
+	history.Identity
+	interval
+	// exit is nil if the node ran to the end.
+	exit *history.Exit
+}
+
+func lives(h *history.History, end time.Duration) []life {
+	var all []life
+	latest := map[string]int{}
+	for _, e := range h.Events {
+		if id := e.Identity; id != nil {
+			i, seen := latest[id.Node]
+			if seen && all[i].Boot == id.Boot {
+				all[i].Identity = *id
+				continue
+			}
+			if seen {
+				all[i].To = min(all[i].To, e.Time)
+			}
+			latest[id.Node], all = len(all), append(all, life{Identity: *id, interval: interval{e.Time, end}})
+		}
+		if x := e.Exit; x != nil {
+			// An exit may be logged after the next boot has begun.
+			for i := len(all) - 1; i >= 0; i-- {
+				if l := &all[i]; l.Node == x.Node && l.Boot == x.Boot {
+					if l.exit == nil {
+						l.To, l.exit = min(l.To, e.Time), x
+					}
+					break
+				}
+			}
+		}
+	}
+	return all
+}
+
+// startedNodes lists the slots that ever ran, in the header's order.
+func (d *drawing) startedNodes() []string {
+	var nodes []string
+	for _, l := range d.lives {
+		if !slices.Contains(nodes, l.Node) {
+			nodes = append(nodes, l.Node)
+		}
+	}
+	slices.SortStableFunc(nodes, d.byNode)
+	return nodes
+}
+
+func (d *drawing) byNode(a, b string) int {
+	slots := d.History.Header.Nodes
+	return slices.Index(slots, a) - slices.Index(slots, b)
+}
+
+func exitText(x *history.Exit) string {
+	how := fmt.Sprintf("exited with code %d", x.Code)
+	switch {
+	case x.OutOfMemory:
+		how = "ran out of memory"
+	case x.Signal != "":
+		how = "ended on signal " + x.Signal
+	}
+	if x.Permit == "" {
+		return fmt.Sprintf("%s on %s %s, unplanned", x.Process, x.Node, how)
+	}
+	return fmt.Sprintf("%s on %s %s (%s)", x.Process, x.Node, how, x.Permit)
+}
+
+type identityRow struct {
+	life
+	// Fields are name, ID, address, disk and version.
+	Fields []field
+	Ended  string
+}
+
+// field is marked where it differs from the node's previous boot.
+type field struct {
+	Text    string
+	Changed bool
+}
+
+func (d *drawing) identities() []identityRow {
+	var rows []identityRow
+	previous := map[string][]string{}
+	for _, l := range d.lives {
+		row := identityRow{life: l}
+		values := []string{l.Name, l.ID, l.Addr, strconv.Itoa(l.Disk), l.Version}
+		for i, v := range values {
+			before := previous[l.Node]
+			row.Fields = append(row.Fields, field{v, before != nil && before[i] != v && before[i] != "" && v != ""})
+		}
+		if l.exit != nil {
+			row.Ended = exitText(l.exit)
+		}
+		rows, previous[l.Node] = append(rows, row), values
+	}
+	return thin(d, rows, rowBudget, "boots", func(r identityRow) (time.Duration, int) {
+		return r.From, 300 + label(r.Node+r.Name+r.ID+r.Addr+r.Ended).size()
+	})
+}
+
+// lastWords is the end of the log of a process that nobody asked to exit.
+type lastWords struct {
+	At    time.Duration
+	Text  string
+	Lines []string
+}
+
+func (d *drawing) lastWords() []lastWords {
+	var all []lastWords
+	for _, e := range d.History.Events {
+		if x := e.Exit; x != nil && x.Permit == "" && d.Verdict != checkers.Pass {
+			w := lastWords{At: e.Time, Text: exitText(x)}
+			// A tail starts at the panic, so its head is what matters.
+			for _, line := range x.Tail[:min(len(x.Tail), tailLines)] {
+				w.Lines = append(w.Lines, text.Clip(line, 500))
+			}
+			all = append(all, w)
+		}
+	}
+	d.omit(maxLastWords, len(all), "unplanned exits with their last lines", "the history")
+	return all[:min(len(all), maxLastWords)]
+}

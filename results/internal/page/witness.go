@@ -1,0 +1,115 @@
+package page
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/sunder-harness/sunder/checkers"
+	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/results/internal/text"
+)
+
+const maxWitness = 24
+
+// witness is a small timeline. It keeps the order of events and not their
+// distance, since a write of 2 ms and a read 5 s later must both be seen.
+type witness struct {
+	Key    string
+	Ops    []witnessOp
+	Faults []witnessFault
+	More   int
+}
+
+// place is a stretch of a witness, in shares of its width.
+type place struct {
+	Left, Width float64
+}
+
+type witnessOp struct {
+	checkers.WitnessOp
+	place
+	// Last marks the operation with which the history became impossible.
+	Last bool
+}
+
+type witnessFault struct {
+	Verb, Text string
+	interval
+	place
+}
+
+func (d *drawing) witness(f checkers.Finding) *witness {
+	if len(f.Witness) == 0 {
+		return nil
+	}
+	ops := f.Witness[max(0, len(f.Witness)-maxWitness):]
+	w := &witness{Key: ops[0].Key, More: len(f.Witness) - len(ops)}
+	var (
+		moments []time.Duration
+		last    int
+	)
+	for i, op := range ops {
+		if moments = append(moments, op.Call); op.Outcome != history.Unknown {
+			moments = append(moments, op.Return)
+		}
+		if op.Outcome == history.OK && (ops[last].Outcome != history.OK || op.Return >= ops[last].Return) {
+			last = i
+		}
+	}
+	first, final := slices.Min(moments), slices.Max(moments)
+	for _, s := range d.faults() {
+		if s.From < final && s.Until > first {
+			w.Faults = append(w.Faults, witnessFault{Verb: s.Verb, Text: s.Text, interval: interval{s.From, s.Until}})
+		}
+	}
+	w.Faults = w.Faults[max(0, len(w.Faults)-storySteps):]
+	for _, fault := range w.Faults {
+		moments = append(moments, max(fault.From, first), min(fault.To, final))
+	}
+	slices.Sort(moments)
+	moments = slices.Compact(moments)
+
+	// What began earlier or ended later runs off the edge, half a slot away.
+	x := func(t time.Duration) float64 {
+		i, found := slices.BinarySearch(moments, t)
+		if !found {
+			return float64(i) / float64(len(moments))
+		}
+		return (float64(i) + 0.5) / float64(len(moments))
+	}
+	between := func(from, to time.Duration) place { return place{x(from), x(to) - x(from)} }
+	for i, op := range ops {
+		if op.Outcome == history.Unknown {
+			op.Return = final + 1
+		}
+		w.Ops = append(w.Ops, witnessOp{op, between(op.Call, op.Return), i == last})
+	}
+	for i, fault := range w.Faults {
+		w.Faults[i].place = between(fault.From, fault.To)
+	}
+	return w
+}
+
+// Client names who sent an operation: "p3 on n2".
+func Client(op checkers.WitnessOp) string { return client(op.Process, op.Node) }
+
+func client(process int, node string) string {
+	if node == "" {
+		return fmt.Sprintf("p%d", process)
+	}
+	return fmt.Sprintf("p%d on %s", process, text.Clip(node, 80))
+}
+
+// Timing says when an operation was sent and how it ended.
+func Timing(op checkers.WitnessOp) string {
+	sent := fmt.Sprintf("%.3f s", op.Call.Seconds())
+	switch op.Outcome {
+	case history.OK:
+		return sent + ", took " + text.Span(op.Return-op.Call)
+	case history.Fail:
+		return sent + ", failed"
+	default:
+		return sent + ", outcome unknown"
+	}
+}
