@@ -9,12 +9,16 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/cluster/internal/sandbox"
 )
+
+// closeTimeout is reached only if a process is stuck in the kernel.
+const closeTimeout = 30 * time.Second
 
 type network struct {
 	hub   *hub
@@ -75,8 +79,11 @@ func (n *network) Slots() []cluster.Slot { return slices.Clone(n.slots) }
 
 func (n *network) Addresses() cluster.Addresses { return addresses() }
 
+// Close finishes even if ctx has ended, as it has after an interrupt.
 func (n *network) Close(ctx context.Context) (err error) {
 	n.once.Do(func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), closeTimeout)
+		defer cancel()
 		n.shut()
 		n.turn <- struct{}{}
 		defer n.closeStreams()
