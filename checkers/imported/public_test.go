@@ -66,7 +66,7 @@ func TestPublicHistories(t *testing.T) {
 		}
 		for _, f := range r.Report.Findings {
 			t.Logf("%s: %s, %d operations: %s", row.path, f.Kind, len(f.Witness), f.Summary)
-			if len(f.Witness) == 0 || len(f.Witness) > 8 {
+			if len(f.Witness) == 0 || len(f.Witness) > 12 {
 				t.Errorf("%s: the witness has %d operations", row.path, len(f.Witness))
 			}
 			for _, w := range f.Witness {

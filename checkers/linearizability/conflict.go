@@ -3,6 +3,7 @@ package linearizability
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/sunder-harness/sunder/checkers"
 )
@@ -36,9 +37,9 @@ type conflict struct {
 	proof int32
 	// more are the other operations that the argument needs.
 	more []int32
-	// searched counts the operations that a search found impossible together. It
-	// is 0 where the argument needs no search.
-	searched int
+	// searched are those that a search found impossible together with the
+	// culprit. There may be too many to cite them all.
+	searched []int32
 }
 
 func (c *conflict) witness() []int32 {
@@ -87,11 +88,11 @@ func (c *conflict) sentence(r Register, log Log) string {
 
 	switch {
 	case r.Lock:
-		return deed + c.lockClause(r, log, clock(then))
+		return deed + c.lockClause(r, log, clock)
 	case c.kind == unwrittenValue:
 		return fmt.Sprintf("%s, but nobody wrote %s", deed, r.Name(culprit.saw()))
 	case c.kind == noOrder:
-		return fmt.Sprintf("%s, but no order of the operations up to then leaves %s there%s", deed, r.Name(culprit.saw()), c.given(1))
+		return fmt.Sprintf("%s, but no order of the operations up to then leaves %s there%s", deed, r.Name(culprit.saw()), c.given(r, clock))
 	}
 	rival := r.Ops[c.rival]
 	switch {
@@ -109,8 +110,8 @@ func (c *conflict) sentence(r Register, log Log) string {
 	if rival.F == Read {
 		s = fmt.Sprintf("%s, but the %s had shown it replaced by %s", deed, r.noun(rival), clock(then))
 	}
-	if c.searched > 0 {
-		s += ", and nothing could have put it back" + c.given(2)
+	if len(c.searched) > 0 {
+		s += ", and nothing could have put it back" + c.given(r, clock)
 	}
 	if c.proof != none {
 		proof := r.Ops[c.proof]
@@ -119,25 +120,41 @@ func (c *conflict) sentence(r Register, log Log) string {
 	return s
 }
 
-// given owns up to the operations that a sentence relies on but does not name.
-func (c *conflict) given(named int) string {
-	if c.searched <= named {
-		return ""
+// given owns up to the operations that a sentence relies on beyond those it names.
+func (c *conflict) given(r Register, clock func(int32) string) string {
+	others := slices.DeleteFunc(slices.Clone(c.searched), func(i int32) bool { return i == c.rival })
+	if len(others) > mostNamed {
+		return ", given " + count(len(others), "other operation")
 	}
-	return ", given " + count(c.searched-named, "other operation")
+	var s string
+	for n, i := range others {
+		s += fmt.Sprintf("%s the %s at %s", [mostNamed]string{", given", " and"}[n], r.noun(r.Ops[i]), clock(r.Ops[i].Call))
+	}
+	return s
 }
 
-func (c *conflict) lockClause(r Register, log Log, then string) string {
+func (c *conflict) lockClause(r Register, log Log, clock func(int32) string) string {
 	culprit := r.Ops[c.culprit]
-	if c.kind != lostUpdate {
-		return ", but " + [2]string{"it cannot have been free", "it cannot have been held"}[culprit.Old] + c.given(1)
+	verbs := [2]string{"acquire", "release"}
+	same, undo := verbs[culprit.Old], verbs[culprit.Value]
+	if c.kind == lostUpdate && len(c.searched) == 1 {
+		rival := r.Ops[c.rival]
+		return fmt.Sprintf(", but so did %s at %s, and no %s can have come between", log(rival.Call).Who(), clock(rival.Call), undo)
 	}
-	rival := log(r.Ops[c.rival].Call).Who()
-	undo := [2]string{"release", "acquire"}[culprit.Old]
-	if c.by == none {
-		return fmt.Sprintf(", but so did %s at %s, and no %s can have come between", rival, then, undo)
+	// While clients queue for a lock, no few operations show which one got it
+	// wrongly. Only the count does.
+	var done, undone int
+	for _, op := range r.Ops {
+		if op.Old == culprit.Old && op.doneBy(culprit.Return) {
+			done++
+		} else if op.Old != culprit.Old && !op.Failed && op.Call < culprit.Return {
+			undone++
+		}
 	}
-	return fmt.Sprintf(", but %s had done so by %s, and no %s can have come between%s", rival, then, undo, c.given(2))
+	if done > undone+int(culprit.Value) {
+		return fmt.Sprintf(", which makes %s by %s against at most %s", count(done, same), clock(culprit.Return), count(undone, undo))
+	}
+	return fmt.Sprintf(", but no order of the operations up to then leaves it %s", [2]string{"free", "held"}[culprit.Old])
 }
 
 // text is an operation as a label: "cas 17 -> 18".

@@ -44,12 +44,12 @@ type frontier struct {
 }
 
 // What a state costs beside its slots, and an account, with room for growth.
-const stateSize, accountSize = 72, 16
+const stateSize, accountSize = 72, 32
 
-func newFrontier(words, returns, effects int) frontier {
+func newFrontier(words, returns int, rationed []bool) frontier {
 	guess := min(returns, 256)
 	return frontier{
-		width: int32(2 * words), ledger: newLedger(effects), seen: make(map[uint64]int32, guess),
+		width: int32(2 * words), ledger: newLedger(rationed), seen: make(map[uint64]int32, guess),
 		states: make([]state, 0, guess), bits: make([]uint64, 0, 2*words*guess), queue: make([]int64, 0, guess),
 	}
 }
@@ -61,10 +61,10 @@ func (f *frontier) slotsOf(id int32) slots {
 
 // insert queues a state unless a known one can do all that it can, and returns
 // the bytes that this took.
-func (f *frontier) insert(hash uint64, st state, open slots, counted bool) int {
+func (f *frontier) insert(hash uint64, st state, open slots) int {
 	dominates := func(a, b *state, as, bs slots) bool {
 		return as.covers(bs) && a.k == b.k && a.value == b.value && (!a.owing || b.owing) &&
-			(!counted || f.ledger.within(a.account, b.account))
+			f.ledger.within(a.account, b.account)
 	}
 	first, ok := f.seen[hash]
 	if !ok {

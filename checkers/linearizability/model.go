@@ -106,8 +106,6 @@ func (m Model[S, O]) culprit(s *shrinker, ops []Operation[O], returns []int32, r
 }
 
 func (m Model[S, O]) explain(o Object[O], culprit int32, rest []int32, log Log) checkers.Finding {
-	// A sentence can bear about this many operations beside the culprit.
-	const mostNamed = 2
 	var (
 		cited []Cited
 		calls []int32

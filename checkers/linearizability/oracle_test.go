@@ -203,12 +203,13 @@ func TestSearchAgreesWithPorcupine(t *testing.T) {
 	})
 }
 
-// The exact pass is seldom reached through the relaxed one, so it is tried alone.
+// Small histories seldom come to the pass that counts every effect, so it is tried alone.
 func TestExactPassAgreesWithPorcupine(t *testing.T) {
 	for n := range uint64(*histories) {
 		seed := *firstSeed + n
 		ops := randomOps(seed, int32(2+seed%3))
-		s := newSearch(newTimeline(ops), nil, false, &meter{ctx: context.Background(), left: 1 << 30})
+		line := newTimeline(ops)
+		s := newSearch(line, nil, slices.Repeat([]bool{true}, len(line.effects)), thrift, &meter{ctx: context.Background(), left: 1 << 30})
 		if s.run(); (s.final != nil) != oracle(ops) {
 			t.Fatalf("-seed %d: Porcupine says valid=%v\n%s", seed, oracle(ops), show(ops))
 		}

@@ -20,21 +20,39 @@ func checkRepeated(ctx context.Context, ops []RegisterOp, memory int64) (*confli
 	return classify(ops, culprit, s.shrink(t.returns[:k])), nil
 }
 
+const (
+	// thrift is the price of a timed-out operation after the first pass.
+	thrift = 8
+	// mostPasses is when to stop refining, and count every effect.
+	mostPasses = 8
+)
+
 // firstImpossible returns the number of a return that no order can pass, or
 // none. The answer means nothing if the meter has stopped.
+//
+// Counting every effect multiplies the states, and few ever run out. So the
+// first pass counts none, and later ones only those that have been overdrawn.
 func firstImpossible(t *timeline, optional []bool, m *meter) int32 {
-	memory := m.left
-	s := newSearch(t, optional, true, m)
-	s.run()
-	if s.final != nil && s.final.overdrawn {
+	memory, rationed := m.left, make([]bool, len(t.effects))
+	for pass, price := 0, int32(0); ; pass, price = pass+1, thrift {
 		m.left = memory
-		s = newSearch(t, optional, false, m)
-		s.run()
+		s := newSearch(t, optional, rationed, price, m)
+		if s.run(); s.final == nil {
+			return s.reached
+		}
+		overdrawn := s.overdrawn()
+		switch {
+		case len(overdrawn) == 0:
+			return none
+		case pass == mostPasses:
+			rationed = slices.Repeat([]bool{true}, len(rationed))
+		case pass > 0:
+			// The first pass spends so freely that its overdrafts say little.
+			for _, e := range overdrawn {
+				rationed[e] = true
+			}
+		}
 	}
-	if s.final != nil {
-		return none
-	}
-	return s.reached
 }
 
 // weaken returns a history that is possible if the given one is, in which only
@@ -89,7 +107,7 @@ func classify(ops []RegisterOp, culprit int32, rest []int32) *conflict {
 		c.at = op.Return
 		return c
 	}
-	c.at, c.searched, c.more = op.Return, len(rest)+1, slices.Clone(rest[max(0, len(rest)-mostCited):])
+	c.at, c.searched, c.more = op.Return, rest, slices.Clone(rest[max(0, len(rest)-mostCited):])
 	for _, i := range rest {
 		switch other := ops[i]; {
 		case other.Return < op.Call && other.Value != op.saw():

@@ -19,9 +19,9 @@ type search struct {
 	meter *meter
 	// optional operations may take effect within their spans, or not at all.
 	optional []bool
-	// relaxed lets a timed-out operation take effect any number of times. That
-	// leaves few states, and proves a violation, but never its absence.
-	relaxed bool
+	// price is how many returns the search goes back to look for another way
+	// before it spends a timed-out operation, which a later read may need more.
+	price int32
 
 	// reached is the first return that no state has passed.
 	reached int32
@@ -46,8 +46,6 @@ type state struct {
 	// owing means that nothing has seen the value, which was written only so
 	// that a compare-and-set could replace it.
 	owing bool
-	// overdrawn means that a relaxed search has spent more than there was.
-	overdrawn bool
 	// dominated means that a better state has been found since.
 	dominated bool
 	stage     stage
@@ -63,16 +61,25 @@ const (
 	timedOut              // an operation that timed out
 )
 
-// thrift is how many returns the exact search goes back to look for another way
-// before it spends a timed-out operation, which a later read may need more.
-const thrift = 8
-
-func newSearch(t *timeline, optional []bool, relaxed bool, m *meter) *search {
+// newSearch counts only the rationed effects. Any other may be spent again and
+// again once called, which leaves few states and still proves a violation.
+func newSearch(t *timeline, optional, rationed []bool, price int32, m *meter) *search {
 	words := (len(t.open) + 63) / 64
 	return &search{
-		timeline: t, frontier: newFrontier(words, len(t.returns), len(t.effects)), meter: m, optional: optional, relaxed: relaxed,
+		timeline: t, frontier: newFrontier(words, len(t.returns), rationed), meter: m, optional: optional, price: price,
 		wanted: make([]int32, len(t.writeOf)), next: make(slots, 2*words),
 	}
+}
+
+// overdrawn lists the effects of which the order found spends more than there is.
+func (s *search) overdrawn() []int32 {
+	var effects []int32
+	for a := s.final.account; a != 0; a = s.ledger.accounts[a].parent {
+		if s.ledger.accounts[a].overdrawn {
+			effects = append(effects, s.ledger.accounts[a].effect)
+		}
+	}
+	return effects
 }
 
 // run searches until an order is found, none is left, or the meter stops it.
@@ -92,20 +99,13 @@ func (s *search) run() {
 			s.tryDirect(id)
 		case others:
 			if len(s.effects) > 0 {
-				s.requeue(id, timedOut, s.price())
+				s.requeue(id, timedOut, s.price)
 			}
 			s.tryOthers(id)
 		case timedOut:
 			s.tryTimedOut(id)
 		}
 	}
-}
-
-func (s *search) price() int32 {
-	if s.relaxed {
-		return 0
-	}
-	return thrift
 }
 
 func (s *search) tryDirect(id int32) {
@@ -196,7 +196,7 @@ func (s *search) inStock(e, n int32) bool {
 }
 
 func (s *search) available(e int32) bool {
-	if s.relaxed {
+	if !s.ledger.rationed[e] {
 		return s.inStock(e, 0)
 	}
 	return s.inStock(e, s.ledger.spent[e])
@@ -237,8 +237,7 @@ func (s *search) apply(id, value int32, blind bool, op, effect int32) {
 	if op != none {
 		s.next.set(s.slot[op], true, false)
 	} else {
-		st.overdrawn = st.overdrawn || !s.inStock(effect, s.ledger.spent[effect])
-		st.account = s.ledger.charge(st.account, effect)
+		st.account = s.ledger.charge(st.account, effect, !s.inStock(effect, s.ledger.spent[effect]))
 		s.meter.spend(accountSize)
 	}
 	for slot, i := range s.open {
@@ -295,6 +294,6 @@ func (s *search) add(st state) {
 			hash = (hash ^ hash>>29 + uint64(slot)) * 0x9e3779b97f4a7c15
 		}
 	}
-	st.stage, st.rank = direct, st.k-s.price()*s.ledger.accounts[st.account].total
-	s.meter.spend(s.insert(hash, st, s.next, !s.relaxed))
+	st.stage, st.rank = direct, st.k-s.price*s.ledger.accounts[st.account].total
+	s.meter.spend(s.insert(hash, st, s.next))
 }

@@ -12,7 +12,9 @@ import (
 
 const (
 	// mostCited bounds a witness that could not be shrunk far enough.
-	mostCited = 16
+	mostCited = 10
+	// mostNamed is how many of its operations a sentence can bear to list.
+	mostNamed = 2
 	// trialMemory is the least that one trial may use. A verdict is already in
 	// hand, so a trial that needs much more is not worth the wait.
 	trialMemory = 16 << 20
