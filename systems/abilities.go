@@ -38,6 +38,11 @@ type Leaver interface {
 	Leave(ctx context.Context) error
 }
 
+// Drainer makes the node flush and stop taking requests, before it is drained.
+type Drainer interface {
+	Drain(ctx context.Context) error
+}
+
 // Remover takes another member out of the cluster, without that member's help.
 type Remover interface {
 	Remove(ctx context.Context, m history.Member) error

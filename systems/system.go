@@ -13,17 +13,27 @@ import (
 
 	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/workloads"
 )
 
 // System is the description of a system under test.
 type System struct {
 	Name string
 	Doc  string
+	// Caveat is what users should know before they trust a verdict.
+	Caveat string
 	// Version is the one that runs by default.
 	Version  string
 	Programs []Program
 	// Kinds are the kinds of node. The first is the default, and the one that votes.
 	Kinds []string
+	// Nodes counts a default cluster's nodes by kind. Nil means three of the first.
+	Nodes map[string]int
+	// Workloads are the system's own, beside the built-in ones.
+	Workloads []workloads.Workload
+	// Variations are settings that a campaign may draw: each is legal, and
+	// brings rarely used code into play.
+	Variations []KeyValue
 	// Settings are the keys of --set that the adapter reads itself.
 	Settings []Setting
 	// PassThrough says what becomes of other keys. If it is empty they are refused.
@@ -40,6 +50,9 @@ type System struct {
 	// RemovedMayReturn means that the system takes a removed member in again if
 	// it comes back with its data.
 	RemovedMayReturn bool
+	// Succeeds means that a new node takes a dead member's place by starting
+	// with Launch.Replaces, and that nothing is removed beforehand.
+	Succeeds bool
 
 	// Configure checks the settings and returns the adapter for one run.
 	Configure func(Config) (Adapter, error)
@@ -50,6 +63,8 @@ type Program struct {
 	Name string
 	// Package is the Go package that builds it, at the system's version.
 	Package string
+	// Companions lists further modules, as path@version, that a version needs to build.
+	Companions func(version string) []string
 	// VersionArgs make it print its version.
 	VersionArgs []string
 }
@@ -70,6 +85,8 @@ type Pace struct {
 	ShortFault, LongFault time.Duration
 	// Operation bounds a client's request, and Request an observer's or an operator's.
 	Operation, Request time.Duration
+	// Change, if set, bounds an operator's request where that moves data.
+	Change time.Duration
 	// Rate is the default number of operations a second.
 	Rate int
 }
@@ -102,6 +119,8 @@ type Launch struct {
 	// Members are the cluster's members as the harness has told it, at the
 	// addresses that it knows them by. A clone finds its original here.
 	Members []history.Identity
+	// Replaces is the dead member whose place the node takes; see System.Succeeds.
+	Replaces *history.Identity
 	// Founders is how many voters the first cluster has.
 	Founders int
 	// DataDir survives restarts, and is what a wipe or a clone acts on.

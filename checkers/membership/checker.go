@@ -135,3 +135,12 @@ func (f finding) explains(symptom finding) bool {
 	shared := slices.ContainsFunc(symptom.Nodes, func(n string) bool { return slices.Contains(f.Nodes, n) })
 	return !f.passed && f.From <= symptom.From || shared && f.sudden
 }
+
+// Properties lists the names of the properties that Checker judges.
+func Properties() []string {
+	names := make([]string, len(properties))
+	for i, p := range properties {
+		names[i] = p.name
+	}
+	return names
+}

@@ -47,3 +47,10 @@ func Find[T any](thing, word string, items []T, name func(T) string) (T, error) 
 	var none T
 	return none, Unknown(thing, word, names)
 }
+
+// Close reports whether word is only a slip of the finger from a valid one.
+func Close(word string, valid []string) bool {
+	return len(word) <= longest && slices.ContainsFunc(valid, func(s string) bool {
+		return levenshtein.ComputeDistance(strings.ToLower(word), s) <= 2
+	})
+}

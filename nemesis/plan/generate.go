@@ -50,6 +50,10 @@ func (d *Draft) Name(prefix string) Word {
 // Pick draws one of the choices.
 func Pick[T any](d *Draft, choices ...T) T { return choices[d.Rand.IntN(len(choices))] }
 
+// Default is the group that a random run draws from unless told otherwise. Like
+// All, it gives each of its kinds a turn.
+const Default = "default"
+
 // Selectors lists the words that select kinds for the generator.
 func Selectors(kinds []Kind) []string {
 	var words []string
@@ -114,7 +118,7 @@ func (d *Draft) pools(words []Word, kinds []Kind) ([][]Kind, error) {
 		for _, k := range kinds {
 			switch {
 			case k.Generate == nil:
-			case word == All && !k.OperatorError:
+			case word == All && !k.OperatorError, word == Default && slices.Contains(k.Groups, Default):
 				pools = append(pools, []Kind{k})
 			case k.Verb == string(word) || slices.Contains(k.Groups, string(word)):
 				pool = append(pool, k)

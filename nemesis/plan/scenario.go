@@ -104,6 +104,8 @@ type Kind struct {
 	// Changes means that the step alters membership or identity. The generator
 	// begins such a step only in a settled cluster.
 	Changes bool
+	// Harms marks a fault that neither lasts nor changes anything for good.
+	Harms bool
 	// Groups are the words, beside the verb, by which --nemesis selects the kind.
 	Groups []string
 	// OperatorError keeps the kind out of "all".

@@ -45,7 +45,7 @@ const (
 
 var (
 	states = []string{"alive", "joining", "leaving", "down", "left", "voter", Learner, Leader, Absent, Serving}
-	parts  = []string{"announce", "start", "await", "promote", "readdress", "stop", "kill", "leave", "remove", "wipe", "copy"}
+	parts  = []string{"announce", "start", "await", "promote", "readdress", "stop", "kill", "leave", "remove", "wipe", "copy", "move", "flush"}
 )
 
 // Check implements Args.

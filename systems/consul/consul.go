@@ -33,14 +33,18 @@ func System() systems.System {
 		Name:     "consul",
 		Doc:      "Consul servers and client agents, through the HTTP API",
 		Version:  "v1.14.3",
-		Programs: []systems.Program{{Name: "consul", Package: "github.com/hashicorp/consul", VersionArgs: []string{"version"}}},
+		Programs: []systems.Program{{Name: "consul", Package: "github.com/hashicorp/consul", Companions: companions, VersionArgs: []string{"version"}}},
 		Kinds:    []string{server, client},
 		Settings: []systems.Setting{
 			{Key: "read", Doc: "the consistency mode of clients' reads", Choices: []string{"consistent", "default", "stale"}},
 			{Key: cleanUp, Doc: "whether the leader removes servers that it cannot reach", Choices: []string{"true", "false"}},
 		},
 		PassThrough: "a key of Consul's configuration, such as performance.raft_multiplier=1",
-		Ports:       []uint16{rpcPort, lanPort, wanPort},
+		Variations: []systems.KeyValue{
+			{Key: cleanUp, Value: "false"},
+			{Key: "raft_snapshot_threshold", Value: "100"},
+		},
+		Ports: []uint16{rpcPort, lanPort, wanPort},
 		NewID: func(b [16]byte) string {
 			return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 		},
@@ -63,6 +67,15 @@ func System() systems.System {
 			return a, err
 		},
 	}
+}
+
+// companions makes up for Consul's go.mod, which replaces its own modules with
+// the working copy and so, in 1.11, names versions that are too old.
+func companions(version string) []string {
+	if strings.HasPrefix(version, "v1.11.") {
+		return []string{"github.com/hashicorp/consul/api@v1.12.0", "github.com/hashicorp/consul/sdk@v0.9.0"}
+	}
+	return nil
 }
 
 type adapter struct {

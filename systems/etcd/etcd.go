@@ -28,8 +28,12 @@ func System() systems.System {
 			{Key: "read", Doc: "how clients read", Choices: []string{"linearizable", "serializable"}},
 		},
 		PassThrough: "a flag of etcd, such as snapshot-count=100",
-		Ports:       []uint16{peerPort},
-		Learners:    true,
+		Variations: []systems.KeyValue{
+			{Key: "snapshot-count", Value: "100"},
+			{Key: "pre-vote", Value: "false"},
+		},
+		Ports:    []uint16{peerPort},
+		Learners: true,
 		Pace: systems.Pace{
 			TimeLimit: 16 * time.Second,
 			// An election takes one to two seconds, so some faults end before it.

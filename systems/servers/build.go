@@ -16,7 +16,8 @@ const errorLines = 15
 
 // Build returns the Go program pkg at a version, such as
 // "go.etcd.io/etcd/server/v3" at "v3.7.4", and builds it unless it is cached.
-func (c Cache) Build(ctx context.Context, name, pkg, version string) (Binary, error) {
+// Companions are further modules, as path@version, that the build needs.
+func (c Cache) Build(ctx context.Context, name, pkg, version string, companions ...string) (Binary, error) {
 	e, err := c.entry(name, version)
 	if err != nil {
 		return Binary{}, err
@@ -29,14 +30,18 @@ func (c Cache) Build(ctx context.Context, name, pkg, version string) (Binary, er
 		start := time.Now()
 		// Servers' modules have replace directives, which "go install" refuses.
 		// As a tool of a scratch module they build.
-		steps := []struct {
+		type step struct {
 			doing string
 			args  []string
-		}{
+		}
+		steps := []step{
 			{"preparing to build", []string{"mod", "init", "scratch"}},
 			{"fetching the source of", []string{"get", "-tool", pkg + "@" + e.version}},
-			{"compiling", []string{"build", "-trimpath", "-ldflags=-s -w", "-o", out, pkg}},
 		}
+		if len(companions) > 0 {
+			steps = append(steps, step{"fetching the source of", append([]string{"get"}, companions...)})
+		}
+		steps = append(steps, step{"compiling", []string{"build", "-trimpath", "-ldflags=-s -w", "-o", out, pkg}})
 		for _, step := range steps {
 			doing := step.doing + " " + e.String()
 			stop := c.report(func() string { return doing })

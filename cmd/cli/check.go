@@ -1,0 +1,155 @@
+package cli
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"github.com/sunder-harness/sunder/checkers"
+	"github.com/sunder-harness/sunder/checkers/imported"
+	"github.com/sunder-harness/sunder/checkers/linearizability"
+	"github.com/sunder-harness/sunder/harness"
+	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/nemesis/plan"
+	"github.com/sunder-harness/sunder/results"
+)
+
+func (s *session) checkCommand() *urfave.Command {
+	return &urfave.Command{
+		Name:      "check",
+		Usage:     "judge run folders again, or Jepsen's histories; - is standard input",
+		ArgsUsage: "PATH...",
+		Description: `sunder check sunder-runs/20260101-120000-etcd-ab12
+sunder check --model cas-register store/latest/history.edn
+zcat jepsen.log.gz | sunder check - --report history.html`,
+		Flags: []urfave.Flag{
+			&urfave.StringFlag{Name: "model", Usage: "the `MODEL` of a Jepsen history: " + strings.Join(imported.Models(), ", "), DefaultText: "inferred"},
+			&urfave.StringFlag{Name: "keys", Usage: "`independent` if values are [key value] pairs, or single", DefaultText: "inferred"},
+			&urfave.StringFlag{Name: "initial", Usage: "the `VALUE` that registers start with", DefaultText: "the model's"},
+			&urfave.StringFlag{Name: "timeout", Usage: "give up on a history as inconclusive after this `DURATION`"},
+			&urfave.Int64Flag{Name: "memory", Usage: "give up on a history as inconclusive past this many `MB`", DefaultText: "see docs/checking.md"},
+			&urfave.StringFlag{Name: "report", Usage: "write the history's page to `FILE`"},
+			&urfave.BoolFlag{Name: "json", Usage: "print result.json, one line for each history"},
+		},
+		Action: s.check,
+	}
+}
+
+func (s *session) check(c *urfave.Context) error {
+	timeout, err := duration(c, "timeout")
+	o := imported.Options{
+		Model: c.String("model"), Keys: c.String("keys"), Initial: c.String("initial"), Draw: c.IsSet("report"),
+		Budget: linearizability.Budget{Time: timeout.Std(), Memory: c.Int64("memory") << 20},
+	}
+	if err := plan.First(err, arguments(c, 1, -1), positive(c, "memory"), o.Validate()); err != nil {
+		return err
+	}
+	paths, err := expand(c.Args().Slice())
+	if err != nil {
+		return err
+	}
+	if o.Draw && len(paths) > 1 {
+		return errors.New("--report draws one history, and there are several")
+	}
+	var (
+		all []results.Result
+		bad []error
+	)
+	for _, path := range paths {
+		r, h, err := s.judge(c.Context, path, o)
+		if err != nil {
+			bad = append(bad, fmt.Errorf("%s: %w", path, err))
+			continue
+		}
+		var footer []string
+		if o.Draw && h != nil {
+			if err := results.WriteReport(c.String("report"), h, r); err != nil {
+				return failed{err}
+			}
+			footer = append(footer, "report: "+c.String("report"))
+		}
+		s.show(r, c.Bool("json"), footer...)
+		all = append(all, r)
+	}
+	return cmp.Or(errors.Join(bad...), worstOf(all))
+}
+
+// expand replaces each folder with the run folders in it.
+func expand(args []string) ([]string, error) {
+	var paths []string
+	for _, arg := range args {
+		if info, err := os.Stat(arg); err != nil || !info.IsDir() {
+			paths = append(paths, arg)
+			continue
+		}
+		folders, err := results.Find(arg)
+		if err != nil {
+			return nil, err
+		}
+		for _, f := range folders {
+			paths = append(paths, f.Dir)
+		}
+	}
+	return paths, nil
+}
+
+// judge checks a run folder, a file or standard input. The history is nil for a
+// Jepsen file that is not to be drawn.
+func (s *session) judge(ctx context.Context, path string, o imported.Options) (results.Result, *history.History, error) {
+	input := s.stdin
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		h, err := results.Folder{Dir: path}.History()
+		return s.judgeRun(ctx, path, h, err, o)
+	}
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return results.Result{}, nil, errors.Unwrap(err)
+		}
+		defer func() { _ = file.Close() }()
+		input = file
+	}
+	buffered := bufio.NewReader(input)
+	if isOurs(buffered) {
+		h, err := history.Load(buffered)
+		return s.judgeRun(ctx, path, h, err, o)
+	}
+	return judgeImported(ctx, path, buffered, o)
+}
+
+func isOurs(r *bufio.Reader) bool {
+	start, _ := r.Peek(32) // a shorter file is not ours
+	return bytes.HasPrefix(bytes.TrimLeft(start, "\ufeff \r\n"), []byte(`{"format":`))
+}
+
+func (s *session) judgeRun(ctx context.Context, path string, h *history.History, err error, o imported.Options) (results.Result, *history.History, error) {
+	if err == nil && o.Model+o.Keys+o.Initial != "" {
+		err = errors.New("a run's history names its own models, so --model, --keys and --initial do not apply")
+	}
+	if err != nil {
+		return results.Result{}, nil, err
+	}
+	return results.Summarize(path, h, harness.Judge(ctx, h, harness.Options{Systems: s.Systems, Workloads: s.Workloads, Budget: o.Budget})), h, nil
+}
+
+func judgeImported(ctx context.Context, path string, input io.Reader, o imported.Options) (results.Result, *history.History, error) {
+	const system = "jepsen"
+	checked, err := imported.Check(ctx, input, o)
+	if err != nil {
+		return results.Result{}, nil, err
+	}
+	r := results.Summarize(path, cmp.Or(checked.History, &history.History{}), checkers.Combine(system, checked.Report))
+	r.System, r.Ops = system, results.Ops{OK: checked.OK, Fail: checked.Fail, Unknown: checked.Unknown}
+	if o.Model == "" && checked.Model != "" {
+		r.Notes = append(r.Notes, "the model was inferred to be "+checked.Model)
+	}
+	return r, checked.History, nil
+}

@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"bufio"
+	"errors"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"github.com/sunder-harness/sunder/history/jepsen"
+	"github.com/sunder-harness/sunder/internal/nearest"
+	"github.com/sunder-harness/sunder/results"
+)
+
+func (s *session) exportCommand() *urfave.Command {
+	return &urfave.Command{
+		Name:      "export",
+		Usage:     "print a run's operations as EDN, for Knossos or Elle",
+		ArgsUsage: "RUN",
+		Description: `sunder export sunder-runs/20260101-120000-etcd-ab12 > history.edn
+sunder export sunder-runs/20260101-120000-etcd-ab12 --key k0 > one-register.edn`,
+		Flags: []urfave.Flag{
+			&urfave.StringFlag{Name: "workload", Usage: "the `WORKLOAD` to export", DefaultText: "the run's first"},
+			&urfave.StringFlag{Name: "key", Usage: "export one `KEY` alone, as plain Knossos expects"},
+			&urfave.BoolFlag{Name: "elle", Usage: "export the registers as transactions for Elle's rw-register"},
+		},
+		Action: s.export,
+	}
+}
+
+func (s *session) export(c *urfave.Context) error {
+	if err := arguments(c, 1, 1); err != nil {
+		return err
+	}
+	folder, err := results.Open(c.Args().First())
+	if err != nil {
+		return err
+	}
+	h, err := folder.History()
+	if err != nil {
+		return err
+	}
+	workload := c.String("workload")
+	if workload == "" && len(h.Header.Workloads) > 0 {
+		workload = h.Header.Workloads[0]
+	}
+	if err := nearest.Check("workload of the run", workload, h.Header.Workloads...); err != nil {
+		return err
+	}
+	out := bufio.NewWriter(s.stdout)
+	switch {
+	case c.Bool("elle") && (c.IsSet("key") || c.IsSet("workload")):
+		err = errors.New("--elle exports every register, so --key and --workload do not apply")
+	case c.Bool("elle"):
+		err = jepsen.ExportElle(out, h)
+	case c.IsSet("key"):
+		err = jepsen.ExportKey(out, h, workload, c.String("key"))
+	default:
+		err = jepsen.Export(out, h, workload)
+	}
+	if err := out.Flush(); err != nil {
+		return failed{err}
+	}
+	return err
+}

@@ -1,0 +1,244 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	urfave "github.com/urfave/cli/v2"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/sunder-harness/sunder/checkers"
+	"github.com/sunder-harness/sunder/cluster"
+	"github.com/sunder-harness/sunder/harness"
+	"github.com/sunder-harness/sunder/internal/nearest"
+	"github.com/sunder-harness/sunder/nemesis/plan"
+	"github.com/sunder-harness/sunder/results"
+)
+
+// mostRepeats bounds the jobs that are prepared before the first starts.
+const mostRepeats = 10000
+
+func (s *session) runCommand() *urfave.Command {
+	return &urfave.Command{
+		Name:      "run",
+		Usage:     "run a system under random faults, a built-in scenario, or a scenario file",
+		ArgsUsage: "TARGET",
+		Description: `Exits 0 on a pass, 1 on a violation, 2 on bad input, 3 if inconclusive, 4 on an error.
+
+sunder run etcd
+sunder run etcd --version 3.5.0 --nemesis membership,partition --time-limit 2m
+sunder run consul-stuck-leaving --repeat 10 --parallel 5
+sunder run my-scenario.yaml --control`,
+		Flags: append(clusterFlags(),
+			&urfave.StringFlag{Name: "version", Usage: "the server's `VERSION`; beside --binary or --image, what that is"},
+			&urfave.StringFlag{Name: "nodes", Usage: "how many nodes: `N`, or server=3,client=2"},
+			&urfave.StringSliceFlag{Name: "set", Usage: "a setting, as `KEY=VALUE`; see sunder list systems"},
+			&urfave.StringSliceFlag{Name: "workload", Usage: "the `WORKLOADS` to run at once, or none"},
+			&urfave.StringSliceFlag{Name: "nemesis", Usage: "the `FAULTS` to draw from, all or none; see sunder list faults"},
+			&urfave.StringFlag{Name: "time-limit", Usage: "the `DURATION` of the load and the faults"},
+			&urfave.IntFlag{Name: "concurrency", Usage: "`N` clients for each workload", DefaultText: "two for each node"},
+			&urfave.IntFlag{Name: "rate", Usage: "`N` operations a second for each workload; 0 is flat out", DefaultText: "the system's"},
+			&urfave.Int64Flag{Name: "seed", Usage: "the `SEED` of the first run; each repeat takes the next", DefaultText: "random"},
+			&urfave.IntFlag{Name: "repeat", Usage: "run `N` times, and tell the rate of each finding", Value: 1},
+			&urfave.IntFlag{Name: "parallel", Usage: "run `N` clusters at once", Value: 1},
+			&urfave.BoolFlag{Name: "control", Usage: "apply the scenario's control, after which it must pass"},
+			&urfave.BoolFlag{Name: "keep", Usage: "leave the cluster running until sunder clean"},
+		),
+		Action: s.run,
+	}
+}
+
+// clusterFlags are those of every command that starts clusters.
+func clusterFlags() []urfave.Flag {
+	return []urfave.Flag{
+		&urfave.StringFlag{Name: "runtime", Usage: "the `RUNTIME`; see sunder list runtimes", DefaultText: "docker if an engine answers, else local"},
+		&urfave.StringSliceFlag{Name: "binary", Usage: "run the server at `[NAME=]PATH` and build none"},
+		&urfave.StringFlag{Name: "image", Usage: "run the server in the container `IMAGE`, pulled if absent"},
+		&urfave.StringFlag{Name: "agent", Usage: "the `PATH` of a Linux build of sunder, if this is not one"},
+		&urfave.StringFlag{Name: "out", Usage: "the `FOLDER` for run folders", Value: harness.DefaultOut},
+		&urfave.BoolFlag{Name: "json", Usage: "print result.json, one line for each run"},
+		&urfave.BoolFlag{Name: "verbose", Aliases: []string{"v"}, Usage: "copy the controller's log to standard error"},
+	}
+}
+
+// options reads clusterFlags.
+func (s *session) options(c *urfave.Context) (harness.Options, error) {
+	o := harness.Options{
+		Systems: s.Systems, Workloads: s.Workloads,
+		Image: c.String("image"), Agent: c.String("agent"), Out: c.String("out"),
+	}
+	for _, flag := range c.StringSlice("binary") {
+		name, path, named := strings.Cut(flag, "=")
+		if !named || strings.ContainsAny(name, `/\`) {
+			name, path = "", flag
+		}
+		o.Binaries = append(o.Binaries, harness.Binary{Name: name, Path: path})
+	}
+	if _, err := os.Stat(o.Agent); err != nil && o.Agent != "" {
+		return o, fmt.Errorf("--agent: %w", err)
+	}
+	if c.Bool("verbose") {
+		o.Verbose = s.terminal
+	}
+	var err error
+	o.Runtime, err = s.runtime(c.Context, c.String("runtime"), o.Image != "")
+	return o, err
+}
+
+// runtime returns the one named, or else the first that works here.
+func (s *session) runtime(ctx context.Context, name string, needsImages bool) (cluster.Runtime, error) {
+	candidates := s.Runtimes
+	if name != "" {
+		named, err := nearest.Find("runtime", name, s.Runtimes, cluster.Runtime.Name)
+		if err != nil {
+			return nil, err
+		}
+		candidates = []cluster.Runtime{named}
+	}
+	var problems []error
+	for _, r := range candidates {
+		if needsImages && r.Name() != "docker" {
+			continue
+		}
+		err := r.Available(ctx)
+		if err == nil {
+			return r, nil
+		}
+		problems = append(problems, fmt.Errorf("the %s runtime does not work here: %w", r.Name(), err))
+	}
+	if len(problems) == 0 {
+		return nil, fmt.Errorf("the %s runtime cannot run an --image", name)
+	}
+	return nil, failed{errors.Join(problems...)}
+}
+
+func (s *session) run(c *urfave.Context) error {
+	if err := plan.First(arguments(c, 1, 1), positive(c, "repeat", "parallel", "concurrency")); err != nil {
+		return err
+	}
+	sc, isSystem, err := s.target(c.Args().First())
+	if err != nil {
+		return err
+	}
+	if err := override(c, sc); err != nil {
+		return err
+	}
+	if c.Bool("control") {
+		if sc, err = sc.Controlled(); err != nil {
+			return err
+		}
+	}
+	o, err := s.options(c)
+	if err != nil {
+		return err
+	}
+	switch o.Keep = c.Bool("keep"); {
+	case c.IsSet("nemesis") && len(sc.Steps) > 0:
+		return errors.New("--nemesis generates steps, and the scenario has its own")
+	case c.IsSet("nemesis"):
+		if o.Faults = plan.Words(strings.Join(c.StringSlice("nemesis"), ",")); o.Faults == nil {
+			return errors.New("--nemesis is empty: write none for no faults")
+		}
+	case isSystem:
+		o.Faults = []plan.Word{plan.Default}
+	}
+	return s.repeat(c, sc, o)
+}
+
+// repeat runs a scenario as often as the flags say, each time with the next seed.
+func (s *session) repeat(c *urfave.Context, sc *plan.Scenario, o harness.Options) error {
+	count := c.Int("repeat")
+	if count > mostRepeats {
+		return fmt.Errorf("--repeat is at most %d", mostRepeats)
+	}
+	jobs := make([]*harness.Job, count)
+	for i := range jobs {
+		if o.Progress = s.progress(""); count > 1 {
+			o.Progress = s.progress(fmt.Sprintf("[%d/%d] ", i+1, count))
+		}
+		job, err := harness.Prepare(sc, o)
+		if err != nil {
+			return err
+		}
+		jobs[i], sc.Seed = job, new(*job.Scenario.Seed+1)
+	}
+
+	all := make([]results.Result, count)
+	var runs errgroup.Group
+	runs.SetLimit(c.Int("parallel"))
+	for i, job := range jobs {
+		runs.Go(func() error {
+			if i == 0 || c.Context.Err() == nil {
+				all[i] = s.runJob(c, job)
+			}
+			return nil
+		})
+	}
+	_ = runs.Wait() // every ending is in all
+	if count > 1 && !c.Bool("json") {
+		s.print(rates(all))
+	}
+	return worstOf(all)
+}
+
+func (s *session) runJob(c *urfave.Context, job *harness.Job) results.Result {
+	r, err := job.Run(c.Context)
+	if err != nil {
+		s.say("sunder: " + err.Error())
+		s.show(r, c.Bool("json"))
+		return r
+	}
+	footer := append(expectations(job.Scenario, r), "report: "+results.Folder{Dir: r.Dir}.ReportPath())
+	s.show(r, c.Bool("json"), footer...)
+	return r
+}
+
+// expectations says whether a scenario showed what it is known for.
+func expectations(sc *plan.Scenario, r results.Result) []string {
+	var lines []string
+	for _, property := range sc.Expect {
+		outcome := "this run did not show that"
+		if slices.ContainsFunc(r.Findings, func(f checkers.Finding) bool { return f.Property == string(property) }) {
+			outcome = "it did"
+		}
+		lines = append(lines, fmt.Sprintf("the scenario is expected to break %s, and %s", property, outcome))
+	}
+	return lines
+}
+
+// worstOf counts a run that never started as inconclusive.
+func worstOf(all []results.Result) error {
+	verdicts := make([]checkers.Verdict, len(all))
+	for i, r := range all {
+		verdicts[i] = r.Verdict
+	}
+	return verdict(checkers.Worst(verdicts...))
+}
+
+// rates tells how often each verdict and each signature came up.
+func rates(all []results.Result) string {
+	all = slices.DeleteFunc(slices.Clone(all), func(r results.Result) bool { return r.Verdict == "" })
+	verdicts, signatures := map[string]int{}, map[string]int{}
+	for _, r := range all {
+		verdicts[string(r.Verdict)]++
+		seen := map[string]bool{}
+		for _, f := range r.Findings {
+			if !seen[f.Signature] {
+				seen[f.Signature] = true
+				signatures[f.Signature]++
+			}
+		}
+	}
+	var rows [][]string
+	for _, counts := range []map[string]int{verdicts, signatures} {
+		for _, what := range slices.Sorted(maps.Keys(counts)) {
+			rows = append(rows, []string{fmt.Sprintf("%d of %d", counts[what], len(all)), what})
+		}
+	}
+	return "\n" + table("", rows)
+}

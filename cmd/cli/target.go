@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"github.com/sunder-harness/sunder/internal/nearest"
+	"github.com/sunder-harness/sunder/nemesis"
+	"github.com/sunder-harness/sunder/nemesis/plan"
+)
+
+func (p Program) scenarioNames() []string {
+	if p.Scenarios == nil {
+		return nil
+	}
+	names, _ := fs.Glob(p.Scenarios, "*.yaml") // fails only on a bad pattern
+	for i := range names {
+		names[i] = strings.TrimSuffix(names[i], ".yaml")
+	}
+	return names
+}
+
+// target finds what to run: a system, whose steps are yet to be generated, a
+// built-in scenario, or a file.
+func (p Program) target(word string) (sc *plan.Scenario, isSystem bool, err error) {
+	names, lower := p.scenarioNames(), strings.ToLower(word)
+	if slices.Contains(names, lower) {
+		sc, err = readScenario(p.Scenarios.Open, lower+".yaml")
+		return sc, false, err
+	}
+	for _, system := range p.Systems {
+		if names = append(names, system.Name); system.Name == lower {
+			return &plan.Scenario{System: system.Name}, true, nil
+		}
+	}
+	switch info, err := os.Stat(word); {
+	case errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(word, "./"+string(filepath.Separator)):
+		return nil, false, nearest.Unknown("system or scenario", word, names)
+	case err == nil && info.IsDir():
+		return nil, false, fmt.Errorf("%s is a folder: to run a saved plan again, name %s", word, filepath.Join(word, "scenario.yaml"))
+	}
+	sc, err = readScenario(func(name string) (fs.File, error) { return os.Open(name) }, word)
+	return sc, false, err
+}
+
+func readScenario(open func(string) (fs.File, error), name string) (*plan.Scenario, error) {
+	file, err := open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	sc, err := plan.Parse(name, file, nemesis.Kinds())
+	// The file in a run folder is named after no scenario.
+	if base := strings.TrimSuffix(filepath.Base(name), filepath.Ext(name)); err == nil && sc.Name == "" && base != "scenario" {
+		sc.Name = base
+	}
+	return sc, err
+}
+
+// override lays the flags over a scenario.
+func override(c *urfave.Context, sc *plan.Scenario) (err error) {
+	given := func(flag string) bool {
+		if c.IsSet(flag) {
+			sc.Override(flag)
+		}
+		return c.IsSet(flag)
+	}
+	if given("version") {
+		sc.Version = c.String("version")
+	}
+	if given("nodes") {
+		if err := sc.Nodes.UnmarshalText([]byte(c.String("nodes"))); err != nil {
+			return fmt.Errorf("--nodes: %w", err)
+		}
+	}
+	for _, setting := range c.StringSlice("set") {
+		key, value, ok := strings.Cut(setting, "=")
+		if !ok || key == "" {
+			return fmt.Errorf("--set takes KEY=VALUE, not %q", setting)
+		}
+		sc.Override("set." + key)
+		sc.Set = sc.Set.With(plan.Settings{key: value})
+	}
+	if given("workload") {
+		sc.Workload = plan.Words(strings.Join(c.StringSlice("workload"), ","))
+	}
+	if given("concurrency") {
+		sc.Concurrency = c.Int("concurrency")
+	}
+	if given("rate") {
+		sc.Rate = new(c.Int("rate"))
+	}
+	if given("seed") {
+		sc.Seed = new(c.Int64("seed"))
+	}
+	if given("time-limit") {
+		sc.TimeLimit, err = duration(c, "time-limit")
+	}
+	return err
+}

@@ -1,0 +1,89 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+
+	"github.com/sunder-harness/sunder/checkers"
+	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/nemesis"
+	"github.com/sunder-harness/sunder/nemesis/plan"
+	"github.com/sunder-harness/sunder/results"
+)
+
+// Run runs the job, judges its history and fills its run folder. When ctx ends
+// the faults are undone, and the history so far is judged. An error means that
+// the folder could not be written; the result then still has a verdict.
+func (j *Job) Run(ctx context.Context) (results.Result, error) {
+	folder, err := results.Create(cmp.Or(j.options.Out, DefaultOut), cmp.Or(j.Scenario.Name, j.Scenario.System))
+	if err != nil {
+		return j.unrecorded("", err)
+	}
+	leftovers, err := j.record(ctx, folder)
+	h, loadErr := folder.History()
+	if loadErr != nil {
+		return j.unrecorded(folder.Dir, cmp.Or(err, loadErr))
+	}
+	judgement := Judge(context.WithoutCancel(ctx), h, j.options)
+	// These came too late, or were too grave, to be in the history.
+	if late := errors.Join(err, leftovers); late != nil {
+		judgement.Verdict = checkers.Worst(judgement.Verdict, checkers.Error)
+		judgement.Reasons = append([]string{late.Error()}, judgement.Reasons...)
+	}
+	result := results.Summarize(folder.Dir, h, judgement)
+	if err := folder.Save(h, result); err != nil {
+		result.Verdict = checkers.Worst(result.Verdict, checkers.Error)
+		return result, err
+	}
+	return result, nil
+}
+
+func (j *Job) unrecorded(dir string, err error) (results.Result, error) {
+	judgement := checkers.Combine(j.Scenario.System)
+	judgement.Verdict, judgement.Reasons = checkers.Error, []string{err.Error()}
+	return results.Summarize(dir, &history.History{Header: j.header("", nil)}, judgement), err
+}
+
+// record runs the cluster into the folder. Its first error is what teardown
+// could not remove, and its second a failure to write.
+func (j *Job) record(ctx context.Context, folder results.Folder) (leftovers, err error) {
+	saved := j.Scenario.Marshal()
+	if err := folder.WriteScenario(saved); err != nil {
+		return nil, err
+	}
+	logFile, err := folder.CreateControllerLog()
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, logFile.Close()) }()
+	historyFile, err := folder.CreateHistory()
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, historyFile.Close()) }()
+
+	// The run executes the file that it saved, so that file is known to say it all.
+	scenario, err := plan.Parse("scenario.yaml", strings.NewReader(string(saved)), nemesis.Kinds())
+	if err != nil {
+		return nil, fmt.Errorf("read back the saved scenario: %w", err)
+	}
+	r := &run{Job: j, scenario: scenario, folder: folder, file: historyFile, logger: newLogger(logFile, j.options.Verbose)}
+	return r.execute(ctx)
+}
+
+func newLogger(file, verbose io.Writer) *zap.Logger {
+	config := zap.NewProductionEncoderConfig()
+	config.EncodeTime, config.EncodeDuration = zapcore.ISO8601TimeEncoder, zapcore.StringDurationEncoder
+	cores := []zapcore.Core{zapcore.NewCore(zapcore.NewJSONEncoder(config), zapcore.Lock(zapcore.AddSync(file)), zap.DebugLevel)}
+	if verbose != nil {
+		cores = append(cores, zapcore.NewCore(zapcore.NewConsoleEncoder(config), zapcore.Lock(zapcore.AddSync(verbose)), zap.DebugLevel))
+	}
+	return zap.New(zapcore.NewTee(cores...))
+}

@@ -1,0 +1,173 @@
+package harness
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"github.com/sunder-harness/sunder/internal/nearest"
+	"github.com/sunder-harness/sunder/nemesis"
+	"github.com/sunder-harness/sunder/nemesis/plan"
+	"github.com/sunder-harness/sunder/systems"
+	"github.com/sunder-harness/sunder/systems/servers"
+	"github.com/sunder-harness/sunder/workloads"
+)
+
+const (
+	defaultNodes = 3
+	// mostClients is far beyond what a test cluster serves.
+	mostClients = 4096
+)
+
+// Job is a scenario that has been resolved and validated, ready to run.
+type Job struct {
+	// Scenario has every default filled in. It is what the run folder saves.
+	Scenario *plan.Scenario
+
+	options   Options
+	system    systems.System
+	adapter   systems.Adapter
+	workloads []workloads.Workload
+	layout    *plan.Layout
+	supplied  map[string]servers.Binary
+	// stated is the version that the user gave, if they gave one.
+	stated string
+}
+
+// Prepare fills in the scenario's defaults, generates its steps if asked to,
+// and validates it. It starts nothing, and every error is one of the input.
+func Prepare(scenario *plan.Scenario, o Options) (*Job, error) {
+	sc := *scenario
+	j := &Job{Scenario: &sc, options: o}
+	for _, part := range []func() error{j.findSystem, j.findVersion, j.configure, j.findWorkloads, j.checkExpect, j.plan} {
+		if err := part(); err != nil {
+			return nil, err
+		}
+	}
+	return j, nil
+}
+
+func (j *Job) findSystem() (err error) {
+	sc := j.Scenario
+	j.system, err = nearest.Find("system", sc.System, j.options.Systems, func(s systems.System) string { return s.Name })
+	if err != nil {
+		return sc.ErrorAt("system", err)
+	}
+	sc.Format, sc.System = plan.Format, j.system.Name
+	if len(sc.Nodes) == 0 {
+		sc.Nodes = j.system.Nodes
+	}
+	if len(sc.Nodes) == 0 {
+		sc.Nodes = plan.Nodes{"": defaultNodes}
+	}
+	if sc.Seed == nil {
+		// Short enough to read out, and exact in JavaScript.
+		sc.Seed = new(rand.Int64N(1_000_000_000))
+	}
+	return nil
+}
+
+// configure hands the adapter its own settings, with their defaults, and the rest.
+func (j *Job) configure() (err error) {
+	sc := j.Scenario
+	config := systems.Config{Own: map[string]string{}}
+	var own []string
+	for _, s := range j.system.Settings {
+		own, config.Own[s.Key] = append(own, s.Key), s.Choices[0]
+	}
+	for _, key := range slices.Sorted(maps.Keys(sc.Set)) {
+		switch i := slices.Index(own, strings.ToLower(key)); {
+		case i >= 0:
+			config.Own[own[i]] = strings.ToLower(sc.Set[key])
+			err = nearest.Check("value of "+own[i], config.Own[own[i]], j.system.Settings[i].Choices...)
+		// A slip in one of the adapter's own keys must not reach the server as its key.
+		case j.system.PassThrough == "" || nearest.Close(key, own):
+			err = nearest.Unknown("setting", key, own)
+		default:
+			config.Extra = append(config.Extra, systems.KeyValue{Key: key, Value: sc.Set[key]})
+		}
+		if err != nil {
+			return sc.ErrorAt("set."+key, err)
+		}
+	}
+	if j.adapter, err = j.system.Configure(config); err != nil {
+		return sc.ErrorAt("set", err)
+	}
+	return nil
+}
+
+func (j *Job) findWorkloads() error {
+	sc := j.Scenario
+	conn := j.adapter.Connect(systems.Endpoint{})
+	defer func() { _ = conn.Close() }()
+	all := j.options.AllWorkloads()
+	if len(sc.Workload) == 0 {
+		sc.Workload = []plan.Word{plan.None}
+		if i := slices.IndexFunc(all, func(w workloads.Workload) bool { return w.Fits(conn) }); i >= 0 {
+			sc.Workload[0] = plan.Word(all[i].Name)
+		}
+	}
+	for i, name := range sc.Workload {
+		if name == plan.None || slices.Contains(sc.Workload[:i], name) {
+			continue
+		}
+		w, err := nearest.Find("workload", string(name), all, func(w workloads.Workload) string { return w.Name })
+		if err == nil && !w.Fits(conn) {
+			err = fmt.Errorf("%s cannot serve the workload %q", sc.System, name)
+		}
+		if err != nil {
+			return sc.ErrorAt("workload", err)
+		}
+		j.workloads = append(j.workloads, w)
+	}
+	if sc.Rate == nil {
+		sc.Rate = new(j.system.Pace.Rate)
+	}
+	switch {
+	case *sc.Rate < 0:
+		return sc.ErrorAt("rate", errors.New("the rate cannot be negative: 0 means flat out"))
+	case sc.Concurrency < 0 || sc.Concurrency > mostClients:
+		return sc.ErrorAt("concurrency", fmt.Errorf("a workload has 1 to %d clients, not %d", mostClients, sc.Concurrency))
+	}
+	return nil
+}
+
+func (j *Job) checkExpect() error {
+	for _, name := range j.Scenario.Expect {
+		if err := nearest.Check("property", string(name), j.options.properties()...); err != nil {
+			return j.Scenario.ErrorAt("expect", err)
+		}
+	}
+	return nil
+}
+
+func (j *Job) plan() (err error) {
+	sc := j.Scenario
+	subject := nemesis.Subject(j.system, j.adapter)
+	if j.options.Faults != nil || len(sc.Steps) == 0 {
+		sc.TimeLimit = cmp.Or(sc.TimeLimit, plan.Duration(j.system.Pace.TimeLimit))
+	}
+	if j.options.Faults != nil {
+		if sc.Steps, err = plan.Generate(sc, j.options.Faults, subject, nemesis.Kinds()); err != nil {
+			return err
+		}
+	}
+	if j.layout, err = plan.Validate(sc, subject, nemesis.Kinds()); err != nil {
+		return err
+	}
+	if sc.Concurrency == 0 {
+		// Two on each node, so that one can read while the other waits on a write.
+		for _, count := range sc.Nodes {
+			sc.Concurrency += 2 * count
+		}
+	}
+	if j.options.Image != "" && len(j.layout.Versions) > 0 {
+		return errors.New("a step restarts on another version, which a run in one --image cannot do")
+	}
+	j.layout.AddSpare()
+	return nil
+}

@@ -1,0 +1,206 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/sunder-harness/sunder/cluster"
+	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/pause"
+	"github.com/sunder-harness/sunder/nemesis"
+	"github.com/sunder-harness/sunder/nemesis/plan"
+	"github.com/sunder-harness/sunder/results"
+)
+
+const (
+	// undoTimeout bounds the undoing of faults after an interrupt. The agents
+	// undo whatever is left when their streams close.
+	undoTimeout = 10 * time.Second
+	// teardownTimeout allows for a Docker engine that is very busy.
+	teardownTimeout = 2 * time.Minute
+)
+
+// run is one execution of a job.
+type run struct {
+	*Job
+	scenario *plan.Scenario
+	folder   results.Folder
+	file     io.Writer
+	logger   *zap.Logger
+
+	network cluster.Network
+	log     *history.Writer
+	board   *nemesis.Board
+	nemesis *nemesis.Nemesis
+	meter   meter
+}
+
+// execute makes the nodes, records what happens on them, and removes them.
+func (r *run) execute(parent context.Context) (leftovers, err error) {
+	ctx, abort := context.WithCancelCause(parent)
+	defer abort(nil)
+	programs, failure := r.fetch(ctx)
+	if failure == nil {
+		failure = r.create(ctx, programs)
+	}
+	if r.network != nil {
+		defer func() {
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), teardownTimeout)
+			defer cancel()
+			if err := r.network.Close(ctx); err != nil {
+				leftovers = fmt.Errorf("remove the nodes (sunder clean may do it): %w", err)
+			}
+		}()
+	}
+	r.board = nemesis.NewBoard(r.adapter.Rules())
+	if r.log, err = history.NewWriter(r.file, r.header(r.folder.Run(), programs), r.observe); err != nil {
+		return nil, err
+	}
+	if failure == nil {
+		failure = r.supervise(ctx, abort, programs)
+	}
+	end := &history.End{Interrupted: parent.Err() != nil}
+	if cause := context.Cause(ctx); cause != nil {
+		failure = cause
+	}
+	if failure != nil && !end.Interrupted {
+		end.Error = failure.Error()
+		r.logger.Error("the run failed", zap.Error(failure))
+	}
+	r.log.Append(history.Event{End: end})
+	return nil, r.log.Err()
+}
+
+func (r *run) create(ctx context.Context, programs *programs) (err error) {
+	r.network, err = r.options.Runtime.Create(ctx, cluster.Spec{
+		Run: r.folder.Run(), Nodes: r.layout.Names(), Programs: programs.files,
+		Image: r.options.Image, Agent: r.options.Agent, Keep: r.options.Keep,
+		Progress: r.options.tell, Log: r.logger,
+	})
+	if err != nil {
+		r.network = nil
+		return fmt.Errorf("create the nodes: %w", err)
+	}
+	programs.inImage(r.network.Slots()[0].Image)
+	return nil
+}
+
+func (j *Job) header(name string, programs *programs) history.Header {
+	sc := j.Scenario
+	h := history.Header{
+		Run: name, Sunder: cluster.Version(), System: sc.System, Runtime: j.options.Runtime.Name(),
+		Scenario: sc.Name, Seed: *sc.Seed, Nodes: j.layout.Names(), Rules: j.adapter.Rules(), Require: sc.Require,
+	}
+	if programs != nil {
+		h.Servers = programs.servers
+	}
+	for _, w := range j.workloads {
+		h.Workloads = append(h.Workloads, w.Name)
+	}
+	return h
+}
+
+// supervise connects to the agents, and keeps the logs and the observer going
+// for as long as the phases take.
+func (r *run) supervise(ctx context.Context, abort func(error), programs *programs) (err error) {
+	logs := map[string]*results.NodeLogs{}
+	for _, name := range r.layout.Names() {
+		logs[name] = r.folder.NodeLogs(name)
+		defer func() { err = errors.Join(err, logs[name].Close()) }()
+	}
+	r.nemesis, err = nemesis.New(ctx, nemesis.Config{
+		Scenario: r.scenario, Layout: r.layout, System: r.system, Adapter: r.adapter,
+		Network: r.network, Program: programs.path, Log: r.log, Board: r.board,
+		Output: func(node, process string, line []byte) { logs[node].Write(process, r.log.Now(), line) },
+		Abort:  abort, Keep: r.options.Keep,
+	})
+	if err != nil {
+		return err
+	}
+	defer r.nemesis.Close()
+	if err := r.checkImage(ctx, programs, r.nemesis.Agent(r.layout.Slots[0].Name)); err != nil {
+		return err
+	}
+
+	watching, stop := context.WithCancel(ctx)
+	var watchers sync.WaitGroup
+	defer watchers.Wait()
+	defer stop()
+	watchers.Go(func() { r.watchClock(watching, abort) })
+	r.watchNodes(watching, &watchers)
+
+	if err = r.phases(ctx); err != nil && !r.options.Keep {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), undoTimeout)
+		defer cancel()
+		if err := r.nemesis.Undo(ctx); err != nil {
+			r.logger.Warn("faults were left for the agents to undo", zap.Error(err))
+		}
+	}
+	if r.options.Keep {
+		r.tellAddresses()
+	}
+	return err
+}
+
+// phases is the story of a run.
+func (r *run) phases(ctx context.Context) error {
+	rules := r.adapter.Rules()
+	r.enter(history.PhaseBoot)
+	if err := r.nemesis.Boot(ctx); err != nil {
+		return err
+	}
+	formed, err := pause.Until(ctx, rules.Deadline, func() bool { return len(r.scenario.Boot) > 0 || r.board.Trouble() == "" })
+	if err != nil {
+		return err
+	}
+
+	r.enter(history.PhaseFaults)
+	load := r.startLoad(ctx)
+	defer load.stop()
+	if formed {
+		until := r.log.Now() + r.scenario.TimeLimit.Std()
+		if err := r.nemesis.Run(ctx); err != nil {
+			return err
+		}
+		if err := pause.For(ctx, until-r.log.Now()); err != nil {
+			return err
+		}
+	} else {
+		r.nemesis.Skip("the cluster did not form: " + r.board.Trouble())
+	}
+
+	r.enter(history.PhaseHeal)
+	if err := r.nemesis.Heal(ctx); err != nil {
+		return err
+	}
+
+	r.enter(history.PhaseSettle)
+	// Clients stay for a while, since recovery is when stale data shows.
+	if err := pause.For(ctx, rules.Window/2); err != nil {
+		return err
+	}
+	load.stop()
+	if _, err := pause.Until(ctx, rules.Deadline+rules.Window, func() bool { return r.board.Settled(r.log.Now()) }); err != nil {
+		return err
+	}
+
+	r.enter(history.PhaseFinal)
+	load.finish(ctx)
+	return plan.First(context.Cause(ctx), r.nemesis.CanJoin(ctx))
+}
+
+func (r *run) enter(phase history.Phase) { r.log.Append(history.Event{Phase: phase}) }
+
+func (r *run) tellAddresses() {
+	for _, name := range r.layout.Names() {
+		if id, _, running := r.nemesis.Running(name); running {
+			r.options.tell(fmt.Sprintf("%s is kept at %s until sunder clean", name, id.Addr))
+		}
+	}
+}

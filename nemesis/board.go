@@ -1,0 +1,146 @@
+package nemesis
+
+import (
+	"sync"
+	"time"
+
+	"github.com/sunder-harness/sunder/checkers/membership"
+	"github.com/sunder-harness/sunder/history"
+)
+
+// Board holds the latest of what the history says, for steps that wait on it
+// or aim by it. Its size does not grow with the length of the load.
+type Board struct {
+	mu      sync.Mutex
+	monitor *membership.Monitor
+	views   map[viewKey]history.View
+	heard   map[string]bool
+	serving map[string]bool
+	matches map[matchKey]time.Duration
+	reached map[progress]bool
+	anyHarm bool
+}
+
+type viewKey struct{ observer, layer string }
+
+type matchKey struct{ node, pattern string }
+
+// progress is a moment of a plan's step: the beginning or the end of the step,
+// or of one of its small steps.
+type progress struct {
+	position int
+	part     string
+	ended    bool
+}
+
+// NewBoard returns an empty board.
+func NewBoard(rules history.Rules) *Board {
+	return &Board{
+		monitor: membership.NewMonitor(rules),
+		views:   map[viewKey]history.View{},
+		heard:   map[string]bool{},
+		serving: map[string]bool{},
+		matches: map[matchKey]time.Duration{},
+		reached: map[progress]bool{},
+	}
+}
+
+// Observe takes the next event of the history.
+func (b *Board) Observe(e history.Event) {
+	if e.Op != nil {
+		return
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.monitor.Observe(e)
+	switch {
+	case e.View != nil:
+		b.views[viewKey{e.View.Observer, e.View.Layer}] = *e.View
+		b.heard[e.View.Observer] = b.heard[e.View.Observer] || e.View.Error == ""
+	case e.Serve != nil:
+		b.serving[e.Serve.Node] = e.Serve.Error == ""
+	case e.Exit != nil:
+		delete(b.serving, e.Exit.Node)
+		for key := range b.views {
+			if key.observer == e.Exit.Node {
+				delete(b.views, key)
+			}
+		}
+	case e.Match != nil:
+		b.matches[matchKey{e.Match.Node, e.Match.Pattern}] = e.Time
+	case e.Step != nil:
+		b.step(e.Step)
+	}
+}
+
+func (b *Board) step(s *history.Step) {
+	b.anyHarm = b.anyHarm || s.Fault && s.Outcome == history.Begin
+	switch {
+	case s.Plan == 0:
+	case s.Parent != 0 && (s.Outcome == history.Begin || s.Outcome == history.OK):
+		b.reached[progress{s.Plan, s.Verb, s.Outcome == history.OK}] = true
+	case s.Parent == 0 && s.Outcome == history.Begin:
+		b.reached[progress{position: s.Plan}] = true
+	}
+}
+
+// Trouble returns "" if every node that should be up serves and agrees with
+// the roster, and otherwise what is wrong.
+func (b *Board) Trouble() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.monitor.Trouble()
+}
+
+// Settled reports whether the window after the heal is over.
+func (b *Board) Settled(now time.Duration) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.monitor.Settled(now)
+}
+
+// finish notes that a plan's step is over, its "for" included.
+func (b *Board) finish(position int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.reached[progress{position: position, ended: true}] = true
+}
+
+func (b *Board) has(p progress) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.reached[p]
+}
+
+// view returns a node's last answer in this boot, if that was not an error.
+func (b *Board) view(observer, layer string) (history.View, bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	v, ok := b.views[viewKey{observer, layer}]
+	return v, ok && v.Error == ""
+}
+
+func (b *Board) serves(node string) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.serving[node]
+}
+
+func (b *Board) heardFrom(node string) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.heard[node]
+}
+
+func (b *Board) faulted() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.anyHarm
+}
+
+func (b *Board) matched(node, pattern string, since time.Duration) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	at, ok := b.matches[matchKey{node, pattern}]
+	return ok && at >= since
+}

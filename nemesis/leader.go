@@ -1,0 +1,125 @@
+package nemesis
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/sunder-harness/sunder/cluster"
+	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/pause"
+	"github.com/sunder-harness/sunder/nemesis/plan"
+	"github.com/sunder-harness/sunder/systems"
+)
+
+// mostElections gives one of two followers better than a 99.9% chance to win once.
+const mostElections = 12
+
+var moveLeaderKind = plan.Kind{
+	Verb:    "move-leader",
+	Doc:     "make a node the leader: by a handover, or by deposing leaders until it wins",
+	New:     func() plan.Args { return &moveLeader{} },
+	Changes: true,
+	Groups:  []string{membershipGroup},
+	Generate: func(d *plan.Draft) []plan.Step {
+		if !d.Can(electing) || d.Voters < leastVoters {
+			return nil
+		}
+		return []plan.Step{{Args: &moveLeader{}}}
+	},
+}
+
+type moveLeader struct {
+	// To is the next leader. Without it, any other voter will do.
+	To plan.Target `yaml:"to" short:"true"`
+}
+
+func (m *moveLeader) Check(s *plan.Scope) error { return plan.First(s.Need(electing), s.One(m.To)) }
+
+func (m *moveLeader) apply(ctx context.Context, s *step) error {
+	first, err := s.resolveOne(ctx, plan.Leader)
+	if err != nil {
+		return err
+	}
+	target := m.To
+	if target == "" {
+		target = plan.Follower
+	}
+	to, err := s.resolveOne(ctx, target)
+	if err != nil {
+		return err
+	}
+	if !to.get().voter() {
+		return skip("%s is not a voter", to.slot)
+	}
+	if m.To == "" && !s.n.can[handingOver] {
+		s.begin("depose the leader "+first.slot, first)
+		return s.probed("another node leads", s.depose(ctx, first))
+	}
+	s.begin("make "+to.slot+" the leader", to)
+	for range mostElections {
+		leader, err := s.resolveOne(ctx, plan.Leader)
+		switch {
+		case err != nil:
+			return err
+		case leader == to:
+			return s.probed(to.slot+" says that it leads", nil)
+		case s.n.can[handingOver]:
+			err = s.handOver(ctx, leader, to)
+		default:
+			err = s.depose(ctx, leader)
+		}
+		if failure(err) != nil {
+			return err
+		}
+	}
+	return &miss{history.Fail, fmt.Sprintf("%s does not lead after %d tries", to.slot, mostElections)}
+}
+
+func (s *step) handOver(ctx context.Context, leader, to *node) error {
+	n := s.n
+	err := s.part("hand-over").run(func(p *step) error {
+		p.begin("ask "+leader.slot+" to hand over to "+to.slot, leader, to)
+		mover, ok := leader.get().conn.(systems.LeaderMover)
+		if !ok {
+			return skip("%s has exited", leader.slot)
+		}
+		return n.ask(ctx, n.cfg.System.Pace.Request, func(ctx context.Context) error { return mover.MoveLeader(ctx, to.get().member()) })
+	})
+	if failure(err) != nil {
+		return err
+	}
+	_, err = pause.Until(ctx, 4*n.rules.Poll, func() bool { return n.leader() == to })
+	return err
+}
+
+// depose cuts the leader's election port until another node leads. Other
+// traffic flows, so no failure detector is upset.
+func (s *step) depose(ctx context.Context, leader *node) error {
+	n, side := s.n, []*node{leader}
+	p := s.part("partition")
+	p.rec.Fault, p.rec.Lasts = true, true
+	only := traffic{Ports: n.cfg.System.Ports[:1]}
+	rule := only.rule()
+	rule.Action = cluster.Reset
+	err := p.run(func(p *step) error {
+		return p.impair(ctx, "cut "+leader.slot+" from the rest"+only.suffix(), side, bothWays(side, n.nodes), rule)
+	})
+	if p.lasting != nil {
+		n.track(p)
+	}
+	if err != nil {
+		return err
+	}
+	deposed, err := pause.Until(ctx, n.rules.Deadline/3, func() bool {
+		now := n.leader()
+		return now != nil && now != leader
+	})
+	if err := plan.First(err, n.undo(ctx, func(f *fault) bool { return f == p.lasting })); err != nil {
+		return err
+	}
+	if !deposed {
+		return &miss{history.Fail, "no other node became the leader"}
+	}
+	// The old leader must catch up, or the next election lacks its vote.
+	return pause.For(ctx, 2*n.rules.Poll)
+}

@@ -1,0 +1,255 @@
+package nemesis
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sunder-harness/sunder/cluster"
+	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/pause"
+	"github.com/sunder-harness/sunder/systems"
+)
+
+const (
+	// stopGrace is how long a server has to stop by itself, as under Kubernetes.
+	stopGrace = 30 * time.Second
+	// signalGrace is how long the kernel has to act on a signal.
+	signalGrace = 15 * time.Second
+	// A supervisor waits restartDelay, and gives up after maxRestarts.
+	restartDelay = time.Second
+	maxRestarts  = 20
+)
+
+// launch starts the node's processes under its present identity, unless they
+// are all running.
+func (n *Nemesis) launch(ctx context.Context, s *step, nd *node) error {
+	nd.control.Lock()
+	defer nd.control.Unlock()
+	if st := nd.get(); st.running() {
+		if st.live == len(st.processes) {
+			return nil
+		}
+		if err := n.terminate(ctx, s, nd, cluster.Kill); err != nil {
+			return err
+		}
+	}
+	setup, err := n.prepare(ctx, nd)
+	if err != nil {
+		return fmt.Errorf("start %s: %w", nd.slot, err)
+	}
+	var self history.Identity
+	nd.set(func(st *state) {
+		st.Boot++
+		st.processes, st.live = nil, len(setup.Processes)
+		for _, p := range setup.Processes {
+			st.processes = append(st.processes, p.Name)
+		}
+		st.downBy, st.pausedBy, st.asked, st.wiped = 0, 0, permit{}, false
+		st.conn = n.cfg.Adapter.Connect(systems.Endpoint{Node: st.Identity, Dial: nd.Dial})
+		self = st.Identity
+	})
+	n.cfg.Log.Append(history.Event{Identity: &self})
+	// Once begun, a start is finished even if the run is interrupted, so that
+	// the count of live processes stays true.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), signalGrace)
+	defer cancel()
+	for _, p := range setup.Processes {
+		p.Tag = self.Boot
+		if err := nd.Start(ctx, p); err != nil {
+			return fmt.Errorf("start %s on %s: %w", p.Name, nd.slot, err)
+		}
+	}
+	if identifier, ok := nd.get().conn.(systems.Identifier); ok && self.ID == "" {
+		n.tasks.Go(func() { n.learnID(nd, self.Boot, identifier) })
+	}
+	return nil
+}
+
+// prepare asks the adapter how to start the node, and writes its files.
+func (n *Nemesis) prepare(ctx context.Context, nd *node) (systems.Setup, error) {
+	st := nd.get()
+	l := systems.Launch{
+		Self: st.Identity, Founder: st.founder, Replaces: st.replaces,
+		DataDir: nd.dataDir(), ConfigDir: path.Join(nd.Dir, "config"),
+		Program: func(name string) string { return n.cfg.Program(nd.Node, name, st.Version) },
+	}
+	for i, other := range n.nodes {
+		if n.cfg.Layout.Slots[i].Kind == n.cfg.System.Kinds[0] {
+			l.Founders++
+		}
+		if peer := other.get(); peer.standing == member || peer.standing == lost {
+			peer.Addr = peer.known
+			l.Members = append(l.Members, peer.Identity)
+		}
+	}
+	setup, err := n.cfg.Adapter.Launch(l)
+	if err != nil {
+		return setup, err
+	}
+	for _, f := range setup.Files {
+		if err := nd.WriteFile(ctx, f.Path, f.Data, 0o600); err != nil {
+			return setup, err
+		}
+	}
+	if setup.MachineID != "" {
+		err = nd.SetMachineID(ctx, setup.MachineID)
+	}
+	return setup, err
+}
+
+// learnID asks a node for the ID that the system gave it, until it answers or exits.
+func (n *Nemesis) learnID(nd *node, boot int, identifier systems.Identifier) {
+	for pause.For(n.life, 100*time.Millisecond) == nil {
+		if st := nd.get(); st.Boot != boot || !st.running() {
+			return
+		}
+		ctx, cancel := context.WithTimeout(n.life, n.cfg.System.Pace.Request)
+		id, err := identifier.Identify(ctx)
+		cancel()
+		if err != nil {
+			continue
+		}
+		nd.set(func(st *state) {
+			if st.Boot == boot && st.running() {
+				st.ID, st.enrolled.ID = id, id
+				self := st.Identity
+				n.cfg.Log.Append(history.Event{Identity: &self})
+			}
+		})
+		return
+	}
+}
+
+// halt stops the node's processes, and confirms that they are gone.
+func (n *Nemesis) halt(ctx context.Context, s *step, nd *node, sig cluster.Signal) error {
+	nd.control.Lock()
+	defer nd.control.Unlock()
+	return n.terminate(ctx, s, nd, sig)
+}
+
+func (n *Nemesis) terminate(ctx context.Context, s *step, nd *node, sig cluster.Signal) error {
+	nd.set(func(st *state) {
+		st.downBy, st.asked = s.id(), permit{step: s.id(), reason: "it was sent " + string(sig), panics: true}
+	})
+	processes := nd.get().processes
+	for _, process := range slices.Backward(processes) {
+		if sig != cluster.Kill {
+			// A paused process would never see the request.
+			if err := nd.signal(ctx, process, sig, cluster.Continue); err != nil {
+				return err
+			}
+			if _, err := nd.reaches(ctx, process, cluster.Gone, stopGrace); err != nil {
+				return err
+			}
+		}
+		if err := nd.signal(ctx, process, cluster.Kill); err != nil {
+			return err
+		}
+		if err := nd.confirm(ctx, process, cluster.Gone); err != nil {
+			return err
+		}
+	}
+	reported, err := pause.Until(ctx, signalGrace, func() bool { return !nd.get().running() })
+	if err == nil && !reported {
+		err = fmt.Errorf("the agent of %s did not report the exit of its server", nd.slot)
+	}
+	return err
+}
+
+// signal sends signals to a process, if it is still there.
+func (nd *node) signal(ctx context.Context, process string, signals ...cluster.Signal) error {
+	for _, sig := range signals {
+		if err := nd.Signal(ctx, process, sig); err != nil && !errors.Is(err, cluster.ErrNotRunning) {
+			return err
+		}
+	}
+	return nil
+}
+
+// reaches reports whether a process gets to a state, or is gone, within the bound.
+func (nd *node) reaches(ctx context.Context, process string, want cluster.State, bound time.Duration) (bool, error) {
+	var failed error
+	ok, err := pause.Until(ctx, bound, func() bool {
+		var got cluster.State
+		got, failed = nd.State(ctx, process)
+		return failed != nil || got == want || got == cluster.Gone
+	})
+	return ok, errors.Join(err, failed)
+}
+
+// confirm is the probe of a process fault.
+func (nd *node) confirm(ctx context.Context, process string, want cluster.State) error {
+	ok, err := nd.reaches(ctx, process, want, signalGrace)
+	if err == nil && !ok {
+		err = fmt.Errorf("the step did not take effect: %s on %s is not %v", process, nd.slot, want)
+	}
+	return err
+}
+
+// exited records an exit, with the permit that excuses it, if any does.
+func (n *Nemesis) exited(nd *node, e cluster.Exit) {
+	end := nd.takeTail(e.Process)
+	exit := &history.Exit{
+		Node: nd.slot, Process: e.Process, Boot: e.Tag,
+		Code: e.Code, Signal: e.Signal, OutOfMemory: e.OutOfMemory,
+	}
+	var (
+		idle             systems.Conn
+		refused, restart bool
+	)
+	nd.set(func(st *state) {
+		excuse := st.asked
+		if excuse.reason == "" {
+			excuse, exit.Tail = st.permit, end.lines
+			failed := e.Code != 0 || e.Signal != ""
+			restart = failed && n.supervised(nd) && st.standing == member && st.restarts < maxRestarts
+			// A founder that gives up before its first word objects to its
+			// settings or its machine, which says nothing about the system.
+			refused = excuse.reason == "" && st.founder && st.Boot == 1 && !end.panicked && e.Signal == "" &&
+				!n.cfg.Board.heardFrom(nd.slot) && !n.cfg.Board.faulted()
+		}
+		if refused {
+			excuse = permit{reason: "it would not start"}
+		}
+		if excuse.panics || !end.panicked {
+			exit.Step, exit.Permit = excuse.step, excuse.reason
+		}
+		n.cfg.Log.Append(history.Event{Exit: exit})
+		if st.live--; st.live == 0 {
+			idle, st.conn, st.pausedBy = st.conn, nil, 0
+		}
+	})
+	if idle != nil {
+		_ = idle.Close()
+	}
+	switch {
+	case refused:
+		n.cfg.Abort(fmt.Errorf("%s on %s would not start: it exited with status %d, and its log ends:\n%s",
+			e.Process, nd.slot, e.Code, strings.Join(end.lines, "\n")))
+	case restart && n.life.Err() == nil:
+		n.tasks.Go(func() { n.supervise(nd, e.Tag) })
+	}
+}
+
+// supervise starts a failed server again, unless a step has got there first.
+func (n *Nemesis) supervise(nd *node, boot int) {
+	if pause.For(n.life, restartDelay) != nil {
+		return
+	}
+	if st := nd.get(); st.Boot != boot || st.downBy != 0 || st.standing != member {
+		return
+	}
+	nd.set(func(st *state) { st.restarts++ })
+	err := n.own("start").run(func(s *step) error {
+		s.begin("restart "+nd.slot+" after its failure, as a supervisor would", nd)
+		return n.launch(n.life, s, nd)
+	})
+	if failure(err) != nil && n.life.Err() == nil {
+		n.cfg.Abort(err)
+	}
+}

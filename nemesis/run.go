@@ -1,0 +1,100 @@
+package nemesis
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/pause"
+	"github.com/sunder-harness/sunder/nemesis/plan"
+)
+
+// Boot starts the founders that the scenario boots, all at once.
+func (n *Nemesis) Boot(ctx context.Context) error {
+	boot := n.cfg.Scenario.Boot
+	nodes := n.where(func(st state) bool {
+		return st.founder && (len(boot) == 0 || slices.Contains(boot, plan.Word(st.Node)))
+	})
+	return each(nodes, func(nd *node) error { return n.own("start").start(ctx, nd) })
+}
+
+// Run executes the plan's steps, and returns when the last has ended.
+func (n *Nemesis) Run(ctx context.Context) error {
+	g, ctx := errgroup.WithContext(ctx)
+	g.Go(func() error {
+		var since time.Duration
+		for i, source := range n.cfg.Scenario.Steps {
+			from := since
+			since = n.cfg.Log.Now()
+			if source.Background {
+				g.Go(func() error { return n.execute(ctx, i, from) })
+			} else if err := n.execute(ctx, i, from); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return g.Wait()
+}
+
+// execute carries out the step at a position. Log lines count for its triggers
+// from the given time.
+func (n *Nemesis) execute(ctx context.Context, position int, since time.Duration) error {
+	source := n.cfg.Scenario.Steps[position]
+	kinds := Kinds()
+	kind := kinds[slices.IndexFunc(kinds, func(k plan.Kind) bool { return k.Verb == source.Verb })]
+	s := n.own(source.Verb)
+	s.source, s.rec.Plan = source, position+1
+	s.rng = rand.New(rand.NewPCG(uint64(*n.cfg.Scenario.Seed), uint64(position)+1))
+	s.rec.Fault, s.rec.Lasts = kind.Lasts || kind.Changes || kind.Harms, kind.Lasts
+	for _, name := range n.cfg.Layout.Spares[position] {
+		s.spares = append(s.spares, n.named(name))
+	}
+	defer n.cfg.Board.finish(position + 1)
+	defer n.bind(source.As, nil)
+
+	err := s.run(func(s *step) error {
+		if kind.Changes {
+			if err := n.resume(ctx); err != nil {
+				return err
+			}
+		}
+		if err := s.await(ctx, source.When, since); err != nil {
+			return err
+		}
+		if trigger, ok := source.Args.(*plan.Trigger); ok {
+			s.begin("wait " + describe(trigger))
+			return s.await(ctx, trigger, since)
+		}
+		return source.Args.(action).apply(ctx, s)
+	})
+	if s.lasting != nil {
+		n.track(s)
+	}
+	if failure(err) != nil {
+		return fmt.Errorf("step %d (%s): %w", position+1, s.rec.Text, err)
+	}
+	if s.lasting != nil && source.For > 0 {
+		if err := pause.For(ctx, source.For.Std()); err != nil {
+			return err
+		}
+	}
+	return n.undo(ctx, func(f *fault) bool {
+		return f == s.lasting && source.For > 0 || f.over != nil && f.over()
+	})
+}
+
+// Skip records that none of the plan's steps will run, so that the run cannot
+// pass for having been left in peace.
+func (n *Nemesis) Skip(reason string) {
+	for i, source := range n.cfg.Scenario.Steps {
+		s := n.own(source.Verb)
+		s.rec.Plan, s.rec.Fault, s.rec.Error = i+1, true, reason
+		s.log(history.Skipped)
+	}
+}
