@@ -75,8 +75,11 @@ var registerModel = Model[int32, RegisterOp]{
 // histories. With no values given, each written one is unique.
 func randomOps(seed uint64, values int32) []RegisterOp {
 	rng := rand.New(rand.NewPCG(seed, uint64(values)))
+	return play(rng, 2+rng.IntN(23), 1+rng.IntN(6), values)
+}
+
+func play(rng *rand.Rand, n, clients int, values int32) []RegisterOp {
 	var (
-		n, clients    = 2 + rng.IntN(23), 1 + rng.IntN(6)
 		timeouts      = []float64{0, 0.1, 0.35}[rng.IntN(3)]
 		ops           []RegisterOp
 		waiting, open []int
@@ -230,4 +233,43 @@ func objectOf(ops []RegisterOp) []Object[RegisterOp] {
 		}
 	}
 	return []Object[RegisterOp]{o}
+}
+
+// Porcupine cannot judge histories this long, so the two methods check each other.
+func TestSearchAgreesWithZonesOnLongHistories(t *testing.T) {
+	invalid := 0
+	for seed := range uint64(200) {
+		ops := play(rand.New(rand.NewPCG(seed, 0)), 400, 10, 0)
+		c, err := checkRepeated(t.Context(), ops, 1<<30)
+		if want := newZones(ops).earliest(t.Context()); err != nil || (c == nil) != (want == nil) {
+			t.Fatalf("seed %d: the search says %+v, %v, and zones say %+v", seed, c, err, want)
+		}
+		if c != nil {
+			invalid++
+		}
+	}
+	if invalid < 20 || invalid > 180 {
+		t.Errorf("%d of 200 histories are invalid, which tests only one side", invalid)
+	}
+}
+
+// Reads that span everything push the other operations past the first 64 slots.
+func TestSearchAgreesWithPorcupineBeyondOneWord(t *testing.T) {
+	const idle = 62
+	for seed := range uint64(1000) {
+		ops := randomOps(seed, 3)
+		var wide []RegisterOp
+		for i := range int32(idle) {
+			wide = append(wide, RegisterOp{Span: Span{i, 1<<20 + i}})
+		}
+		for _, op := range ops {
+			if op.Call += idle; op.Return != Never {
+				op.Return += idle
+			}
+			wide = append(wide, op)
+		}
+		if c, err := checkRepeated(t.Context(), wide, 1<<30); err != nil || (c == nil) != oracle(ops) {
+			t.Fatalf("seed %d: got %+v, %v\n%s", seed, c, err, show(ops))
+		}
+	}
 }

@@ -61,7 +61,7 @@ func afterPrefix(line []byte) (text []byte, logged bool) {
 		if _, rest, found = bytes.Cut(rest, []byte("jepsen.")); !found {
 			break
 		}
-		for _, logger := range []string{"util - ", "util: ", "print - ", "print: "} {
+		for _, logger := range []string{"util - ", "util: ", "util ", "print - ", "print: ", "print "} {
 			if text, ok := bytes.CutPrefix(rest, []byte(logger)); ok {
 				if isOperation(text) {
 					return text, true

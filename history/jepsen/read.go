@@ -131,13 +131,17 @@ const mostSize = 3 << 30
 // skips the nemesis. Bad input gives an *Error, and a history whose Size would
 // exceed memory gives ErrTooLarge.
 func Read(ctx context.Context, r io.Reader, memory int64) (*History, error) {
+	return read(ctx, r, memory, firstWindow)
+}
+
+func read(ctx context.Context, r io.Reader, memory int64, window int) (*History, error) {
 	r, err := decode(r)
 	if err != nil {
 		return nil, err
 	}
 	h := &History{values: newValues()}
 	pairs := newPairer(h)
-	s := &source{parser: parser{values: &h.values}, ctx: ctx, r: r, line: 1, full: func() bool {
+	s := &source{parser: parser{values: &h.values, buf: make([]byte, 0, window)}, ctx: ctx, r: r, line: 1, full: func() bool {
 		return h.Size()+pairs.size() > min(memory, mostSize)
 	}}
 	if err := s.attempt(func() { h.Format = s.format() }); err != nil {

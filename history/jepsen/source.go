@@ -113,7 +113,7 @@ func (s *source) refill() error {
 	case len(rest) >= most:
 		return &Error{Line: line, Cause: fmt.Sprintf("a line or an operation is longer than %d MiB", MaxLength>>20)}
 	case 2*len(rest) >= cap(window) && cap(window) < most:
-		window = make([]byte, 0, min(most, max(firstWindow, 4*cap(window))))
+		window = make([]byte, 0, min(most, 4*cap(window)))
 	}
 	s.buf, s.pos, s.counted = append(window, rest...), 0, 0
 	for len(s.buf) < cap(s.buf) && !s.whole {
