@@ -136,7 +136,7 @@ func (r Result) headline() string {
 		return r.Findings[0].Summary
 	case len(r.Reasons) > 0:
 		first, _, _ := strings.Cut(r.Reasons[0], "\n")
-		return first
+		return strings.TrimSuffix(first, ":")
 	case r.Verdict != checkers.Pass:
 		return "The run gives no reason for its verdict."
 	}

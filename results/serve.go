@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"net/url"
 	"os"
 	"path"
 	"strings"
@@ -44,7 +45,12 @@ func (s server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case name == "." && isFile(s.tree, historyFile) && isFile(s.tree, reportFile):
 		http.Redirect(w, r, reportFile, http.StatusFound)
 		return
-	case info.IsDir() && strings.HasSuffix(r.URL.Path, "/") && s.serveIndex(w, name):
+	case info.IsDir() && !strings.HasSuffix(r.URL.Path, "/"):
+		// The file server would do this too, but without escaping the name.
+		w.Header().Set("Location", "./"+url.PathEscape(path.Base(name))+"/")
+		w.WriteHeader(http.StatusFound)
+		return
+	case info.IsDir() && s.serveIndex(w, name):
 		return
 	case !info.IsDir() && path.Ext(name) != ".html":
 		// Left to guess, net/http would serve a log that looks like HTML as HTML.

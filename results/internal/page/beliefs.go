@@ -48,6 +48,7 @@ type believer struct {
 // sheet is a layer, as the history is replayed.
 type sheet struct {
 	history.Layer
+	hasRoles  bool
 	columns   []column
 	believers []*believer
 	expected  []belief
@@ -71,7 +72,10 @@ func (d *drawing) beliefs() ([]layer, []label) {
 	rules := d.History.Header.Rules
 	r := &replay{drawing: d, monitor: membership.NewMonitor(rules), running: map[string]history.Identity{}, booted: map[string]time.Duration{}}
 	for _, l := range rules.Layers {
-		r.sheets = append(r.sheets, &sheet{Layer: l})
+		hasRoles := slices.ContainsFunc(d.History.Events, func(e history.Event) bool {
+			return e.View != nil && e.View.Layer == l.Name && slices.ContainsFunc(e.View.Members, func(m history.Member) bool { return m.Role != "" })
+		})
+		r.sheets = append(r.sheets, &sheet{Layer: l, hasRoles: hasRoles})
 	}
 	turns := d.turningPoints()
 	for _, e := range d.History.Events {

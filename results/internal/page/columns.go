@@ -65,9 +65,6 @@ func (s *sheet) stranger(m history.Member) int {
 
 // expectations is the top row of the matrix.
 func (s *sheet) expectations(roster []membership.Entry) []cell {
-	hasRoles := slices.ContainsFunc(s.believers, func(b *believer) bool {
-		return b.view != nil && slices.ContainsFunc(b.view.Members, func(m history.Member) bool { return m.Role != "" })
-	})
 	cells := slices.Repeat([]cell{absent}, len(s.columns))
 	for i, seat := range s.seats {
 		if seat < 0 {
@@ -76,7 +73,7 @@ func (s *sheet) expectations(roster []membership.Entry) []cell {
 		switch en := roster[i]; {
 		case en.Presence == membership.Absent:
 			cells[seat] = cell{Kind: "removed", Text: "removed"}
-		case en.Presence == membership.Present && hasRoles && en.Member.Role != "":
+		case en.Presence == membership.Present && s.hasRoles && en.Member.Role != "":
 			cells[seat] = cell{Kind: "present", Text: label(en.Member.Role)}
 		default:
 			cells[seat] = cell{Kind: label(en.Presence), Text: label(en.Presence)}

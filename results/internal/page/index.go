@@ -78,8 +78,7 @@ func WriteIndex(w io.Writer, entries []Entry) error {
 		verdicts = append(verdicts, r.Verdict)
 	}
 	x := index{Verdict: checkers.Worst(verdicts...), Tally: Tally(verdicts), Signatures: signatures(runs)}
-	// Passes are the first to go.
-	slices.SortStableFunc(runs, func(a, b Entry) int { return min(1, Urgency(b.Verdict)) - min(1, Urgency(a.Verdict)) })
+	slices.SortStableFunc(runs, func(a, b Entry) int { return Urgency(b.Verdict) - Urgency(a.Verdict) })
 	x.Runs, x.Unlisted = runs[:min(len(runs), maxListed)], max(0, len(runs)-maxListed)
 	return render(w, "index.html", x)
 }
@@ -100,7 +99,7 @@ func signatures(runs []Entry) []*signature {
 	for _, s := range all {
 		s.count(runs)
 	}
-	slices.SortStableFunc(all, func(a, b *signature) int { return cmp.Compare(b.Count, a.Count) })
+	slices.SortStableFunc(all, func(a, b *signature) int { return cmp.Or(b.Count-a.Count, a.Of-b.Of) })
 	return all
 }
 

@@ -117,7 +117,9 @@ func (d *drawing) phaseBars() []bar {
 func (d *drawing) findingBars() []bar {
 	var bars []bar
 	for _, f := range d.Findings[:min(len(d.Findings), maxFindings)] {
-		bars = append(bars, newBar(f.Property, interval{f.From, max(f.From, f.To)}, "finding", f.Kind, f.Summary))
+		if f.FollowsFrom == "" {
+			bars = append(bars, newBar(f.Property, interval{f.From, max(f.From, f.To)}, "finding", f.Kind, f.Summary))
+		}
 	}
 	return bars
 }
@@ -132,8 +134,7 @@ func (d *drawing) nodeBars() []bar {
 	}
 	started := d.startedNodes()
 	for _, s := range d.steps {
-		// Steps that change the members are drawn too, but not those that only heal.
-		if !s.Applied() || !s.WholeFault() && (s.Within != nil || s.Plan == 0 || s.Undoes != 0 || len(s.Nodes) == 0) {
+		if !disturbs(s) {
 			continue
 		}
 		kind := "step"

@@ -29,6 +29,8 @@ type member struct {
 	Name  label `json:"name"`
 	Short label `json:"short"`
 	About label `json:"about"`
+	// Slot orders the columns: by node, and then those that no step added.
+	Slot int `json:"slot"`
 	// Words are what a raw answer may call the member.
 	Words []label `json:"words"`
 }
@@ -68,7 +70,7 @@ func (d *drawing) pack(sheets []*sheet) ([]layer, []label) {
 	layers := make([]layer, len(sheets))
 	for i, s := range sheets {
 		slices.SortStableFunc(s.believers, func(a, b *believer) int { return d.byNode(a.name, b.name) })
-		layers[i] = s.layer()
+		layers[i] = s.layer(d.History.Header.Nodes)
 	}
 	return layers, answers
 }
@@ -109,8 +111,8 @@ func (d *drawing) answers(beliefs []held) []label {
 	return answers
 }
 
-func (s *sheet) layer() layer {
-	l := layer{Name: label(s.Name), Members: members(s.columns), Rows: [][]int{{}}, Cells: []cell{absent}}
+func (s *sheet) layer(slots []string) layer {
+	l := layer{Name: label(s.Name), Members: members(s.columns, slots), Rows: [][]int{{}}, Cells: []cell{absent}}
 	cells, rows := map[cell]int{absent: 0}, map[string]int{"[]": 0}
 	intern := func(beliefs []belief) []belief {
 		beliefs = slices.CompactFunc(beliefs, func(a, b belief) bool { return a.State == omitted && b.State == omitted })
@@ -137,7 +139,7 @@ func (s *sheet) layer() layer {
 	return l
 }
 
-func members(columns []column) []member {
+func members(columns []column, slots []string) []member {
 	all, uses := make([]member, len(columns)), map[string]int{}
 	for i, c := range columns {
 		name := text.Clip(c.name(), 200)
@@ -147,6 +149,9 @@ func members(columns []column) []member {
 		short := []rune(cmp.Or(c.ID, c.Addr))
 		about := slices.DeleteFunc([]string{c.Name, c.ID, c.Addr}, func(s string) bool { return s == "" })
 		all[i] = member{Name: label(name), Short: label(short[:min(len(short), 8)]), About: clipped(strings.Join(about, "\n")), Words: []label{}}
+		if all[i].Slot = slices.Index(slots, c.node); all[i].Slot < 0 {
+			all[i].Slot = len(slots)
+		}
 		for _, word := range about {
 			all[i].Words = append(all[i].Words, label(text.Clip(word, 200)))
 		}
@@ -164,7 +169,8 @@ func (l layer) worst(from, to seconds) (at seconds, name label, badness int) {
 	if len(l.Members) == 0 {
 		return at, "", 0
 	}
-	counts, worstColumn := make([]int, len(l.Members)), 0
+	first := slices.MinFunc(l.Members, func(a, b member) int { return a.Slot - b.Slot })
+	counts, worstColumn := make([]int, len(l.Members)), slices.IndexFunc(l.Members, func(m member) bool { return m.Name == first.Name })
 	for _, o := range l.Observers {
 		for i, b := range o.Beliefs {
 			if b.From > to || i+1 < len(o.Beliefs) && o.Beliefs[i+1].From <= from {

@@ -66,6 +66,18 @@ func (d *drawing) startedNodes() []string {
 	return nodes
 }
 
+// clusterSize counts the nodes that started in the boot phase.
+func (d *drawing) clusterSize() int {
+	booted, ok := d.phases[history.PhaseFaults]
+	nodes := map[string]bool{}
+	for _, l := range d.lives {
+		if !ok || l.From <= booted {
+			nodes[l.Node] = true
+		}
+	}
+	return len(nodes)
+}
+
 func (d *drawing) byNode(a, b string) int {
 	slots := d.History.Header.Nodes
 	return slices.Index(slots, a) - slices.Index(slots, b)

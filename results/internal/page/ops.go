@@ -13,8 +13,9 @@ const (
 	// The throughput is counted in at most this many buckets, none shorter than minBucket.
 	maxBuckets = 4000
 	minBucket  = 100 * time.Millisecond
-	// rarity is how much more likely a slow or failed operation is to be drawn.
-	rarity = 50
+	// rarity is how much more likely a slow or failed operation, or an alarming
+	// log line, is to be kept.
+	rarity = 20
 	slow   = 250 * time.Millisecond
 )
 
@@ -94,31 +95,39 @@ type point struct {
 func (d *drawing) opsData() opsData {
 	bucket := max(minBucket, d.end/maxBuckets).Round(minBucket)
 	n := int(d.end/bucket) + 1
-	data := opsData{Total: len(d.ops), Bucket: seconds(bucket), OK: make([]int, n), Fail: make([]int, n), Unknown: make([]int, n)}
+	data := opsData{Total: len(d.ops), Points: []point{}, Bucket: seconds(bucket), OK: make([]int, n), Fail: make([]int, n), Unknown: make([]int, n)}
 	counts := map[history.Outcome][]int{history.OK: data.OK, history.Fail: data.Fail, history.Unknown: data.Unknown}
 
-	// Under heavy load the second around the evidence could take the whole
-	// budget, so it has a share of its own.
-	near, far := focus.NewSieve[point](opBudget/4), focus.NewSieve[point](opBudget*3/4)
-	for i, o := range d.ops {
-		counts[o.outcome()][max(0, o.to/bucket)]++
-		rank, sieve := d.focus.Rank(o.from, i), near
-		switch {
-		case d.evidence[o.index]:
-			rank = focus.First
-		case rank >= 0 || !near.Wants(rank):
-			// A plot must not suggest that the load varied, so here it is sampled evenly.
-			rank, sieve = focus.Scatter(i), far
-			if o.Outcome != history.OK || o.to-o.from > slow {
-				rank /= rarity
-			}
-		}
+	// A plot must not suggest that the load varied, so it is an even sample, and
+	// the operations around the evidence come on top of that.
+	near, sample := focus.NewSieve[int](opBudget/4), focus.NewSieve[int](opBudget*3/4)
+	offer := func(sieve *focus.Sieve[int], i int, rank float64) {
 		if sieve.Wants(rank) {
-			p := point{seconds(o.from), seconds(o.to - o.from), o.outcome(), label(client(o.Process, o.Node) + ": " + opText(o.Op)), d.evidence[o.index]}
-			sieve.Add(p, rank, 50+p.Text.size())
+			sieve.Add(i, rank, 50+d.point(d.ops[i]).Text.size())
 		}
 	}
-	data.Points = slices.Concat([]point{}, far.Kept(), near.Kept())
+	for i, o := range d.ops {
+		counts[o.outcome()][max(0, o.to/bucket)]++
+		if d.evidence[o.index] {
+			offer(near, i, focus.First)
+		} else if rank := d.focus.Rank(o.from, i); rank < 0 {
+			offer(near, i, rank)
+		}
+		if o.Outcome != history.OK || o.to-o.from > slow {
+			offer(sample, i, focus.Scatter(i)/rarity)
+		} else {
+			offer(sample, i, focus.Scatter(i))
+		}
+	}
+	kept := append(near.Kept(), sample.Kept()...)
+	slices.Sort(kept)
+	for _, i := range slices.Compact(kept) {
+		data.Points = append(data.Points, d.point(d.ops[i]))
+	}
 	d.omit(len(data.Points), len(d.ops), "operations in the latency plot, favouring the evidence and those that were slow or failed (counts and throughput cover all)", "the history")
 	return data
+}
+
+func (d *drawing) point(o op) point {
+	return point{seconds(o.from), seconds(o.to - o.from), o.outcome(), label(client(o.Process, o.Node) + ": " + opText(o.Op)), d.evidence[o.index]}
 }

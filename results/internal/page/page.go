@@ -52,7 +52,7 @@ type report struct {
 	Run
 	Header     history.Header
 	Duration   time.Duration
-	Started    int // nodes that ever ran
+	Nodes      int
 	Findings   []finding
 	Story      story
 	Load       load
@@ -99,7 +99,7 @@ type drawing struct {
 // Write draws a run.
 func Write(w io.Writer, run Run) error {
 	d := newDrawing(run)
-	r := report{Run: run, Header: run.History.Header, Duration: d.end, Started: len(d.startedNodes()), Faults: steps.CountFaults(d.steps)}
+	r := report{Run: run, Header: run.History.Header, Duration: d.end, Nodes: d.clusterSize(), Faults: steps.CountFaults(d.steps)}
 	r.Data = data{End: seconds(max(d.end, time.Millisecond)), Phases: d.phaseBars(), Lanes: d.lanes(), Ops: d.opsData(), Logs: d.logs()}
 	if deadline, ok := d.deadline(); ok {
 		r.Data.Healed, r.Data.Deadline = seconds(d.phases[history.PhaseSettle]), seconds(deadline)

@@ -15,6 +15,13 @@ func (d *drawing) faults() []*steps.Step {
 	return slices.DeleteFunc(slices.Clone(d.steps), func(s *steps.Step) bool { return !s.WholeFault() || !s.Applied() })
 }
 
+// disturbs reports whether a step belongs in the story of a run: a fault, or
+// something else that the plan did to a node, other than to undo a fault.
+func disturbs(s *steps.Step) bool {
+	planned := s.Within == nil && s.Plan > 0 && s.Undoes == 0 && len(s.Nodes) > 0
+	return s.Applied() && (s.WholeFault() || planned)
+}
+
 // stepSize is about what a row about the step takes.
 func stepSize(s *steps.Step) int {
 	return 300 + clipped(s.Text).size() + clipped(s.Probe).size() + clipped(s.Error).size()
@@ -33,7 +40,7 @@ func (d *drawing) story() story {
 	}
 	var told []*steps.Step
 	for _, s := range d.steps {
-		if s.Within == nil && s.Undoes == 0 && (s.Fault || s.Plan > 0 && s.Change != nil || len(s.Parts) > 0 && s.Plan > 0) && s.Applied() && s.From <= until {
+		if disturbs(s) && s.From <= until {
 			told = append(told, s)
 		}
 	}
@@ -84,7 +91,9 @@ type faultSpan struct {
 
 func (d *drawing) faultSpans() []faultSpan {
 	spans := []faultSpan{}
-	for _, s := range thin(d, d.faults(), rowBudget, "faults beside the matrix", func(s *steps.Step) (time.Duration, int) { return s.From, stepSize(s) }) {
+	for _, s := range thin(d, d.faults(), rowBudget, "faults beside the matrix", func(s *steps.Step) (time.Duration, int) {
+		return d.focus.Nearest(s.From, s.Until), 60 + clipped(s.Text).size()
+	}) {
 		spans = append(spans, faultSpan{seconds(s.From), seconds(s.Until), clipped(s.Text), d.figure(s), s.Until == d.end})
 	}
 	return spans

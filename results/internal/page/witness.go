@@ -3,6 +3,7 @@ package page
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/sunder-harness/sunder/checkers"
@@ -29,8 +30,8 @@ type place struct {
 type witnessOp struct {
 	checkers.WitnessOp
 	place
-	// Last marks the operation with which the history became impossible.
-	Last bool
+	// Blamed marks the operation that the finding's sentence is about.
+	Blamed bool
 }
 
 type witnessFault struct {
@@ -45,16 +46,14 @@ func (d *drawing) witness(f checkers.Finding) *witness {
 	}
 	ops := f.Witness[max(0, len(f.Witness)-maxWitness):]
 	w := &witness{Key: ops[0].Key, More: len(f.Witness) - len(ops)}
-	var (
-		moments []time.Duration
-		last    int
-	)
+	var moments []time.Duration
+	blamed := -1
 	for i, op := range ops {
 		if moments = append(moments, op.Call); op.Outcome != history.Unknown {
 			moments = append(moments, op.Return)
 		}
-		if op.Outcome == history.OK && (ops[last].Outcome != history.OK || op.Return >= ops[last].Return) {
-			last = i
+		if op.Outcome == history.OK && strings.HasPrefix(f.Summary, Client(op)+" ") {
+			blamed = i
 		}
 	}
 	first, final := slices.Min(moments), slices.Max(moments)
@@ -83,7 +82,7 @@ func (d *drawing) witness(f checkers.Finding) *witness {
 		if op.Outcome == history.Unknown {
 			op.Return = final + 1
 		}
-		w.Ops = append(w.Ops, witnessOp{op, between(op.Call, op.Return), i == last})
+		w.Ops = append(w.Ops, witnessOp{op, between(op.Call, op.Return), i == blamed})
 	}
 	for i, fault := range w.Faults {
 		w.Faults[i].place = between(fault.From, fault.To)

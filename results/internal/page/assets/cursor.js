@@ -2,7 +2,8 @@
 
 function drawCursor() {
   const { t } = state;
-  const words = [data.phases.findLast((phase) => phase.from <= t)?.text];
+  const phase = data.phases.findLast((p) => p.from <= t);
+  const words = [phase && `${phase.text} phase`];
   if (data.deadline && t >= data.healed) {
     words.push(`${span(t - data.healed)} after the heal`, t >= data.deadline && data.layers.length && "past the deadline");
   }
@@ -18,7 +19,7 @@ function drawInForce() {
   const active = begun.filter((f) => f.open || f.to > state.t);
   const shown = active.length ? active.slice(-3) : begun.sort((a, b) => a.to - b.to).slice(-1);
   fill($("in-force"), shown.map((f) => {
-    const when = active.length ? `In force for ${span(state.t - f.from)}` : `Last fault, over for ${span(state.t - f.to)}`;
+    const when = active.length ? `In force for ${span(state.t - f.from)}` : `Ended ${span(state.t - f.to)} earlier`;
     return el("figure", { class: !active.length && "over" },
       f.figure && el("svg", { role: "img", "aria-label": "The links that were cut, dashed" }, el("use", { href: `#${f.figure}` })),
       el("figcaption", {}, el("span", { class: "hint" }, when), f.text));

@@ -40,8 +40,8 @@ function worstTone(layer, t) {
 function drawTabs() {
   const step = (i, event) => {
     const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-    const next = by && (i + by + data.layers.length) % data.layers.length;
     if (!by) return;
+    const next = (i + by + data.layers.length) % data.layers.length;
     select({ layer: data.layers[next].name, observer: "" });
     $("layers").children[next].focus();
   };
@@ -70,7 +70,10 @@ function groupRow(layer, { belief, names, cells }, columns) {
     }),
   }, text);
   const stale = belief.state === "stale";
-  const heading = el("th", { scope: "row" }, names.join(", "), stale && el("span", { class: "hint" }, "stale: no recent answer"));
+  const leads = (cell) => cell.leader;
+  const leaderless = cells.length > 0 && layer.cells.some(leads) && !cells.some(leads);
+  const heading = el("th", { scope: "row" }, names.join(", "),
+    el("span", { class: "hint" }, [stale && "stale: no recent answer", leaderless && "no leader"].filter(Boolean).join("; ")));
   if (silences[belief.state]) {
     return el("tr", {}, heading, el("td", { colspan: columns.length }, button(currentMember(), [belief.state], silences[belief.state](belief))));
   }
@@ -84,7 +87,8 @@ function drawMatrix() {
   // A member that is neither expected nor listed needs no column.
   const columns = [...layer.members.keys()].filter((i) =>
     !["absent", "removed"].includes(expected[i].kind) || groups.some((group) => group.cells[i] && group.cells[i].kind !== "absent"));
-  const heading = (member, i) => el("th", { scope: "col" }, el("button", {
+  columns.sort((a, b) => layer.members[a].slot - layer.members[b].slot);
+  const heading = (member, i) => el("th", { scope: "col", style: `width: ${85 / columns.length}%` }, el("button", {
     title: member.about,
     "aria-pressed": String(i === currentMember()),
     "data-key": `member ${i}`,

@@ -80,7 +80,8 @@ function drawThroughput() {
     const rates = outcomes.map((o) => data.ops[o].slice(i, i + joined).reduce((a, b) => a + b, 0) / (joined * bucket));
     columns.push({ left: share(i * bucket) * width, right: share((i + joined) * bucket) * width, rates });
   }
-  const top = roundStep(Math.max(1, ...columns.map((c) => c.rates[0] + c.rates[1] + c.rates[2])));
+  const peak = Math.max(10, ...columns.map((c) => c.rates[0] + c.rates[1] + c.rates[2]));
+  const top = Math.ceil(peak / roundStep(peak / 10)) * roundStep(peak / 10);
   rule(g, width, 0);
   rule(g, width, height - 1);
   const colours = outcomes.map(colour);

@@ -5,15 +5,20 @@ const percent = (x) => `${(100 * x).toFixed(3)}%`;
 
 function lane(name, bars) {
   const width = $("overlay").clientWidth;
-  const drawn = bars.filter((bar) => bar.to >= state.from && bar.from <= state.to).map((bar) => {
+  const visible = bars.filter((bar) => bar.to >= state.from && bar.from <= state.to);
+  const drawn = visible.map((bar, i) => {
     const [left, right] = [Math.max(0, share(bar.from)), Math.min(1, share(bar.to))];
     // A letter and an ellipsis say less than nothing.
     const roomy = bar.kind === "tick" || (right - left) * width > 26;
+    // A brief event is named beside its bar, if nothing else is there.
+    const next = visible.slice(i + 1, i + 5).find((other) => other.kind !== "life");
+    const beside = !roomy && ["fault", "step", "finding"].includes(bar.kind) &&
+      ((next ? share(next.from) : 1) - right) * width > 8 * bar.text?.length + 10;
     return el("div", {
-      class: `bar ${bar.kind}`,
+      class: `bar ${bar.kind}${beside ? " brief" : ""}`,
       style: `left: ${percent(left)}; width: ${percent(right - left)}; --level: ${bar.row ?? 0}`,
       title: bar.kind !== "tick" && `${bar.hint ?? bar.text}\n${clock(bar.from)} to ${clock(bar.to)}`,
-    }, roomy && bar.text);
+    }, beside ? el("span", {}, bar.text) : roomy && bar.text);
   });
   const rows = 1 + bars.reduce((most, bar) => Math.max(most, bar.row ?? 0), 0);
   return el("div", { class: "lane" }, el("span", { class: "name", title: name }, name), el("div", { class: "track", style: `--rows: ${rows}` }, drawn));
@@ -44,7 +49,7 @@ function drawLanes() {
 }
 
 // opinionBars joins the beliefs that do not differ about one member.
-function opinionBars(layer, beliefs, member, words = (cell) => cell.text) {
+function opinionBars(layer, beliefs, member, words = (cell) => cell.text + (cell.leader ? " ★" : "")) {
   const bars = [];
   for (const belief of beliefs) {
     const cell = cellsOf(layer, belief)[member];

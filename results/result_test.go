@@ -1,0 +1,115 @@
+package results
+
+import (
+	"bytes"
+	"encoding/json"
+	"encoding/xml"
+	"errors"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/sunder-harness/sunder/checkers"
+	"github.com/sunder-harness/sunder/history"
+)
+
+func TestAResultSurvivesAMove(t *testing.T) {
+	f, want := staleRead().save(t, t.TempDir())
+	want.Dir = filepath.Join(t.TempDir(), "moved")
+	must(t, os.Rename(f.Dir, want.Dir))
+	got, err := Folder{Dir: want.Dir}.Result()
+	if must(t, err); !reflect.DeepEqual(got, want) {
+		t.Errorf("got  %+v\nwant %+v", got, want)
+	}
+	if temporary, _ := filepath.Glob(want.Dir + "/.*"); len(temporary) > 0 {
+		t.Errorf("left behind: %q", temporary)
+	}
+}
+
+func TestSummarizeKeepsTheContract(t *testing.T) {
+	s := empty()
+	for id, outcome := range []history.Outcome{history.OK, history.OK, history.Fail, history.Unknown, history.Begin} {
+		s.add(1, history.Event{Op: &history.Op{ID: int64(id), Outcome: history.Begin}})
+		if outcome != history.Begin {
+			s.add(2, history.Event{Op: &history.Op{ID: int64(id), Outcome: outcome}})
+		}
+	}
+	line, err := json.Marshal(Summarize("d", s.history(), checkers.Judgement{Verdict: checkers.Pass}))
+	must(t, err)
+	wantAll(t, string(line), `{"format":1,"verdict":"pass","findings":[]`, `"dir":"d"`, `"runtime":"local"`,
+		`"duration":2000000000`, `"ops":{"ok":2,"fail":1,"unknown":2}`, `"faults":[]`)
+}
+
+func TestJUnitIsGreenOnlyForAPass(t *testing.T) {
+	held, undecided := checkers.Property{Name: "a", Status: checkers.Held}, checkers.Property{Name: "b"}
+	finding := func(property string) []checkers.Finding { return []checkers.Finding{{Property: property}} }
+	for _, c := range []struct {
+		checkers.Judgement
+		want junitCounts
+	}{
+		{checkers.Judgement{Verdict: checkers.Pass, Properties: []checkers.Property{held}}, junitCounts{Tests: 2}},
+		{checkers.Judgement{Verdict: checkers.Violation, Properties: []checkers.Property{held, undecided}, Findings: finding("b")}, junitCounts{Tests: 3, Failures: 1}},
+		{checkers.Judgement{Verdict: checkers.Violation, Findings: finding("unlisted")}, junitCounts{Tests: 1, Failures: 1}},
+		{checkers.Judgement{Verdict: checkers.Inconclusive, Properties: []checkers.Property{undecided}}, junitCounts{Tests: 2, Errors: 1, Skipped: 1}},
+		{checkers.Judgement{Verdict: checkers.Error, Properties: []checkers.Property{held}}, junitCounts{Tests: 2, Errors: 1}},
+		{checkers.Judgement{}, junitCounts{Tests: 1, Errors: 1}},
+	} {
+		var (
+			out bytes.Buffer
+			doc junitSuites
+		)
+		must(t, errors.Join(WriteJUnit(&out, Result{Judgement: c.Judgement}), xml.Unmarshal(out.Bytes(), &doc)))
+		if doc.junitCounts != c.want || doc.Suites[0].junitCounts != c.want {
+			t.Errorf("want %+v:\n%s", c.want, &out)
+		}
+	}
+}
+
+func TestMarkdown(t *testing.T) {
+	out := filepath.Join(t.TempDir(), "it's ```here")
+	_, pass := healthy().save(t, out)
+	_, stale := staleRead().save(t, out)
+	_, cloned := clonedID().save(t, out)
+	var md strings.Builder
+	must(t, WriteMarkdown(&md, pass, stale, cloned, stale))
+	wantAll(t, md.String(),
+		"## sunder: violation\n\n4 runs: 3 with a violation, 1 passed.",
+		"### etcd/linearizability/stale-read\n\nIn 2 of 4 runs: p2 on n3 read",
+		"| Client | Operation | Sent |\n|---|---|---|\n",
+		"| n1, n2, n3 | absent | absent | alive |",
+		"````sh\nsunder run '", `it'\''s`)
+	if !strings.HasSuffix(md.String(), "and 3 faults. |\n") {
+		t.Errorf("the pass is not last:\n%s", &md)
+	}
+}
+
+func TestFindAndIndex(t *testing.T) {
+	out := t.TempDir()
+	var all []Folder
+	for i, script := range []func() *script{staleRead, healthy, staleRead, neverStarted, clonedID} {
+		s := script()
+		s.header.Started = s.header.Started.Add(time.Duration(i/2) * 48 * time.Hour)
+		f, _ := s.save(t, filepath.Join(out, "shard", string(rune('a'+i))))
+		all = append(all, f)
+	}
+	must(t, os.Remove(all[4].path(resultFile)))
+
+	found, err := Find(out, all[0].Dir, all[1].path(historyFile))
+	if must(t, err); !slices.Equal(found, all) {
+		t.Errorf("found %v, want %v", found, all)
+	}
+	_, err = Find(t.TempDir())
+	wantError(t, err, "holds no run")
+
+	index := filepath.Join(out, "shard", "a", "index.html")
+	must(t, WriteIndex(index, found))
+	wantAll(t, pageText(t, index), "1 signature 67% 2 of 3 runs etcd/linearizability/stale-read",
+		"First seen 2026-03-14 02:00 UTC , last 2026-03-16 02:00 UTC", "No result: the run is still going")
+	page, err := os.ReadFile(index)
+	must(t, err)
+	wantAll(t, string(page), `href="../c/`+all[2].Run()+`/report.html"`, "2026-03-14: 1 of 2 runs", "2026-03-15: 0 of 0 runs", "2026-03-16: 1 of 1 run")
+}
