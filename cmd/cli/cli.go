@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	urfave "github.com/urfave/cli/v2"
@@ -55,10 +56,13 @@ func (p Program) Run(ctx context.Context, args []string, stdin io.Reader, stdout
 		Usage:     "break a real cluster, and check what its clients and nodes saw",
 		UsageText: "sunder COMMAND [flags]\n\nsunder run etcd               random faults on three real etcd nodes\nsunder run etcd-stale-read    a failure, and its report",
 		Version:   cluster.Version(),
-		Commands: []*urfave.Command{
-			s.runCommand(), s.checkCommand(), s.exportCommand(), s.reportCommand(), s.serveCommand(),
-			s.listCommand(), s.doctorCommand(), s.cleanCommand(),
-		},
+		Commands: slices.Concat(
+			[]*urfave.Command{s.runCommand()},
+			s.composeCommands(),
+			[]*urfave.Command{s.checkCommand(), s.exportCommand(), s.reportCommand(), s.serveCommand(), s.listCommand()},
+			s.authoringCommands(),
+			[]*urfave.Command{s.doctorCommand(), s.cleanCommand()},
+		),
 		Writer:    stdout,
 		ErrWriter: stderr,
 		// A value may hold commas, as a list of addresses does.

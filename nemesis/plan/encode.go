@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/sunder-harness/sunder/internal/yamlfile"
 )
 
 // Marshal writes the scenario as a person would: a line for each key, and a
@@ -24,27 +26,27 @@ func (s *Scenario) Marshal() []byte {
 
 func writeBlock(b *strings.Builder, v reflect.Value, indent string) {
 	for _, f := range given(v) {
-		switch value := f.value.Interface().(type) {
+		switch value := f.Value.Interface().(type) {
 		case []Step:
-			fmt.Fprintf(b, "%s%s:\n", indent, f.key)
+			fmt.Fprintf(b, "%s%s:\n", indent, f.Key)
 			for _, step := range value {
 				fmt.Fprintf(b, "%s  - %s: %s\n", indent, step.Verb, flow(reflect.ValueOf(step.Args)))
 				writeBlock(b, reflect.ValueOf(step), indent+"    ")
 			}
 		case *Control:
-			fmt.Fprintf(b, "%s%s:\n", indent, f.key)
-			writeBlock(b, f.value.Elem(), indent+"  ")
+			fmt.Fprintf(b, "%s%s:\n", indent, f.Key)
+			writeBlock(b, f.Value.Elem(), indent+"  ")
 		default:
-			fmt.Fprintf(b, "%s%s: %s\n", indent, f.key, flow(f.value))
+			fmt.Fprintf(b, "%s%s: %s\n", indent, f.Key, flow(f.Value))
 		}
 	}
 }
 
 // given lists the fields that say something.
-func given(v reflect.Value) []field {
-	return slices.DeleteFunc(fieldsOf(v), func(f field) bool {
-		kind := f.value.Kind()
-		return f.value.IsZero() || (kind == reflect.Map || kind == reflect.Slice) && f.value.Len() == 0
+func given(v reflect.Value) []yamlfile.Field {
+	return slices.DeleteFunc(yamlfile.Fields(v), func(f yamlfile.Field) bool {
+		kind := f.Value.Kind()
+		return f.Value.IsZero() || (kind == reflect.Map || kind == reflect.Slice) && f.Value.Len() == 0
 	})
 }
 
@@ -78,10 +80,10 @@ func flow(v reflect.Value) string {
 	case reflect.Struct:
 		fields := given(v)
 		for _, f := range fields {
-			parts = append(parts, f.key+": "+flow(f.value))
+			parts = append(parts, f.Key+": "+flow(f.Value))
 		}
-		if len(fields) == 1 && fields[0].short {
-			return flow(fields[0].value)
+		if len(fields) == 1 && fields[0].Short {
+			return flow(fields[0].Value)
 		}
 		return "{" + strings.Join(parts, ", ") + "}"
 	}

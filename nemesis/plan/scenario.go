@@ -58,17 +58,6 @@ type Control struct {
 	Replace []Step `yaml:"replace"`
 }
 
-// Settings are a system's options by key.
-type Settings map[string]string
-
-// With returns the settings with others laid over them.
-func (s Settings) With(others Settings) Settings {
-	merged := Settings{}
-	maps.Copy(merged, s)
-	maps.Copy(merged, others)
-	return merged
-}
-
 // Step is one entry of a scenario's steps.
 type Step struct {
 	Verb string `yaml:"-"`
@@ -159,22 +148,3 @@ func (s *Scenario) Override(key string) {
 	s.lines = maps.Clone(s.lines)
 	delete(s.lines, key)
 }
-
-// Error is a fault in the input, with its place where that is known.
-type Error struct {
-	File string
-	Line int
-	Err  error
-}
-
-func (e *Error) Error() string {
-	switch {
-	case e.File == "":
-		return e.Err.Error()
-	case e.Line == 0:
-		return fmt.Sprintf("%s: %v", e.File, e.Err)
-	}
-	return fmt.Sprintf("%s:%d: %v", e.File, e.Line, e.Err)
-}
-
-func (e *Error) Unwrap() error { return e.Err }

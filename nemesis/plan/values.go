@@ -6,45 +6,24 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
+
+	"github.com/sunder-harness/sunder/internal/yamlfile"
 )
 
 // Word is a name that is read in any letter case and kept in lower case.
-type Word string
+type Word = yamlfile.Word
 
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (w *Word) UnmarshalText(text []byte) error {
-	*w = Word(strings.ToLower(strings.Join(strings.Fields(string(text)), " ")))
-	return nil
-}
+// Words splits a list written with commas.
+func Words(list string) []Word { return yamlfile.Words(list) }
 
 // Duration is a length of time, written "90", "90 s" or "1m30s".
-type Duration time.Duration
+type Duration = yamlfile.Duration
 
-// maxDuration is far beyond any run, and far from overflow.
-const maxDuration = 1000 * time.Hour
+// Settings are a system's options by key.
+type Settings = yamlfile.Settings
 
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (d *Duration) UnmarshalText(text []byte) error {
-	s := strings.ToLower(strings.Join(strings.Fields(string(text)), ""))
-	if _, err := strconv.ParseFloat(s, 64); err == nil {
-		s += "s"
-	}
-	parsed, err := time.ParseDuration(s)
-	if err != nil || parsed < 0 || parsed > maxDuration {
-		return fmt.Errorf("%q is not a duration between 0 and 1000h: write it like 90s, 1m30s or 250ms", text)
-	}
-	*d = Duration(parsed)
-	return nil
-}
-
-// MarshalText implements encoding.TextMarshaler.
-func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
-
-func (d Duration) String() string { return time.Duration(d).String() }
-
-// Std returns the duration as the time package's type.
-func (d Duration) Std() time.Duration { return time.Duration(d) }
+// Error is a fault in the input, with its place where that is known.
+type Error = yamlfile.Error
 
 // Nodes counts the nodes that a cluster starts with, by kind. The empty kind is
 // the system's first. It is written "5", or "{server: 3, client: 2}".

@@ -1,9 +1,10 @@
-package plan
+package yamlfile
 
 import (
 	"encoding"
 	"errors"
 	"fmt"
+	"math"
 	"reflect"
 	"strconv"
 	"strings"
@@ -19,7 +20,7 @@ var errTooDeep = fmt.Errorf("the file nests deeper than %d levels", maxDepth)
 // but for the nearest valid key, bare values for structs, and scalars as they
 // were written: version 3.10 is not the number 3.1.
 type decoder struct {
-	kinds         []Kind
+	readers       []Reader
 	lines         map[string]int
 	anchors       map[string]ast.Node
 	depth, values int
@@ -43,10 +44,13 @@ func (d *decoder) value(node ast.Node, v reflect.Value, path string) error {
 	if err != nil || node.Type() == ast.NullType {
 		return err
 	}
+	for _, r := range d.readers {
+		if r.of == v.Type() {
+			return r.read(Node{d, node, path}, v)
+		}
+	}
 	text, isScalar := scalar(node)
 	switch target := v.Addr().Interface().(type) {
-	case *Step:
-		return d.step(node, target)
 	case *Settings:
 		*target = Settings{}
 		return d.settings(node, *target, path, "")
@@ -67,7 +71,7 @@ func (d *decoder) value(node ast.Node, v reflect.Value, path string) error {
 		return d.items(node, v, path)
 	}
 	if !isScalar {
-		return at(node, fmt.Errorf("%q takes a single value", path[strings.LastIndex(path, ".")+1:]))
+		return at(node, fmt.Errorf("%q takes a single value", lastKey(path)))
 	}
 	return at(node, setScalar(v, text))
 }
@@ -115,9 +119,9 @@ func (d *decoder) pairs(node ast.Node) ([]pair, error) {
 
 func (d *decoder) fields(node ast.Node, v reflect.Value, path string) error {
 	if node.Type() != ast.MappingType {
-		for _, f := range fieldsOf(v) {
-			if f.short {
-				return d.value(node, f.value, path)
+		for _, f := range Fields(v) {
+			if f.Short {
+				return d.value(node, f.Value, path)
 			}
 		}
 	}
@@ -128,9 +132,9 @@ func (d *decoder) fields(node ast.Node, v reflect.Value, path string) error {
 	for _, p := range pairs {
 		f, ok := fieldNamed(v, p.key)
 		if !ok {
-			return at(p.keyNode, nearest.Unknown("key", p.key, keys(v)))
+			return at(p.keyNode, nearest.Unknown("key", p.key, Keys(v)))
 		}
-		inner := strings.TrimPrefix(path+"."+normalKey(p.key), ".")
+		inner := join(path, normalKey(p.key))
 		d.lines[inner] = lineOf(p.keyNode)
 		if err := d.value(p.value, f, inner); err != nil {
 			return err
@@ -146,11 +150,16 @@ func (d *decoder) entries(node ast.Node, v reflect.Value, path string) error {
 	}
 	v.Set(reflect.MakeMap(v.Type()))
 	for _, p := range pairs {
-		elem := reflect.New(v.Type().Elem()).Elem()
-		if err := d.value(p.value, elem, path); err != nil {
+		key, elem := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
+		if err := d.value(p.keyNode, key, path); err != nil {
 			return err
 		}
-		v.SetMapIndex(reflect.ValueOf(strings.ToLower(p.key)), elem)
+		inner := join(path, fmt.Sprint(key))
+		d.lines[inner] = lineOf(p.keyNode)
+		if err := d.value(p.value, elem, inner); err != nil {
+			return err
+		}
+		v.SetMapIndex(key, elem)
 	}
 	return nil
 }
@@ -175,7 +184,9 @@ func (d *decoder) items(node ast.Node, v reflect.Value, path string) error {
 		if item.Type() == ast.NullType {
 			return at(item, errors.New("the list has an empty entry"))
 		}
-		if err := d.value(item, v.Index(i), path); err != nil {
+		inner := join(path, strconv.Itoa(i))
+		d.lines[inner] = lineOf(item)
+		if err := d.value(item, v.Index(i), inner); err != nil {
 			return err
 		}
 	}
@@ -205,18 +216,6 @@ func (d *decoder) settings(node ast.Node, into Settings, path, prefix string) er
 	return nil
 }
 
-// Words splits a list written with commas.
-func Words(list string) []Word {
-	var words []Word
-	for part := range strings.SplitSeq(list, ",") {
-		var w Word
-		if _ = w.UnmarshalText([]byte(part)); w != "" {
-			words = append(words, w)
-		}
-	}
-	return words
-}
-
 func setScalar(v reflect.Value, text string) error {
 	switch {
 	case v.Kind() == reflect.String:
@@ -236,6 +235,12 @@ func setScalar(v reflect.Value, text string) error {
 			return fmt.Errorf("%q is not a whole number", text)
 		}
 		v.SetInt(n)
+	case v.CanFloat():
+		n, err := strconv.ParseFloat(text, v.Type().Bits())
+		if err != nil || math.IsNaN(n) || math.IsInf(n, 0) {
+			return fmt.Errorf("%q is not a number", text)
+		}
+		v.SetFloat(n)
 	default:
 		n, err := strconv.ParseUint(text, 10, v.Type().Bits())
 		if err != nil {
@@ -271,4 +276,15 @@ func at(node ast.Node, err error) error {
 		return nil
 	}
 	return &Error{Line: lineOf(node), Err: err}
+}
+
+func join(path, key string) string { return strings.TrimPrefix(path+"."+key, ".") }
+
+// lastKey passes over the positions in lists, which nobody wrote.
+func lastKey(path string) string {
+	keys := strings.Split(path, ".")
+	for len(keys) > 1 && strings.Trim(keys[len(keys)-1], "0123456789") == "" {
+		keys = keys[:len(keys)-1]
+	}
+	return keys[len(keys)-1]
 }

@@ -1,0 +1,92 @@
+package yamlfile
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
+	"github.com/goccy/go-yaml/parser"
+	"github.com/goccy/go-yaml/token"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// The limits of a file, far above real use.
+const (
+	maxBytes = 1 << 20
+	maxDepth = 32
+	// maxValues counts values after aliases are expanded.
+	maxValues = 500_000
+)
+
+// readText returns UTF-8 with plain line ends, whichever editor saved the file.
+func readText(r io.Reader) (string, error) {
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxBytes+1))
+	switch {
+	case err != nil:
+		return "", err
+	case len(data) > maxBytes:
+		return "", errors.New("the file is larger than 1 MiB")
+	case !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0:
+		return "", errors.New("the file is not UTF-8 text: save it as UTF-8")
+	}
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), nil
+}
+
+func parseYAML(text string) (ast.Node, error) {
+	tokens := lexer.Tokenize(text)
+	// The parser takes quadratic time and deep stacks on nested brackets and dashes.
+	var brackets, dashes int
+	for _, t := range tokens {
+		if t.Type != token.SequenceEntryType {
+			dashes = 0
+		}
+		switch t.Type {
+		case token.SequenceStartType, token.MappingStartType:
+			brackets++
+		case token.SequenceEndType, token.MappingEndType:
+			brackets--
+		case token.SequenceEntryType:
+			dashes++
+		}
+		if brackets+dashes > maxDepth {
+			return nil, &Error{Line: t.Position.Line, Err: errTooDeep}
+		}
+	}
+	file, err := parser.Parse(tokens, 0)
+	if err != nil {
+		var syntax yaml.Error
+		if errors.As(err, &syntax) && syntax.GetToken() != nil {
+			return nil, &Error{Line: syntax.GetToken().Position.Line, Err: errors.New("not valid YAML: " + syntax.GetMessage())}
+		}
+		return nil, err
+	}
+	docs := slices.DeleteFunc(file.Docs, func(d *ast.DocumentNode) bool {
+		return d.Body == nil || d.Body.Type() == ast.DirectiveType
+	})
+	switch len(docs) {
+	case 0:
+		return nil, errors.New("the file is empty")
+	case 1:
+		return docs[0].Body, nil
+	}
+	return nil, at(docs[1].Body, errors.New("a file holds one YAML document, and this is a second"))
+}
+
+func leadingComment(text string) string {
+	var lines []string
+	for line := range strings.Lines(text) {
+		rest, ok := strings.CutPrefix(line, "#")
+		if !ok {
+			break
+		}
+		lines = append(lines, strings.TrimSpace(rest))
+	}
+	return strings.Join(lines, "\n")
+}
