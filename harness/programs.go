@@ -17,14 +17,20 @@ import (
 	"github.com/sunder-harness/sunder/systems/servers"
 )
 
-// versionTimeout allows for a large binary on a cold disk.
-const versionTimeout = 20 * time.Second
+const (
+	// versionTimeout allows for a large binary on a cold disk.
+	versionTimeout = 20 * time.Second
+	// imageRuntime is the runtime that can run a published image.
+	imageRuntime   = "docker"
+	unknownVersion = "unknown"
+)
 
 var versionText = regexp.MustCompile(`\d+\.\d+\.\d+`)
 
-// findVersion checks the supplied binaries, and settles which version runs.
+// findVersion checks the supplied binaries, and settles which version runs and
+// in which image.
 func (j *Job) findVersion() (err error) {
-	sc := j.Scenario
+	sc, main := j.Scenario, j.system.Programs[0]
 	if sc.Version != "" {
 		if j.stated, err = servers.Normalize(sc.Version); err != nil {
 			return sc.ErrorAt("version", err)
@@ -33,7 +39,6 @@ func (j *Job) findVersion() (err error) {
 	j.supplied = map[string]servers.Binary{}
 	var reported string
 	for _, b := range j.options.Binaries {
-		main := j.system.Programs[0]
 		p, err := nearest.Find("program", cmp.Or(b.Name, main.Name), j.system.Programs, func(p systems.Program) string { return p.Name })
 		if err != nil {
 			return fmt.Errorf("--binary: %w", err)
@@ -41,26 +46,57 @@ func (j *Job) findVersion() (err error) {
 		if j.supplied[p.Name], err = servers.File(b.Path); err != nil {
 			return err
 		}
-		if p.Name == main.Name && len(p.VersionArgs) > 0 {
-			ctx, cancel := context.WithTimeout(context.Background(), versionTimeout)
-			// A binary that cannot run here may still run on the nodes.
-			output, _ := exec.CommandContext(ctx, j.supplied[p.Name].Path, p.VersionArgs...).CombinedOutput()
-			cancel()
-			reported = j.compareVersion(b.Path, output)
+		if p.Name == main.Name {
+			reported = j.compareVersion(b.Path, askVersion(context.Background(), p, j.supplied[p.Name]))
 		}
 	}
 	sc.Version = cmp.Or(j.stated, reported, j.system.Version)
+	return j.findImage()
+}
+
+// findImage turns to upstream's image where nothing else was asked for.
+func (j *Job) findImage() error {
+	main, runtime := j.system.Programs[0], j.options.Runtime
+	if _, supplied := j.supplied[main.Name]; supplied || j.options.Image != "" || main.Image == nil || runtime == nil {
+		return nil
+	}
+	image := main.Image(j.Scenario.Version)
+	switch {
+	case runtime.Name() == imageRuntime:
+		j.options.Image, j.stated = image, j.Scenario.Version
+	case !hasSource(main):
+		return fmt.Errorf("%s is published only as the image %s, which the %s runtime cannot run: use --runtime %s, or pass --binary %s=PATH",
+			j.system.Name, image, runtime.Name(), imageRuntime, main.Name)
+	}
 	return nil
+}
+
+// hasSource reports whether the program can be had outside an image.
+func hasSource(p systems.Program) bool { return p.Package != "" || p.Archive != nil || p.Command != "" }
+
+// askVersion returns what a binary prints about its version. One that cannot
+// run here prints nothing, and may still run on the nodes.
+func askVersion(ctx context.Context, p systems.Program, b servers.Binary) []byte {
+	if len(p.VersionArgs) == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, versionTimeout)
+	defer cancel()
+	output, _ := exec.CommandContext(ctx, b.Path, p.VersionArgs...).CombinedOutput()
+	return output
+}
+
+// versionIn returns the version in a program's output, or "".
+func versionIn(output []byte) string {
+	version, _ := servers.Normalize(string(versionText.Find(output)))
+	return version
 }
 
 // compareVersion returns the version in a program's output, and warns if the
 // run was told another.
 func (j *Job) compareVersion(origin string, output []byte) string {
-	reported, err := servers.Normalize(string(versionText.Find(output)))
-	if err != nil {
-		return ""
-	}
-	if j.stated != "" && reported != j.stated {
+	reported := versionIn(output)
+	if reported != "" && j.stated != "" && reported != j.stated {
 		j.options.tell(fmt.Sprintf("warning: %s reports version %s, and this run is for %s", origin, reported, j.stated))
 	}
 	return reported
@@ -70,53 +106,95 @@ func (j *Job) compareVersion(origin string, output []byte) string {
 type programs struct {
 	files   []cluster.Program
 	servers []history.Server
+	// places says where nodes find each program: in a file that was brought
+	// along, or else in the image.
+	places map[release]place
 }
 
-func fileName(program, version string) string { return program + "-" + version }
+// release is a program for one version of the system.
+type release struct{ program, version string }
 
-// fetch gets each of the system's programs at each version that the plan uses.
+type place struct{ file, inImage string }
+
+// fetch gets each of the system's programs for each version that the plan uses.
 func (j *Job) fetch(ctx context.Context) (*programs, error) {
-	cache := servers.Cache{Progress: j.options.tell}
-	all := &programs{}
-	for i, version := range append([]string{j.Scenario.Version}, j.layout.Versions...) {
-		if i > 0 && version == j.Scenario.Version {
-			continue
-		}
+	first := j.Scenario.Version
+	all := &programs{places: map[release]place{}}
+	for _, version := range slices.Concat([]string{first}, j.layout.Versions) {
 		for _, p := range j.system.Programs {
-			server := history.Server{Name: p.Name, Version: version}
-			binary, supplied := j.supplied[p.Name]
-			switch {
-			case supplied && i == 0:
-				server.Source, server.Origin = "binary", binary.Path
-			case j.options.Image != "":
-				server.Source, server.Origin, server.Version = "image", j.options.Image, cmp.Or(j.stated, "unknown")
-			default:
-				var err error
-				var companions []string
-				if p.Companions != nil {
-					companions = p.Companions(version)
-				}
-				if binary, err = cache.Build(ctx, p.Name, p.Package, version, companions...); err != nil {
-					return nil, err
-				}
-				server.Source, server.Origin = "module", p.Package
+			at := release{p.Name, version}
+			if _, done := all.places[at]; done {
+				continue
 			}
-			if server.Digest = binary.Digest; binary.Path != "" {
-				all.files = append(all.files, cluster.Program{Name: fileName(p.Name, version), Path: binary.Path, Digest: binary.Digest})
+			if version != first && j.companion(p) {
+				all.places[at] = all.places[release{p.Name, first}]
+				continue
+			}
+			server, binary, err := j.obtain(ctx, p, version)
+			if err != nil {
+				return nil, err
 			}
 			all.servers = append(all.servers, server)
+			if binary.Path == "" {
+				all.places[at] = place{inImage: cmp.Or(p.Path, p.Name)}
+				continue
+			}
+			file := p.Name + "-" + server.Version
+			all.places[at] = place{file: file}
+			all.files = append(all.files, cluster.Program{Name: file, Path: binary.Path, Digest: binary.Digest})
 		}
 	}
 	return all, nil
 }
 
-// path finds a program on a node. One that was not brought along is on the image's PATH.
-func (p *programs) path(node *cluster.Node, name, version string) string {
-	file := fileName(name, version)
-	if slices.ContainsFunc(p.files, func(f cluster.Program) bool { return f.Name == file }) {
-		return path.Join(node.ProgramDir, file)
+// companion reports whether the program is the same for every version of the system.
+func (j *Job) companion(p systems.Program) bool {
+	return p.Name != j.system.Programs[0].Name && (p.Version != "" || p.Command != "")
+}
+
+// obtain gets one program. The binary is empty for one that the image holds.
+func (j *Job) obtain(ctx context.Context, p systems.Program, version string) (history.Server, servers.Binary, error) {
+	var (
+		cache            = servers.Cache{Progress: j.options.tell}
+		server           = history.Server{Name: p.Name, Version: cmp.Or(p.Version, version)}
+		binary, supplied = j.supplied[p.Name]
+		err              error
+	)
+	switch {
+	case supplied && version == j.Scenario.Version:
+		server.Source, server.Origin = "binary", binary.Path
+	case j.options.Image != "" && (!j.companion(p) || p.Path != "" || !hasSource(p)):
+		server.Source, server.Origin, server.Version = "image", j.options.Image, cmp.Or(j.stated, unknownVersion)
+	case p.Package != "":
+		var companions []string
+		if p.Companions != nil {
+			companions = p.Companions(server.Version)
+		}
+		server.Source, server.Origin = "module", p.Package
+		binary, err = cache.Build(ctx, p.Name, p.Package, server.Version, companions...)
+	case p.Archive != nil:
+		server.Source, server.Origin = "archive", p.Archive(server.Version)
+		binary, err = cache.Download(ctx, p.Name, server.Version, server.Origin, p.Name)
+	case p.Command != "":
+		binary, err = servers.Command(p.Name, p.Command)
+		server.Source, server.Origin = "binary", binary.Path
+	default:
+		err = fmt.Errorf("there is no way to get %s %s: pass --binary %s=PATH, or --image", p.Name, server.Version, p.Name)
 	}
-	return name
+	if err == nil && server.Source == "binary" && j.companion(p) {
+		server.Version = cmp.Or(versionIn(askVersion(ctx, p, binary)), unknownVersion)
+	}
+	server.Digest = binary.Digest
+	return server, binary, err
+}
+
+// path finds a program on a node.
+func (p *programs) path(node *cluster.Node, name, version string) string {
+	at := p.places[release{name, version}]
+	if at.file != "" {
+		return path.Join(node.ProgramDir, at.file)
+	}
+	return cmp.Or(at.inImage, name)
 }
 
 // inImage completes the records of the programs that come with an image.

@@ -27,6 +27,8 @@ type System struct {
 	Programs []Program
 	// Kinds are the kinds of node. The first is the default, and the one that votes.
 	Kinds []string
+	// Clientless are the kinds to which no workload's client connects.
+	Clientless []string
 	// Nodes counts a default cluster's nodes by kind. Nil means three of the first.
 	Nodes map[string]int
 	// Workloads are the system's own, beside the built-in ones.
@@ -58,13 +60,27 @@ type System struct {
 	Configure func(Config) (Adapter, error)
 }
 
-// Program is a server's executable.
+// Program is an executable that a node runs. The first of a system's programs is
+// the server under test. Unless --binary or --image supplies it, it comes from
+// the first of Image, Package, Archive and Command that the runtime can use.
 type Program struct {
 	Name string
-	// Package is the Go package that builds it, at the system's version.
+	// Version pins a companion, which then does not follow the system's version.
+	Version string
+	// Image names upstream's container image of a version, as repository:tag.
+	// Only the first program's is used, and only by the docker runtime.
+	Image func(version string) string
+	// Path is where an image has the program. Empty means on the image's PATH. A
+	// companion with no Path and a source of its own is brought into the image.
+	Path string
+	// Package is the Go package that builds it.
 	Package string
 	// Companions lists further modules, as path@version, that a version needs to build.
 	Companions func(version string) []string
+	// Archive gives the URL of a version's .tar.gz, which holds a file called Name.
+	Archive func(version string) string
+	// Command is a path on the controller's machine, or a name on its PATH.
+	Command string
 	// VersionArgs make it print its version.
 	VersionArgs []string
 }

@@ -13,6 +13,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -58,6 +59,19 @@ func File(path string) (Binary, error) {
 		return Binary{}, err
 	}
 	return Binary{Path: abs, Digest: sum}, nil
+}
+
+// Command takes a program that is installed on this machine. The command is a
+// path, or a name to look up on PATH.
+func Command(name, command string) (Binary, error) {
+	if strings.ContainsRune(command, filepath.Separator) {
+		return File(command)
+	}
+	path, err := exec.LookPath(command)
+	if err != nil {
+		return Binary{}, fmt.Errorf("%s is not on PATH: install it, or pass --binary %s=PATH", command, name)
+	}
+	return File(path)
 }
 
 // architectures gives Go's names for ELF machines.
