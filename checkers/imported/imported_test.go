@@ -175,6 +175,20 @@ func TestSimulationsSurviveTheRoundTrip(t *testing.T) {
 	}
 }
 
+func TestTheSameBugKeepsItsKind(t *testing.T) {
+	for seed := range uint64(150) {
+		sim := simulation{Ops: 1000, Clients: 2 + int(seed%10), TimedOut: 0.1, Stale: true, Seed: seed}
+		var text bytes.Buffer
+		if sim.write(&text) != nil {
+			// The end of this history has no room for a stale read.
+			continue
+		}
+		if got := outcome(Check(t.Context(), &text, Options{})); !strings.HasPrefix(got, "cas-register: stale-read") {
+			t.Errorf("%+v: got %s", sim, got)
+		}
+	}
+}
+
 // Only counting shows this: the one write that could excuse the late read was
 // needed by the first.
 func TestATimedOutWriteTakesEffectOnce(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/sunder-harness/sunder/checkers"
@@ -187,7 +188,19 @@ func registersOf(h *history.History) ([]Register, error) {
 			}
 			ops[i] = op
 		}
-		registers[k] = Register{Key: requests[0].op.Key, Ops: ops, Name: func(v int32) string { return names[v] }}
+		registers[k] = Register{Key: requests[0].op.Key, Ops: ops, Name: func(v int32) string { return legible(names[v]) }}
 	}
 	return registers, nil
+}
+
+// legible keeps garbage that a server returned from spoiling a sentence.
+func legible(value string) string {
+	const most = 40
+	if len(value) > most {
+		return strconv.Quote(value[:most]) + "…"
+	}
+	if quoted := strconv.Quote(value); quoted[1:len(quoted)-1] != value {
+		return quoted
+	}
+	return value
 }

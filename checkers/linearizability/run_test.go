@@ -76,6 +76,7 @@ func TestFindingsExplainThemselves(t *testing.T) {
 			[]string{"0-1 k read 1", "2-3 k write 1"}},
 		{failedWrite, "p1 on n1 read 1 from k at 0.20 s, but the write of 1 at 0.00 s had failed", 2,
 			[]string{"0-1 k write 1 fail", "2-3 k read 1"}},
+		{unwrittenValue, `p0 on n0 read "\x1b\n" from k at 0.00 s, but nobody wrote "\x1b\n"`, 1, []string{"0-1 k read \x1b\n"}},
 		{unwrittenValue, "p0 on n0 read 1 from k at 0.00 s, but nobody wrote 1", 1, []string{"0-1 k read 1"}},
 	} {
 		r := Registers(Budget{}).Check(t.Context(), script(t, c.ops...))

@@ -61,7 +61,7 @@ func (vs *values) atom(spelling []byte) Value {
 	v, ok := vs.numbers[string(spelling)]
 	if !ok {
 		s := string(spelling)
-		v = Value(len(vs.atoms))<<tagBits | tagAtom
+		v = Value(len(vs.atoms)) << tagBits
 		vs.atoms, vs.numbers[s] = append(vs.atoms, s), v
 		vs.atomBytes += int64(len(s)) + atomSize
 	}
