@@ -93,7 +93,7 @@ func TestHostileTextStaysTextInFiles(t *testing.T) {
 	must(t, err)
 	var doc junitSuites
 	must(t, xml.Unmarshal(junit, &doc))
-	wantAll(t, doc.Suites[0].Cases[0].Failure.Body, nastyShown+" from key")
+	wantAll(t, doc.Suites[0].Cases[0].Failure.Body, "key"+nastyShown)
 
 	var md bytes.Buffer
 	must(t, WriteMarkdown(&md, r))
@@ -110,7 +110,7 @@ func TestHostileTextStaysTextInABrowser(t *testing.T) {
 	b.open(f.ReportPath(), "#t=2")
 	b.want(textOf("#matrix .silent"), "? no answer: view"+nastyShown)
 	b.eval(`document.querySelectorAll("details").forEach((d) => (d.open = true))`)
-	b.click(".cited:last-of-type .about a")
+	b.click(".symptoms .cited:last-of-type .about a")
 	b.click("#matrix .red")
 	b.want(textOf("#answer h3"), "n2 lists name"+nastyShown+" as leaving")
 	b.want(textOf("#answer .line :last-child"), `log\x00`+nastyShown)

@@ -62,7 +62,7 @@ func TestThePageInABrowser(t *testing.T) {
 	run("layers switch", "#t=50", func(b *browser) {
 		b.click("#layers button:last-child")
 		b.want(textOf("#matrix tbody tr"), "expected voter voter voter voter voter | "+
-			"n4, n5 no leader ● voter ● voter ● voter ● voter ● voter | n1, n2, n3 ● voter ★ ● voter ● voter absent absent")
+			"n1, n2, n3 ● voter ★ ● voter ● voter absent absent | n4, n5 no leader ● voter ● voter ● voter ● voter ● voter | cannot serve: no leader")
 		b.do(chromedp.KeyEvent(kb.ArrowLeft))
 		b.want(textOf(`#layers [aria-selected="true"]:focus`), "gossip")
 	})
@@ -113,7 +113,7 @@ func TestThePageInABrowser(t *testing.T) {
 		f, _ := clonedID().save(t, t.TempDir())
 		b.open(f.ReportPath(), "")
 		b.want(observers, "expected | n1, n2, n3")
-		b.want(textOf("#matrix .red"), "absent | absent")
+		b.want(textOf("#matrix .red"), strings.Repeat("n1, n2, n3 share this ID | ", 3)+"absent | absent")
 	})
 	t.Run("an imported history", func(t *testing.T) {
 		b := &browser{t, b.ctx}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sunder-harness/sunder/checkers/membership"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/results/internal/text"
 )
 
 // The states of a belief, which are classes in matrix.css too.
@@ -23,6 +24,10 @@ type belief struct {
 	From  seconds `json:"from"`
 	State string  `json:"state"`
 	Error label   `json:"error,omitempty"`
+	// Refusal is why the observer cannot serve a request, however right its view
+	// looks, and Tone says how bad that is.
+	Refusal label  `json:"refusal,omitempty"`
+	Tone    string `json:"tone,omitempty"`
 	// Row indexes layer.Rows, and Answer data.Answers. Both are set by pack.
 	Row    int `json:"row,omitempty"`
 	Answer int `json:"answer,omitempty"`
@@ -66,11 +71,16 @@ type replay struct {
 	sheets  []*sheet
 	running map[string]history.Identity
 	booted  map[string]time.Duration
+	// refusals holds the error of each node whose last request failed.
+	refusals map[string]string
 }
 
 func (d *drawing) beliefs() ([]layer, []label) {
 	rules := d.History.Header.Rules
-	r := &replay{drawing: d, monitor: membership.NewMonitor(rules), running: map[string]history.Identity{}, booted: map[string]time.Duration{}}
+	r := &replay{
+		drawing: d, monitor: membership.NewMonitor(rules),
+		running: map[string]history.Identity{}, booted: map[string]time.Duration{}, refusals: map[string]string{},
+	}
 	for _, l := range rules.Layers {
 		hasRoles := slices.ContainsFunc(d.History.Events, func(e history.Event) bool {
 			return e.View != nil && e.View.Layer == l.Name && slices.ContainsFunc(e.View.Members, func(m history.Member) bool { return m.Role != "" })
@@ -97,6 +107,11 @@ func (r *replay) observe(e history.Event) {
 	switch {
 	case e.View != nil:
 		r.hear(e.View, e.Time)
+	case e.Serve != nil && !sameError(r.refusals[e.Serve.Node], e.Serve.Error):
+		r.refusals[e.Serve.Node] = e.Serve.Error
+		for _, s := range r.sheets {
+			s.dirty = true
+		}
 	case e.Identity != nil:
 		id := *e.Identity
 		if before, ok := r.running[id.Node]; !ok || before.Boot != id.Boot {
@@ -141,7 +156,7 @@ func (r *replay) hear(v *history.View, at time.Duration) {
 	}
 	b := s.believers[i]
 	if v.Error != "" {
-		if b.state != silent || numbers.ReplaceAllString(b.err, "") != numbers.ReplaceAllString(v.Error, "") {
+		if b.state != silent || !sameError(b.err, v.Error) {
 			b.state, b.err, s.dirty = silent, v.Error, true
 		}
 		return
@@ -153,7 +168,10 @@ func (r *replay) hear(v *history.View, at time.Duration) {
 	b.raw, b.knowsLeaders = cmp.Or(v.Raw, b.raw), b.knowsLeaders || v.Leader != ""
 }
 
+func sameError(a, b string) bool { return a == b || errorKind(a) == errorKind(b) }
+
 func (r *replay) silence(node, state string) {
+	delete(r.refusals, node)
 	for _, s := range r.sheets {
 		for _, b := range s.believers {
 			if b.name == node {
@@ -183,11 +201,14 @@ func (r *replay) record(at time.Duration, everywhere bool) {
 		}
 		s.dirty = false
 		rows := r.judge(s, at)
-		s.expected = appendChange(s.expected, belief{From: seconds(at), State: answered, cells: s.expectations(r.roster)})
+		s.expected = appendChange(s.expected, belief{From: seconds(at), State: answered, cells: r.expectations(s, at)})
 		for i, b := range s.believers {
-			next := belief{From: seconds(at), State: b.state, Error: label(b.err), cells: rows[i]}
+			next := belief{From: seconds(at), State: b.state, Error: label(text.Clip(b.err, maxError)), cells: rows[i]}
 			if b.listed() {
-				next.raw = b.raw
+				next.raw, next.Refusal = b.raw, label(text.Clip(r.refusals[b.name], maxError))
+			}
+			if next.Refusal != "" {
+				next.Tone = r.refusalTone(b, at)
 			}
 			b.beliefs = appendChange(b.beliefs, next)
 		}
@@ -196,6 +217,13 @@ func (r *replay) record(at time.Duration, everywhere bool) {
 
 func (b *believer) listed() bool { return b.state == answered || b.state == stale }
 
+func (b *believer) last() belief {
+	if len(b.beliefs) == 0 {
+		return belief{}
+	}
+	return b.beliefs[len(b.beliefs)-1]
+}
+
 func appendChange(beliefs []belief, next belief) []belief {
 	// Columns are added as members turn up, and a missing cell means absent.
 	for n := len(next.cells); n > 0 && next.cells[n-1] == absent; n-- {
@@ -203,7 +231,8 @@ func appendChange(beliefs []belief, next belief) []belief {
 	}
 	if n := len(beliefs); n > 0 {
 		last := beliefs[n-1]
-		if last.State == next.State && last.Error == next.Error && last.raw == next.raw && slices.Equal(last.cells, next.cells) {
+		same := last.State == next.State && last.Error == next.Error && last.Refusal == next.Refusal && last.Tone == next.Tone
+		if same && last.raw == next.raw && slices.Equal(last.cells, next.cells) {
 			return beliefs
 		}
 	}

@@ -19,6 +19,8 @@ type cell struct {
 	Text   label  `json:"text"`
 	Leader bool   `json:"leader,omitempty"`
 	Tone   string `json:"tone,omitempty"`
+	// Note warns, in the expected row, of an ID that several nodes run with.
+	Note label `json:"note,omitempty"`
 }
 
 var absent = cell{Kind: "absent", Text: "absent"}
@@ -115,11 +117,32 @@ func (s *sheet) commonest(col int) (live string, leader bool) {
 
 // tone says how bad it is that a cell differs.
 func (r *replay) tone(s *sheet, b *believer, col int, l listing, at time.Duration) string {
+	if l.wrong && r.accused(s.columns[col].node, at) {
+		return red
+	}
+	last := b.last()
+	return r.lateness(b, at, col < len(last.cells) && last.cells[col].Tone == red)
+}
+
+// refusalTone needs the checker's word for red: a learner, for one, need not serve.
+func (r *replay) refusalTone(b *believer, at time.Duration) string {
 	for _, f := range r.Findings {
-		if safety(f) && l.wrong && f.From <= at && at <= f.To && slices.Contains(f.Nodes, s.columns[col].node) {
-			return red
+		if f.Property == "every-node-serves" && slices.Contains(f.Nodes, b.name) {
+			return r.lateness(b, at, b.last().Tone == red)
 		}
 	}
+	return amber
+}
+
+// accused reports whether a node is part of a safety finding at a time.
+func (d *drawing) accused(node string, at time.Duration) bool {
+	return slices.ContainsFunc(d.Findings, func(f checkers.Finding) bool {
+		return safety(f) && f.From <= at && at <= f.To && slices.Contains(f.Nodes, node)
+	})
+}
+
+// lateness is the tone of something that an observer must put right by the deadline.
+func (r *replay) lateness(b *believer, at time.Duration, wasRed bool) string {
 	// Nothing is asked of a removed member that still runs, or of a refused clone.
 	member := r.running[b.name].CloneOf == "" && slices.ContainsFunc(r.roster, func(en membership.Entry) bool {
 		return en.Node == b.name && en.Presence != membership.Absent
@@ -128,10 +151,8 @@ func (r *replay) tone(s *sheet, b *believer, col int, l listing, at time.Duratio
 		return amber
 	}
 	// The final phase changes the members again, so only what was red stays so.
-	if final, ok := r.phases[history.PhaseFinal]; ok && at > final {
-		if n := len(b.beliefs); n == 0 || col >= len(b.beliefs[n-1].cells) || b.beliefs[n-1].cells[col].Tone != red {
-			return amber
-		}
+	if final, ok := r.phases[history.PhaseFinal]; ok && at > final && !wasRed {
+		return amber
 	}
 	return red
 }

@@ -3,9 +3,12 @@ package page
 import (
 	"cmp"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/sunder-harness/sunder/checkers/membership"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/results/internal/text"
 )
 
 // column is one identity for the whole run, so that a member can stay selected
@@ -64,19 +67,27 @@ func (s *sheet) stranger(m history.Member) int {
 }
 
 // expectations is the top row of the matrix.
-func (s *sheet) expectations(roster []membership.Entry) []cell {
+func (r *replay) expectations(s *sheet, at time.Duration) []cell {
 	cells := slices.Repeat([]cell{absent}, len(s.columns))
 	for i, seat := range s.seats {
 		if seat < 0 {
 			continue
 		}
-		switch en := roster[i]; {
+		en := r.roster[i]
+		switch {
 		case en.Presence == membership.Absent:
 			cells[seat] = cell{Kind: "removed", Text: "removed"}
 		case en.Presence == membership.Present && s.hasRoles && en.Member.Role != "":
 			cells[seat] = cell{Kind: "present", Text: label(en.Member.Role)}
 		default:
 			cells[seat] = cell{Kind: label(en.Presence), Text: label(en.Presence)}
+		}
+		// No view shows a clone that took its original's place, so it is told here.
+		if holders := r.holders(en.Member.ID, at); len(holders) > 1 {
+			cells[seat].Note, cells[seat].Tone = label(text.Clip(strings.Join(holders, ", "), 200)+" share this ID"), amber
+			if r.accused(en.Node, at) {
+				cells[seat].Tone = red
+			}
 		}
 	}
 	return cells

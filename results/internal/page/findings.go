@@ -1,11 +1,8 @@
 package page
 
 import (
-	"cmp"
-	"fmt"
 	"net/url"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/sunder-harness/sunder/checkers"
@@ -22,8 +19,15 @@ const (
 	maxPorcupine = 3
 )
 
+// findings are sorted by how much of the reader's attention they deserve.
+type findings struct {
+	Leading          *finding
+	Others, Symptoms []*finding
+}
+
 type finding struct {
 	checkers.Finding
+	Leads bool
 	// Link selects the finding's time, layer and member.
 	Link      string
 	Events    []eventRow
@@ -57,14 +61,14 @@ func (s selection) fragment() string {
 	return "#" + v.Encode()
 }
 
-func (d *drawing) findings(layers []layer) []finding {
+func (d *drawing) findings(layers []layer) findings {
 	d.omit(maxFindings, len(d.Findings), "findings", "result.json")
 	var (
-		all   []finding
+		all   findings
 		drawn int
 	)
 	for _, found := range d.Findings[:min(len(d.Findings), maxFindings)] {
-		f := finding{Finding: found, Timeline: d.witness(found), selection: d.locate(found, layers)}
+		f := &finding{Finding: found, Timeline: d.witness(found), selection: d.locate(found, layers)}
 		f.Link = f.selection.fragment()
 		events := d.evidenceOf(found)
 		for _, e := range events[:min(len(events), maxEvidence)] {
@@ -78,7 +82,14 @@ func (d *drawing) findings(layers []layer) []finding {
 				drawn++
 			}
 		}
-		all = append(all, f)
+		switch {
+		case all.Leading == nil:
+			all.Leading, f.Leads = f, true
+		case f.FollowsFrom == "":
+			all.Others = append(all.Others, f)
+		default:
+			all.Symptoms = append(all.Symptoms, f)
+		}
 	}
 	return all
 }
@@ -114,9 +125,9 @@ func (d *drawing) locate(f checkers.Finding, layers []layer) selection {
 
 // opening is where the page opens: at the leading finding, or else where the
 // cluster was last judged.
-func (d *drawing) opening(findings []finding, layers []layer) selection {
-	if len(findings) > 0 {
-		return findings[0].selection
+func (d *drawing) opening(leading *finding, layers []layer) selection {
+	if leading != nil {
+		return leading.selection
 	}
 	at := d.end
 	if final, ok := d.phases[history.PhaseFinal]; ok {
@@ -132,40 +143,18 @@ func (d *drawing) opening(findings []finding, layers []layer) selection {
 	return d.locate(checkers.Finding{From: at, To: at}, layers)
 }
 
-// eventText puts a piece of evidence in words.
-func eventText(e history.Event) string {
-	switch {
-	case e.Op != nil:
-		return fmt.Sprintf("%s: %s, %s", client(e.Op.Process, e.Op.Node), opText(e.Op), e.Op.Outcome)
-	case e.Step != nil:
-		return fmt.Sprintf("%s, %s %s", e.Step.Text, e.Step.Outcome, e.Step.Error)
-	case e.Identity != nil:
-		return fmt.Sprintf("%s is %s at %s, ID %s", e.Identity.Node, e.Identity.Name, e.Identity.Addr, cmp.Or(e.Identity.ID, "not yet known"))
-	case e.Exit != nil:
-		return exitText(e.Exit)
-	case e.View != nil && e.View.Error != "":
-		return fmt.Sprintf("%s gives no view of %s: %s", e.View.Observer, e.View.Layer, e.View.Error)
-	case e.View != nil:
-		var members []string
-		for _, m := range e.View.Members {
-			members = append(members, strings.Join(strings.Fields(fmt.Sprint(cmp.Or(m.Name, m.ID, m.Addr), " ", m.Status, " ", m.Role)), " "))
+// doubts are the reasons for the verdict that neither the headline nor the table
+// of properties gives.
+func (d *drawing) doubts() []string {
+	const maxDoubts = 10
+	var doubts []string
+	for _, reason := range d.Reasons {
+		tabled := slices.ContainsFunc(d.Properties, func(p checkers.Property) bool { return reason == p.Name+": "+p.Detail })
+		if !tabled && reason != d.Headline {
+			// It may end with the tail of a server's log.
+			doubts = append(doubts, text.Clip(reason, 5*maxText))
 		}
-		return fmt.Sprintf("%s lists in %s: %s", e.View.Observer, e.View.Layer, cmp.Or(strings.Join(members, ", "), "nobody"))
-	case e.Serve != nil:
-		return fmt.Sprintf("a request through %s: %s", e.Serve.Node, cmp.Or(e.Serve.Error, "served"))
-	case e.Replica != nil:
-		return fmt.Sprintf("the data on %s at %s: %s", e.Replica.Node, e.Replica.Point, cmp.Or(e.Replica.Error, e.Replica.Digest))
-	case e.Match != nil:
-		return fmt.Sprintf("%s logs: %s", e.Match.Node, e.Match.Line)
-	case e.Stall != nil:
-		return stallText(e.Stall)
-	case e.Phase != "":
-		return fmt.Sprintf("the %s phase begins", e.Phase)
-	default:
-		return "the run ends"
 	}
-}
-
-func stallText(s *history.Stall) string {
-	return cmp.Or(s.Node, "the controller") + " stalled for " + text.Span(s.Length)
+	d.omit(maxDoubts, len(doubts), "reasons", "result.json")
+	return doubts[:min(len(doubts), maxDoubts)]
 }

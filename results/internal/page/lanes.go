@@ -132,12 +132,11 @@ func (d *drawing) nodeBars() []bar {
 			bars = append(bars, newBar(l.Node, interval{l.To, l.To}, "crash", "", exitText(l.exit)))
 		}
 	}
-	started := d.startedNodes()
 	for _, s := range d.steps {
-		if !disturbs(s) {
+		if !d.disturbs(s) {
 			continue
 		}
-		kind := "step"
+		kind, started := "step", d.startedBy(s.Until)
 		if s.Fault {
 			kind = "fault"
 		}
@@ -191,7 +190,7 @@ func faultAt(s *steps.Step, node string, started []string) string {
 // serveBars joins a node's failures to serve, each up to its next success.
 func (d *drawing) serveBars() []bar {
 	var bars []bar
-	failing := map[string]int{}
+	failing, served := map[string]int{}, map[string]bool{}
 	for _, e := range d.History.Events {
 		s := e.Serve
 		if s == nil {
@@ -200,7 +199,11 @@ func (d *drawing) serveBars() []bar {
 		i, open := failing[s.Node]
 		switch {
 		case s.Error == "":
+			if open && !served[s.Node] {
+				bars[i] = bar{} // it was only starting
+			}
 			delete(failing, s.Node)
+			served[s.Node] = true
 		case open:
 			// The last error is the lasting one.
 			bars[i] = newBar(s.Node, interval{time.Duration(bars[i].From), e.Time}, "trouble", s.Error, s.Error)
@@ -208,6 +211,7 @@ func (d *drawing) serveBars() []bar {
 			failing[s.Node], bars = len(bars), append(bars, newBar(s.Node, interval{s.Began, e.Time}, "trouble", s.Error, s.Error))
 		}
 	}
+	bars = slices.DeleteFunc(bars, func(b bar) bool { return b == bar{} })
 	slices.SortStableFunc(bars, func(a, b bar) int { return d.byNode(string(a.lane), string(b.lane)) })
 	return bars
 }

@@ -56,8 +56,7 @@ func (d *drawing) pack(sheets []*sheet) ([]layer, []label) {
 		}
 	}
 	kept := thin(d, all, beliefBudget, "changes of belief", func(h held) (time.Duration, int) {
-		h.Error = label(text.Clip(string(h.Error), 300))
-		return h.at, 60 + 3*len(h.cells) + h.Error.size()
+		return h.at, 70 + 3*len(h.cells) + (h.Error + h.Refusal).size()
 	})
 	answers := d.answers(kept)
 	for _, h := range all {
@@ -171,7 +170,7 @@ func (l layer) worst(from, to seconds) (at seconds, name label, badness int) {
 	}
 	first := slices.MinFunc(l.Members, func(a, b member) int { return a.Slot - b.Slot })
 	counts, worstColumn := make([]int, len(l.Members)), slices.IndexFunc(l.Members, func(m member) bool { return m.Name == first.Name })
-	for _, o := range l.Observers {
+	for _, o := range append([]observer{{Beliefs: l.Expected}}, l.Observers...) {
 		for i, b := range o.Beliefs {
 			if b.From > to || i+1 < len(o.Beliefs) && o.Beliefs[i+1].From <= from {
 				continue

@@ -7,14 +7,12 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/sunder-harness/sunder/history"
 )
 
-// reign is a leader in one layer and term.
+// reign is a leader in one layer. Its term is no part of it, because in some
+// systems only the leader itself tells that.
 type reign struct {
 	layer, leader string
-	term          uint64
 }
 
 // leaderBars draws each leader for as long as any node that answers follows it,
@@ -26,6 +24,7 @@ func (d *drawing) leaderBars() []bar {
 		following = map[opinion]reign{}
 		since     = map[reign]time.Duration{}
 		followers = map[reign][]string{}
+		terms     = map[reign][]uint64{}
 	)
 	unfollow := func(o opinion, at time.Duration) {
 		r, ok := following[o]
@@ -33,14 +32,16 @@ func (d *drawing) leaderBars() []bar {
 		if !ok || slices.Contains(slices.Collect(maps.Values(following)), r) {
 			return
 		}
-		name := d.nodeWithID(r.leader, since[r])
-		words := name
-		if r.term > 0 {
-			words += fmt.Sprintf(" · term %d", r.term)
+		words := d.nodeWithID(r.leader, since[r])
+		if t := terms[r]; len(t) == 1 {
+			words += fmt.Sprintf(" · term %d", t[0])
+		} else if len(t) > 1 {
+			words += fmt.Sprintf(" · terms %d to %d", slices.Min(t), slices.Max(t))
 		}
 		slices.SortFunc(followers[r], d.byNode)
 		bars = append(bars, newBar(r.layer, interval{since[r], at}, "leader", words, words+" leads, say "+strings.Join(followers[r], ", ")))
 		delete(followers, r)
+		delete(terms, r)
 	}
 	unfollowAll := func(observer string, at time.Duration) {
 		for _, o := range slices.SortedFunc(maps.Keys(following), func(a, b opinion) int { return cmp.Compare(a.layer, b.layer) }) {
@@ -57,7 +58,7 @@ func (d *drawing) leaderBars() []bar {
 		if v == nil {
 			continue
 		}
-		o, r := opinion{v.Layer, v.Observer}, reign{v.Layer, v.Leader, v.Term}
+		o, r := opinion{v.Layer, v.Observer}, reign{v.Layer, v.Leader}
 		switch {
 		case v.Error != "":
 			// A request that timed out tells nothing about the time that it took.
@@ -73,6 +74,9 @@ func (d *drawing) leaderBars() []bar {
 				followers[r] = append(followers[r], v.Observer)
 			}
 		}
+		if following[o] == r && v.Term > 0 && !slices.Contains(terms[r], v.Term) {
+			terms[r] = append(terms[r], v.Term)
+		}
 	}
 	for _, o := range slices.SortedFunc(maps.Keys(following), func(a, b opinion) int { return cmp.Compare(a.observer, b.observer) }) {
 		unfollowAll(o.observer, d.end)
@@ -80,16 +84,14 @@ func (d *drawing) leaderBars() []bar {
 	return bars
 }
 
-// nodeWithID names the holder of a member ID at a time, or else its first.
+// nodeWithID names whoever runs with a member ID at a time, or else the first
+// that ever did.
 func (d *drawing) nodeWithID(id string, at time.Duration) string {
-	var holder *history.Identity
-	for i, l := range d.lives {
-		if l.ID == id && (holder == nil || l.From <= at && l.CloneOf == "") {
-			holder = &d.lives[i].Identity
-		}
+	if holders := d.holders(id, at); len(holders) > 0 {
+		return strings.Join(holders, " or ")
 	}
-	if holder == nil {
-		return id
+	if i := slices.IndexFunc(d.lives, func(l life) bool { return l.ID == id }); i >= 0 {
+		return d.lives[i].Node
 	}
-	return holder.Node
+	return id
 }

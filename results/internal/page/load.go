@@ -16,8 +16,10 @@ const (
 	maxKinds  = 50
 )
 
-// Errors that differ only in a port, an ID or a count are the same error.
 var numbers = regexp.MustCompile(`[0-9a-f]*[0-9][0-9a-f]*`)
+
+// errorKind is equal for errors that differ only in a port, an ID or a count.
+func errorKind(err string) string { return numbers.ReplaceAllString(text.Clip(err, maxError), "0") }
 
 // load says what the clients exercised.
 type load struct {
@@ -104,7 +106,7 @@ func (d *drawing) opErrors() []opError {
 		k := key{o.Error, o.outcome()}
 		i, seen := exact[k]
 		if !seen {
-			like := key{numbers.ReplaceAllString(text.Clip(o.Error, 300), "0"), k.outcome}
+			like := key{errorKind(o.Error), k.outcome}
 			if i, seen = similar[like]; !seen {
 				i, similar[like] = len(errs), len(errs)
 				errs = append(errs, opError{Example: o.Error, Outcome: k.outcome, First: o.from})

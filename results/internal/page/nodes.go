@@ -1,7 +1,6 @@
 package page
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"time"
@@ -54,11 +53,11 @@ func lives(h *history.History, end time.Duration) []life {
 	return all
 }
 
-// startedNodes lists the slots that ever ran, in the header's order.
-func (d *drawing) startedNodes() []string {
+// startedBy lists the slots that had run by a time, in the header's order.
+func (d *drawing) startedBy(at time.Duration) []string {
 	var nodes []string
 	for _, l := range d.lives {
-		if !slices.Contains(nodes, l.Node) {
+		if l.From <= at && !slices.Contains(nodes, l.Node) {
 			nodes = append(nodes, l.Node)
 		}
 	}
@@ -66,35 +65,21 @@ func (d *drawing) startedNodes() []string {
 	return nodes
 }
 
-// clusterSize counts the nodes that started in the boot phase.
-func (d *drawing) clusterSize() int {
-	booted, ok := d.phases[history.PhaseFaults]
-	nodes := map[string]bool{}
+// holders lists the nodes that run with a member ID at a time.
+func (d *drawing) holders(id string, at time.Duration) []string {
+	var nodes []string
 	for _, l := range d.lives {
-		if !ok || l.From <= booted {
-			nodes[l.Node] = true
+		if id != "" && l.ID == id && l.From <= at && (at < l.To || l.To == d.end) && !slices.Contains(nodes, l.Node) {
+			nodes = append(nodes, l.Node)
 		}
 	}
-	return len(nodes)
+	slices.SortFunc(nodes, d.byNode)
+	return nodes
 }
 
 func (d *drawing) byNode(a, b string) int {
 	slots := d.History.Header.Nodes
 	return slices.Index(slots, a) - slices.Index(slots, b)
-}
-
-func exitText(x *history.Exit) string {
-	how := fmt.Sprintf("exited with code %d", x.Code)
-	switch {
-	case x.OutOfMemory:
-		how = "ran out of memory"
-	case x.Signal != "":
-		how = "ended on signal " + x.Signal
-	}
-	if x.Permit == "" {
-		return fmt.Sprintf("%s on %s %s, unplanned", x.Process, x.Node, how)
-	}
-	return fmt.Sprintf("%s on %s %s (%s)", x.Process, x.Node, how, x.Permit)
 }
 
 type identityRow struct {

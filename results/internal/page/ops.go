@@ -6,7 +6,6 @@ import (
 
 	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/results/internal/focus"
-	"github.com/sunder-harness/sunder/results/internal/text"
 )
 
 const (
@@ -52,27 +51,6 @@ func (o op) outcome() history.Outcome {
 	return history.Unknown
 }
 
-// opText puts an operation of any workload in words.
-func opText(o *history.Op) string {
-	s := string(o.F)
-	if o.Key != "" {
-		s += " " + text.Clip(o.Key, 80)
-	}
-	switch value := text.Clip(o.Value, 80); {
-	case o.Old != "" || o.F == history.CAS:
-		s += ": " + text.Clip(o.Old, 80) + " → " + value
-	case value != "":
-		s += ": " + value
-	}
-	if o.Refused {
-		s += ", refused"
-	}
-	if o.Error != "" {
-		s += " (" + text.Clip(o.Error, 160) + ")"
-	}
-	return s
-}
-
 type opsData struct {
 	Total  int     `json:"total"`
 	Points []point `json:"points"`
@@ -81,6 +59,11 @@ type opsData struct {
 	OK      []int   `json:"ok"`
 	Fail    []int   `json:"fail"`
 	Unknown []int   `json:"unknown"`
+}
+
+// HasEvidence is for the template.
+func (o opsData) HasEvidence() bool {
+	return slices.ContainsFunc(o.Points, func(p point) bool { return p.Evidence })
 }
 
 // point has short keys because there are thousands.

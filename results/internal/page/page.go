@@ -6,6 +6,7 @@
 package page
 
 import (
+	"cmp"
 	"io"
 	"io/fs"
 	"time"
@@ -50,10 +51,11 @@ type Command struct {
 // report is what the template sees.
 type report struct {
 	Run
+	findings
 	Header     history.Header
 	Duration   time.Duration
 	Nodes      int
-	Findings   []finding
+	Doubts     []string
 	Story      story
 	Load       load
 	Faults     []steps.Count
@@ -99,15 +101,17 @@ type drawing struct {
 // Write draws a run.
 func Write(w io.Writer, run Run) error {
 	d := newDrawing(run)
-	r := report{Run: run, Header: run.History.Header, Duration: d.end, Nodes: d.clusterSize(), Faults: steps.CountFaults(d.steps)}
+	r := report{Run: run, Header: run.History.Header, Duration: d.end, Faults: steps.CountFaults(d.steps)}
+	r.Nodes = len(d.startedBy(cmp.Or(d.phases[history.PhaseFaults], d.end)))
 	r.Data = data{End: seconds(max(d.end, time.Millisecond)), Phases: d.phaseBars(), Lanes: d.lanes(), Ops: d.opsData(), Logs: d.logs()}
 	if deadline, ok := d.deadline(); ok {
 		r.Data.Healed, r.Data.Deadline = seconds(d.phases[history.PhaseSettle]), seconds(deadline)
 	}
 	r.Data.Layers, r.Data.Answers = d.beliefs()
-	r.Findings = d.findings(r.Data.Layers)
-	r.Data.Opening = d.opening(r.Findings, r.Data.Layers)
+	r.findings = d.findings(r.Data.Layers)
+	r.Data.Opening = d.opening(r.Leading, r.Data.Layers)
 	r.Story, r.LastWords, r.Data.Faults = d.story(), d.lastWords(), d.faultSpans()
+	r.Doubts = d.doubts()
 	r.Load, r.Recoveries = d.load(), d.recoveries()
 	r.Plan, r.Identities = d.plan(), d.identities()
 	r.Figures, r.Omitted = d.figures, d.omitted

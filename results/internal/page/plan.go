@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/results/internal/steps"
 )
 
@@ -16,10 +17,15 @@ func (d *drawing) faults() []*steps.Step {
 }
 
 // disturbs reports whether a step belongs in the story of a run: a fault, or
-// something else that the plan did to a node, other than to undo a fault.
-func disturbs(s *steps.Step) bool {
-	planned := s.Within == nil && s.Plan > 0 && s.Undoes == 0 && len(s.Nodes) > 0
-	return s.Applied() && (s.WholeFault() || planned)
+// a change of members after the boot phase.
+func (d *drawing) disturbs(s *steps.Step) bool {
+	booted, ok := d.phases[history.PhaseFaults]
+	changes := s.Within == nil && s.Undoes == 0 && (s.Plan > 0 || ok && s.From >= booted) && changesMembers(s)
+	return s.Applied() && (s.WholeFault() || changes)
+}
+
+func changesMembers(s *steps.Step) bool {
+	return s.Change != nil || slices.ContainsFunc(s.Parts, changesMembers)
 }
 
 // stepSize is about what a row about the step takes.
@@ -27,7 +33,7 @@ func stepSize(s *steps.Step) int {
 	return 300 + clipped(s.Text).size() + clipped(s.Probe).size() + clipped(s.Error).size()
 }
 
-// story is the last few things that the plan did before the leading finding.
+// story is the last few things that were done before the leading finding.
 type story struct {
 	Earlier int
 	Steps   []*steps.Step
@@ -40,7 +46,7 @@ func (d *drawing) story() story {
 	}
 	var told []*steps.Step
 	for _, s := range d.steps {
-		if disturbs(s) && s.From <= until {
+		if d.disturbs(s) && s.From < until {
 			told = append(told, s)
 		}
 	}

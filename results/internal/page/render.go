@@ -14,8 +14,11 @@ import (
 	"github.com/sunder-harness/sunder/results/internal/text"
 )
 
-// maxText is where a name, a sentence or a log line is cut.
-const maxText = 2000
+// Where a sentence or a log line is cut, and an error that may come up often.
+const (
+	maxText  = 2000
+	maxError = 300
+)
 
 //go:embed assets
 var assets embed.FS

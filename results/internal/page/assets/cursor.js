@@ -29,7 +29,7 @@ function drawInForce() {
 // jump moves to the nearest change in the faults, the phase or the layer's beliefs.
 function jump(forward) {
   const layer = currentLayer();
-  const visible = (beliefs) => beliefs.filter((b, i) => b.row !== beliefs[i - 1]?.row || b.state !== beliefs[i - 1]?.state);
+  const visible = (beliefs) => beliefs.filter((b, i) => ["row", "state", "tone"].some((key) => b[key] !== beliefs[i - 1]?.[key]));
   const changes = [
     ...data.faults.flatMap((f) => [f.from, f.to]),
     ...data.phases.map((phase) => phase.from),

@@ -34,7 +34,9 @@ document.addEventListener("click", (event) => {
 });
 
 for (const frame of document.querySelectorAll(".porcupine iframe")) {
-  frame.parentElement.addEventListener("toggle", () => (frame.srcdoc = frame.dataset.page), { once: true });
+  const load = () => (frame.srcdoc = frame.dataset.page);
+  if (frame.parentElement.open) load();
+  else frame.parentElement.addEventListener("toggle", load, { once: true });
 }
 
 select(parse(location.hash));

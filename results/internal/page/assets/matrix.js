@@ -23,17 +23,18 @@ function groupsAt(layer, t) {
   for (const observer of layer.observers) {
     const belief = beliefAt(observer.beliefs, t);
     if (!belief) continue;
-    const key = JSON.stringify([belief.state, belief.row, belief.error]);
+    const key = JSON.stringify([belief.state, belief.row, belief.error, belief.refusal, belief.tone]);
     if (!groups.has(key)) groups.set(key, { belief, names: [], cells: cellsOf(layer, belief) });
     groups.get(key).names.push(observer.name);
   }
   // Those who agree come first, so that the odd ones out stand below them.
-  const oddness = (group) => (group.cells.length ? group.cells.filter((cell) => cell.tone).length : Infinity);
+  const oddness = (group) => (group.cells.length ? [group.belief, ...group.cells].filter((x) => x.tone).length : Infinity);
   return [...groups.values()].sort((a, b) => oddness(a) - oddness(b) || b.names.length - a.names.length);
 }
 
 function worstTone(layer, t) {
-  const tones = groupsAt(layer, t).flatMap((group) => group.cells.map((cell) => cell.tone));
+  const cells = [...cellsOf(layer, beliefAt(layer.expected, t)), ...groupsAt(layer, t).flatMap((group) => group.cells)];
+  const tones = cells.map((cell) => cell.tone);
   return ["red", "amber"].find((tone) => tones.includes(tone));
 }
 
@@ -58,7 +59,7 @@ function drawTabs() {
 
 const cellText = (cell) => [glyphs[cell.kind], cell.text, cell.leader && "★"].filter(Boolean).join(" ");
 
-function groupRow(layer, { belief, names, cells }, columns) {
+function groupRows(layer, { belief, names, cells }, columns) {
   const open = names.includes(state.observer);
   const button = (member, classes, text) => el("button", {
     class: `cell ${classes.filter(Boolean).join(" ")}`,
@@ -72,12 +73,16 @@ function groupRow(layer, { belief, names, cells }, columns) {
   const stale = belief.state === "stale";
   const leads = (cell) => cell.leader;
   const leaderless = cells.length > 0 && layer.cells.some(leads) && !cells.some(leads);
-  const heading = el("th", { scope: "row" }, names.join(", "),
+  const heading = el("th", { scope: "row", rowspan: belief.refusal && 2 }, names.join(", "),
     el("span", { class: "hint" }, [stale && "stale: no recent answer", leaderless && "no leader"].filter(Boolean).join("; ")));
   if (silences[belief.state]) {
     return el("tr", {}, heading, el("td", { colspan: columns.length }, button(currentMember(), [belief.state], silences[belief.state](belief))));
   }
-  return el("tr", {}, heading, columns.map((i) => el("td", {}, button(i, [cells[i].kind, cells[i].tone, stale && "stale"], cellText(cells[i])))));
+  return [
+    el("tr", {}, heading, columns.map((i) => el("td", {}, button(i, [cells[i].kind, cells[i].tone, stale && "stale"], cellText(cells[i]))))),
+    belief.refusal && el("tr", {}, el("td", { colspan: columns.length },
+      el("span", { class: `cell remark ${belief.tone}` }, `cannot serve: ${belief.refusal}`))),
+  ];
 }
 
 function drawMatrix() {
@@ -98,8 +103,9 @@ function drawMatrix() {
     el("thead", {}, el("tr", {}, el("th", {}, "Observer"), columns.map((i) => heading(layer.members[i], i)))),
     el("tbody", {},
       el("tr", { class: "expected" }, el("th", { scope: "row" }, "expected"),
-        columns.map((i) => el("td", {}, el("span", { class: "cell" }, expectation(expected[i]))))),
-      groups.map((group) => groupRow(layer, group, columns))));
+        columns.map((i) => el("td", {}, expectation(expected[i]),
+          expected[i].note && el("span", { class: `cell remark ${expected[i].tone}` }, expected[i].note)))),
+      groups.flatMap((group) => groupRows(layer, group, columns))));
 }
 
 // showMember scrolls a narrow matrix to the selected column.

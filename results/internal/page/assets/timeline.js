@@ -69,7 +69,7 @@ function drawOpinions() {
   if (!layer.members.length) return fill($("opinions"));
   fill($("opinions"),
     el("h3", {}, `Opinions of ${layer.members[member].name} in ${layer.name}`),
-    lane("expected", opinionBars(layer, layer.expected, member, expectation)),
+    lane("expected", opinionBars(layer, layer.expected, member, (cell) => cell.note ?? expectation(cell))),
     layer.observers.map((observer) => lane(observer.name, opinionBars(layer, observer.beliefs, member))));
 }
 
