@@ -1,5 +1,7 @@
 package history
 
+import "time"
+
 // Op is a client's request, logged when it is sent and again when it ends.
 // The second event repeats the first and adds the result.
 type Op struct {
@@ -23,6 +25,61 @@ type Op struct {
 	Refused bool   `json:"refused,omitempty"`
 	Found   string `json:"found,omitempty"`
 	Error   string `json:"error,omitempty"`
+
+	// Elements is what a read of a set returned.
+	Elements []int64 `json:"elements,omitempty"`
+
+	// Revision is the store's own count of changes when it answered. It is that
+	// of the operation itself, if the operation changed something.
+	Revision int64 `json:"revision,omitempty"`
+	// At is the revision to compact, to watch from, or to receive up to.
+	At int64 `json:"at,omitempty"`
+	// Parts are what a request to a store with revisions consists of. A Check
+	// among them that does not hold sets Refused and Found.
+	Parts []Part `json:"parts,omitempty"`
+	// Compacted marks a request that ended OK and did nothing, because a revision
+	// that it named had been compacted.
+	Compacted bool `json:"compacted,omitempty"`
+	// Watch is the ID of the operation that opened the watch, and Edits is what
+	// the watch has delivered since the last Receive.
+	Watch int64  `json:"watch,omitempty"`
+	Edits []Edit `json:"edits,omitempty"`
+
+	// Lease names a lease or session. It cannot expire within Term of being asked for.
+	Lease string        `json:"lease,omitempty"`
+	Term  time.Duration `json:"term,omitempty"`
+}
+
+// Part is a Read, Write, Delete or Check of one key. The parts of a request
+// happen at once, and only a Check shares its key with another.
+type Part struct {
+	F   Func   `json:"f"`
+	Key string `json:"key"`
+	// Value is what was written or read, or what a Check expects.
+	Value string `json:"value,omitempty"`
+	// At is the revision to read at. 0 means the latest.
+	At int64 `json:"at,omitempty"`
+	// Written is the revision at which the value that was read had been written.
+	Written int64 `json:"written,omitempty"`
+	// Deleted means that a Delete found its key.
+	Deleted bool `json:"deleted,omitempty"`
+}
+
+// Edit is a change to one key. An empty Value means that it was deleted.
+type Edit struct {
+	Revision int64  `json:"revision"`
+	Key      string `json:"key"`
+	Value    string `json:"value,omitempty"`
+}
+
+// Writes reports whether the operation is one that changes data, and so shows,
+// when it ends OK, that the cluster takes writes.
+func (o *Op) Writes() bool {
+	switch o.F {
+	case Read, Watch, Receive, Defragment:
+		return false
+	}
+	return true
 }
 
 // Func names what an operation does.
@@ -33,4 +90,26 @@ const (
 	Read  Func = "read"
 	Write Func = "write"
 	CAS   Func = "cas"
+)
+
+// Insert adds an element to a set, which is read with Read.
+const Insert Func = "add"
+
+// The functions of a store with revisions, beside Read and Write.
+const (
+	Delete     Func = "delete"
+	Check      Func = "check"
+	Txn        Func = "txn"
+	Compact    Func = "compact"
+	Defragment Func = "defragment"
+	Watch      Func = "watch"
+	Receive    Func = "receive"
+)
+
+// The functions of a lock, beside a Write that the lock guards. An Acquire or a
+// Write that the store turns down ends OK and is Refused.
+const (
+	OpenLease Func = "lease"
+	Acquire   Func = "acquire"
+	Release   Func = "release"
 )

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/pause"
 )
 
 // Recorder numbers the operations and processes of a run, and logs them.
@@ -64,3 +65,18 @@ func (s *Session) Do(ctx context.Context, op history.Op, send func(context.Conte
 
 // Failing reports whether the last operation went wrong.
 func (s *Session) Failing() bool { return s.last == history.Fail || s.last == history.Unknown }
+
+// insist sends a closing request until it succeeds, a few times at most, so that
+// a slow moment does not leave a whole run undecided.
+func insist(ctx context.Context, send func() history.Op) bool {
+	const tries, gap = 4, 300 * time.Millisecond
+	for range tries {
+		if send().Outcome == history.OK {
+			return true
+		}
+		if pause.For(ctx, gap) != nil {
+			break
+		}
+	}
+	return false
+}

@@ -37,7 +37,7 @@ type Generator interface {
 }
 
 // All lists the built-in workloads.
-func All() []Workload { return []Workload{register()} }
+func All() []Workload { return []Workload{register(), setWorkload()} }
 
 type definite struct{ error }
 
