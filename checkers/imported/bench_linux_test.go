@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/anishathalye/porcupine"
 
@@ -101,28 +102,35 @@ func BenchmarkEtcdLogs(b *testing.B) {
 			logs = append(logs, etcdLog{registers, f, forPorcupine(registers[0], false), forPorcupine(registers[0], true), row.exit})
 		}
 	}
-	timeAll := func(name string, check func(etcdLog) checkers.Verdict) measurement {
-		all := make([]measurement, runs)
-		for i := range all {
-			elapsed := stopwatch()
+	// timeAll gives the time of one round.
+	timeAll := func(rounds int, check func(etcdLog) checkers.Verdict) measurement {
+		elapsed := stopwatch()
+		for range rounds {
 			for n, log := range logs {
 				if got := check(log); got.ExitCode() != log.exit {
-					b.Fatalf("%s says %s of log %d", name, got, n)
+					b.Fatalf("log %d is judged a %s", n, got)
 				}
 			}
-			all[i] = elapsed()
 		}
-		m := median(all)
-		m.report(b, name)
-		return m
+		m := elapsed()
+		return measurement{Wall: m.Wall / time.Duration(rounds), CPU: m.CPU / time.Duration(rounds)}
 	}
 	for b.Loop() {
-		ours := timeAll("sunder", func(log etcdLog) checkers.Verdict {
-			report := linearizability.CheckRegisters(b.Context(), log.registers, log.file.log, linearizability.Budget{})
-			return checkers.Combine("jepsen", report).Verdict
-		})
-		plain := timeAll("porcupine", func(log etcdLog) checkers.Verdict { return askPorcupine(log.plain) })
-		pruned := timeAll("pruned", func(log etcdLog) checkers.Verdict { return askPorcupine(log.pruned) })
+		// The three take turns of about equal length, so that other load on the
+		// machine falls on them alike.
+		var all [3][]measurement
+		for range 2*runs + 1 {
+			all[0] = append(all[0], timeAll(15, func(log etcdLog) checkers.Verdict {
+				report := linearizability.CheckRegisters(b.Context(), log.registers, log.file.log, linearizability.Budget{})
+				return checkers.Combine("jepsen", report).Verdict
+			}))
+			all[1] = append(all[1], timeAll(1, func(log etcdLog) checkers.Verdict { return askPorcupine(log.plain) }))
+			all[2] = append(all[2], timeAll(1, func(log etcdLog) checkers.Verdict { return askPorcupine(log.pruned) }))
+		}
+		ours, plain, pruned := median(all[0]), median(all[1]), median(all[2])
+		ours.report(b, "sunder")
+		plain.report(b, "porcupine")
+		pruned.report(b, "pruned")
 		b.ReportMetric(float64(len(logs)), "logs")
 		b.ReportMetric(float64(plain.Wall)/float64(ours.Wall), "x-faster")
 		b.ReportMetric(float64(plain.CPU)/float64(ours.CPU), "x-less-cpu")
