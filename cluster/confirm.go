@@ -29,8 +29,9 @@ const (
 //
 // Each probe is one packet, which the receiver's kernel notes before its rules
 // and again after them. So a cut is shown by a packet that arrived and did not
-// pass, never by a time-out, and no link depends on its reverse. Servers do not
-// see the probes.
+// pass, never by a time-out, and no link depends on its reverse. A shaped link
+// is shown by a probe that the shaper has had in its hands. Servers do not see
+// the probes.
 func Confirm(ctx context.Context, nodes []*Node) (summary string, err error) {
 	defer hold(nodes)()
 	var checks []check
@@ -61,14 +62,16 @@ func Confirm(ctx context.Context, nodes []*Node) (summary string, err error) {
 }
 
 // ConfirmClient is Confirm for the links from the network's clients to the
-// nodes. It dials ProbePort, and those other ports that should be cut.
+// nodes. It dials ProbePort, and those other ports that should be cut or shaped.
 func ConfirmClient(ctx context.Context, network Network, nodes []*Node) (summary string, err error) {
 	defer hold(nodes)()
 	var checks []check
 	for _, to := range nodes {
 		for _, port := range append([]uint16{ProbePort}, to.ports...) {
 			c := newCheck("client", to, wire.Probe{Peer: network.Addresses().Client, Protocol: TCP, Port: port})
-			if c.cut || port == ProbePort {
+			// The shaper cannot tell this dial from a client's, so it may never pass.
+			c.ordinary = port != ProbePort
+			if c.cut || c.shaped || port == ProbePort {
 				checks = append(checks, c)
 			}
 		}
@@ -92,17 +95,22 @@ func ConfirmClient(ctx context.Context, network Network, nodes []*Node) (summary
 
 // check is what should become of one probe.
 type check struct {
-	from    string
-	to      *Node
-	receipt wire.Probe
-	cut     bool
-	// arrived is what the last round showed.
-	arrived bool
+	from                  string
+	to                    *Node
+	receipt               wire.Probe
+	cut, shaped, ordinary bool
+	// arrived and queued are what the last round showed.
+	arrived, queued bool
 }
 
 func newCheck(from string, to *Node, receipt wire.Probe) check {
-	cut := slices.ContainsFunc(to.rules, func(r Rule) bool { return r.Cuts(receipt) })
-	return check{from: from, to: to, receipt: receipt, cut: cut}
+	c := check{from: from, to: to, receipt: receipt}
+	for _, rule := range to.rules {
+		if rule.Matches(receipt) {
+			c.cut, c.shaped = c.cut || !rule.Action.Shapes(), c.shaped || rule.Action.Shapes()
+		}
+	}
+	return c
 }
 
 func (c check) String() string {
@@ -137,7 +145,10 @@ func verify(ctx context.Context, nodes []*Node, checks []check, send func([]chec
 			return summarize(checks), nil
 		}
 	}
-	if c := pending[0]; c.arrived {
+	switch c := pending[0]; {
+	case c.arrived && c.shaped && !c.queued:
+		return "", fmt.Errorf("%v should be shaped, but its packets stay in the kernel", c)
+	case c.arrived:
 		return "", fmt.Errorf("%v should be open, but is cut", c)
 	}
 	return "", fmt.Errorf("%v carries nothing: no probe reached the node", pending[0])
@@ -157,11 +168,14 @@ func unsettled(ctx context.Context, nodes []*Node, checks []check) ([]check, err
 	for _, c := range checks {
 		seen := receipts[slices.Index(nodes, c.to)]
 		c.arrived = slices.Contains(seen.Arrived, c.receipt)
+		c.queued = slices.Contains(seen.Shaped, c.receipt)
 		passed := slices.Contains(seen.Passed, c.receipt)
 		switch {
 		case c.cut && passed:
 			return nil, fmt.Errorf("%v should be cut, but is open", c)
-		case c.cut && !c.arrived, !c.cut && !passed:
+		case c.queued && !c.shaped:
+			return nil, fmt.Errorf("%v should be left alone, but is shaped", c)
+		case c.shaped && !c.queued, c.cut && !c.arrived, !c.cut && !passed && !c.ordinary:
 			pending = append(pending, c)
 		}
 	}
@@ -171,10 +185,13 @@ func unsettled(ctx context.Context, nodes []*Node, checks []check) ([]check, err
 func summarize(checks []check) string {
 	type link struct{ from, to string }
 	type tally struct{ cut, open bool }
-	links := map[link]tally{}
+	links, shaped := map[link]tally{}, map[link]bool{}
 	for _, c := range checks {
 		key := link{c.from, c.to.Name}
 		links[key] = tally{cut: links[key].cut || c.cut, open: links[key].open || !c.cut}
+		if c.shaped {
+			shaped[key] = true
+		}
 	}
 	count := map[tally]int{}
 	for _, t := range links {
@@ -184,7 +201,11 @@ func summarize(checks []check) string {
 	if partly := count[tally{cut: true, open: true}]; partly > 0 {
 		summary += fmt.Sprintf(", %d partly cut", partly)
 	}
-	return summary + fmt.Sprintf(", %d open", count[tally{open: true}])
+	summary += fmt.Sprintf(", %d open", count[tally{open: true}])
+	if len(shaped) > 0 {
+		summary += fmt.Sprintf("; %d shaped", len(shaped))
+	}
+	return summary
 }
 
 // hold keeps the nodes' addresses and rules still. It locks in the order of

@@ -24,6 +24,8 @@ type Step struct {
 	Undoes int  `json:"undoes,omitempty"`
 	// Probe says how the step's effect was confirmed.
 	Probe string `json:"probe,omitempty"`
+	// Packets is set on the heal of a fault that slowed links or made them unreliable.
+	Packets *Packets `json:"packets,omitempty"`
 	// Change is the step's claim on the roster.
 	Change *Change `json:"change,omitempty"`
 	// OperatorError says which of the system's rules the step breaks.
@@ -39,6 +41,17 @@ const VerbCanJoin = "can-join"
 type Link struct {
 	From string `json:"from"`
 	To   string `json:"to"`
+}
+
+// Packets counts what a fault did to the traffic on its links.
+type Packets struct {
+	Seen int64 `json:"seen"`
+	// Held, Dropped and Duplicated count those that the fault was meant to treat so.
+	Held       int64 `json:"held"`
+	Dropped    int64 `json:"dropped"`
+	Duplicated int64 `json:"duplicated"`
+	// Overflowed counts those that were lost because a node could not keep up.
+	Overflowed int64 `json:"overflowed"`
 }
 
 // Clients stands for the workload's clients at either end of a Link.

@@ -2,4 +2,7 @@ package nemesis
 
 import "github.com/sunder-harness/sunder/nemesis/plan"
 
-func environmentKinds() []plan.Kind { return nil }
+// The words that select the faults of a node's surroundings.
+const linksGroup = "links"
+
+func environmentKinds() []plan.Kind { return []plan.Kind{delayKind} }

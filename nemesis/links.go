@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/history"
@@ -36,16 +37,48 @@ func (s *step) impair(ctx context.Context, text string, nodes []*node, links []h
 	s.lasting = &fault{
 		cure: "restore the links",
 		undo: func(ctx context.Context, heal *step) error {
-			return n.relink(ctx, heal, func() error {
+			err := n.relink(ctx, heal, func() error {
 				n.links.faults = slices.DeleteFunc(n.links.faults, func(f linkFault) bool { return f.rule.ID == rule.ID })
 				return nil
 			})
+			if err != nil || !rule.Action.Shapes() {
+				return err
+			}
+			return heal.countPackets(ctx, rule.ID)
 		},
 	}
 	return n.relink(ctx, s, func() error {
 		n.links.faults = append(n.links.faults, linkFault{links, rule})
 		return nil
 	})
+}
+
+// countPackets records what the rules of a fault did while it lasted.
+func (s *step) countPackets(ctx context.Context, id int) error {
+	var sum cluster.Tally
+	for _, nd := range s.n.nodes {
+		tally, err := nd.Tally(ctx, id)
+		if err != nil {
+			return err
+		}
+		sum = sum.Plus(tally)
+	}
+	s.rec.Packets = &history.Packets{
+		Seen: sum.Seen, Held: sum.Held, Dropped: sum.Dropped, Duplicated: sum.Duplicated, Overflowed: sum.Overflowed,
+	}
+	s.rec.Probe += fmt.Sprintf("; the fault met %d packets", sum.Seen)
+	if sum.Held > 0 {
+		mean := sum.Waited / time.Duration(sum.Held)
+		s.rec.Probe += fmt.Sprintf(", held %d for %v on average", sum.Held, mean.Round(100*time.Microsecond))
+	}
+	if sum.Duplicated > 0 {
+		s.rec.Probe += fmt.Sprintf(", duplicated %d", sum.Duplicated)
+	}
+	s.rec.Probe += fmt.Sprintf(" and dropped %d", sum.Dropped)
+	if sum.Overflowed > 0 {
+		s.rec.Probe += fmt.Sprintf("; %d more were lost for lack of room", sum.Overflowed)
+	}
+	return nil
 }
 
 // move gives a stopped node another address.

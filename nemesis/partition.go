@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/history"
@@ -33,35 +32,6 @@ type partition struct {
 	Links []plan.Word `yaml:"links"`
 	By    plan.Word   `yaml:"by"`
 	traffic
-}
-
-// traffic narrows a link fault to some packets.
-type traffic struct {
-	Ports    []uint16  `yaml:"ports"`
-	Protocol plan.Word `yaml:"protocol"`
-}
-
-func (t *traffic) check() error {
-	if slices.Contains(t.Ports, 0) || slices.Contains(t.Ports, cluster.ProbePort) {
-		return fmt.Errorf("the ports 0 and %d cannot be named: sunder's probes use %[1]d", cluster.ProbePort)
-	}
-	return plan.Optional("protocol", t.Protocol, string(cluster.TCP), string(cluster.UDP))
-}
-
-func (t *traffic) rule() cluster.Rule {
-	return cluster.Rule{Ports: t.Ports, Protocol: cluster.Protocol(t.Protocol)}
-}
-
-// suffix ends a step's sentence.
-func (t *traffic) suffix() string {
-	words := []string{strings.ToUpper(string(t.Protocol))}
-	for _, port := range t.Ports {
-		words = append(words, fmt.Sprint("port ", port))
-	}
-	if text := strings.TrimSpace(strings.Join(words, " ")); text != "" {
-		return ", on " + text
-	}
-	return ""
 }
 
 func generatePartition(d *plan.Draft) []plan.Step {
@@ -101,13 +71,7 @@ func (p *partition) Check(s *plan.Scope) error {
 	case len(p.Links) > 0 && (sided || len(p.Cut) > 0):
 		return errors.New(`"links" takes the place of "cut", "from" and "direction"`)
 	case len(p.Links) > 0:
-		for _, link := range p.Links {
-			from, to, _, err := parseLink(link)
-			if err := plan.First(err, s.Optional(from, to)); err != nil {
-				return err
-			}
-		}
-		return nil
+		return checkLinks(s, p.Links)
 	case shaped && sided:
 		return fmt.Errorf(`%q decides the sides, so "from" and "direction" do not apply`, sh.name)
 	case shaped && s.Size() < sh.least:
@@ -122,21 +86,6 @@ func (p *partition) Check(s *plan.Scope) error {
 	return plan.First(s.Targets(p.Cut), s.Optional(p.From...))
 }
 
-func parseLink(link plan.Word) (from, to plan.Target, both bool, err error) {
-	a, b, ok := strings.Cut(string(link), "->")
-	if a, both = strings.CutSuffix(a, "<"); !ok {
-		err = fmt.Errorf(`%q is not a link: write it like "n1 -> n2" or "n1 <-> n2"`, link)
-	}
-	return plan.Target(strings.TrimSpace(a)), plan.Target(strings.TrimSpace(b)), both, err
-}
-
-// cut is a partition with its targets resolved.
-type cut struct {
-	text  string
-	nodes []*node
-	links []history.Link
-}
-
 func (p *partition) apply(ctx context.Context, s *step) error {
 	var (
 		c   cut
@@ -145,7 +94,8 @@ func (p *partition) apply(ctx context.Context, s *step) error {
 	if sh, ok := shapeOf(p.Cut); ok {
 		c, err = sh.resolve(s)
 	} else if len(p.Links) > 0 {
-		c, err = p.resolveLinks(ctx, s)
+		c, err = s.resolveLinks(ctx, p.Links)
+		c.text = "cut " + c.text
 	} else {
 		c, err = p.resolveSides(ctx, s)
 	}
@@ -167,11 +117,7 @@ func (p *partition) resolveSides(ctx context.Context, s *step) (cut, error) {
 	others, whom := without(s.n.nodes, side...), "the rest"
 	switch {
 	case p.fromClients():
-		c := cut{text: "cut " + list(side) + " from the clients", nodes: side}
-		for _, nd := range side {
-			c.links = append(c.links, history.Link{From: history.Clients, To: nd.slot})
-		}
-		return c, nil
+		return cut{"cut " + list(side) + " from the clients", side, fromClients(side)}, nil
 	case len(p.From) > 0:
 		if others, err = s.resolve(ctx, p.From, side...); err != nil {
 			return cut{}, err
@@ -185,33 +131,4 @@ func (p *partition) resolveSides(ctx context.Context, s *step) (cut, error) {
 		return cut{"cut what goes from " + list(side) + " to " + whom, side, between(side, others)}, nil
 	}
 	return cut{"cut " + list(side) + " from " + whom, side, bothWays(side, others)}, nil
-}
-
-func (p *partition) resolveLinks(ctx context.Context, s *step) (cut, error) {
-	var (
-		c     cut
-		texts []string
-		// A symbol means the same node in every link.
-		ends = map[plan.Target][]*node{}
-	)
-	for _, link := range p.Links {
-		from, to, both, _ := parseLink(link)
-		for _, end := range []plan.Target{from, to} {
-			if ends[end] != nil {
-				continue
-			}
-			nodes, err := s.resolve(ctx, plan.Targets{end}, c.nodes...)
-			if err != nil {
-				return cut{}, err
-			}
-			ends[end], c.nodes = nodes, append(c.nodes, without(nodes, c.nodes...)...)
-		}
-		arrow, links := " -> ", between(ends[from], ends[to])
-		if both {
-			arrow, links = " <-> ", bothWays(ends[from], ends[to])
-		}
-		c.links, texts = append(c.links, links...), append(texts, list(ends[from])+arrow+list(ends[to]))
-	}
-	c.text = "cut " + strings.Join(texts, ", ")
-	return c, nil
 }

@@ -14,7 +14,6 @@ import (
 
 	"github.com/hashicorp/yamux"
 
-	"github.com/sunder-harness/sunder/cluster/internal/firewall"
 	"github.com/sunder-harness/sunder/cluster/internal/wire"
 )
 
@@ -34,7 +33,7 @@ type agent struct {
 	processes *supervisor
 	files     files
 	device    *device
-	firewall  *firewall.Firewall
+	links     *links
 	prober    *prober
 	// leave is called when the controller says goodbye.
 	leave func()
@@ -148,7 +147,7 @@ func prepare(hello wire.Hello, config Config) (*agent, error) {
 	if err := setMachineID(randomMachineID()); err != nil {
 		return nil, err
 	}
-	if a.firewall, err = firewall.Open(); err != nil {
+	if a.links, err = openLinks(); err != nil {
 		return nil, err
 	}
 	if a.prober, err = newProber(hello.Name); err != nil {
@@ -161,7 +160,7 @@ func prepare(hello wire.Hello, config Config) (*agent, error) {
 // stop kills the processes before it heals the links, so that none of them acts on the heal.
 func (a *agent) stop() error {
 	a.processes.stop()
-	err := a.firewall.Close()
+	err := a.links.close()
 	a.events.end()
 	return err
 }

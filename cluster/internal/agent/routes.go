@@ -35,10 +35,11 @@ func (a *agent) routes() router {
 	command(r, wire.SetMachineID, setMachineID)
 
 	command(r, wire.SetAddress, a.device.setAddress)
-	command(r, wire.SetRules, a.firewall.SetRules)
+	command(r, wire.SetRules, a.links.setRules)
 	command(r, wire.SendProbes, a.prober.send)
-	command(r, wire.ClearReceipts, func(wire.None) error { return a.firewall.ClearReceipts() })
-	query(r, wire.ReadReceipts, func(wire.None) (wire.Receipts, error) { return a.firewall.Receipts() })
+	command(r, wire.ClearReceipts, a.links.clearReceipts)
+	query(r, wire.ReadReceipts, a.links.receipts)
+	query(r, wire.ReadTally, a.links.shaper.Tally)
 	streaming(r, wire.Dial, serveDial)
 	return r
 }

@@ -1,9 +1,10 @@
 // Package firewall cuts a node's incoming links with nftables, and shows that it did.
 //
-// An arriving packet meets three chains at the input hook:
+// An arriving packet meets four chains at the input hook:
 //
 //	sunder-probe/arrived   notes each probe
-//	sunder/input           the rules
+//	sunder/shape           queues packets for the shaper
+//	sunder/input           the cuts
 //	sunder-probe/passed    notes each probe again, and discards it
 //
 // The witness has a table of its own, so that it still tells the truth when the

@@ -22,13 +22,8 @@ var (
 	rulesChain = inputChain(rulesTable, "input", nftables.ChainPriorityFilter)
 )
 
-// SetRules replaces all rules in one transaction.
+// SetRules replaces all rules in one transaction. They must be valid.
 func (f *Firewall) SetRules(rules []wire.Rule) error {
-	for _, rule := range rules {
-		if err := rule.Validate(); err != nil {
-			return err
-		}
-	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.generation++
@@ -41,8 +36,18 @@ func (f *Firewall) SetRules(rules []wire.Rule) error {
 		for _, action := range []wire.Action{wire.Drop, wire.Reset} {
 			for _, rule := range rules {
 				if rule.Action == action {
-					addRule(c, rule)
+					addRule(c, rulesChain, rule)
 				}
+			}
+		}
+		if slices.ContainsFunc(rules, func(r wire.Rule) bool { return r.Action == wire.Duplicate }) {
+			add(c, rulesChain, nil, copyMarked())
+		}
+		c.FlushChain(c.AddChain(shapeChain))
+		add(c, shapeChain, nil, overLoopback(), verdict(expr.VerdictAccept))
+		for _, rule := range rules {
+			if rule.Action.Shapes() {
+				addRule(c, shapeChain, rule)
 			}
 		}
 		return c.Flush()
@@ -66,10 +71,10 @@ func (f *Firewall) applied(stamp []byte) bool {
 	return err == nil && len(rules) > 0 && bytes.Equal(rules[0].UserData, stamp)
 }
 
-func addRule(c *nftables.Conn, rule wire.Rule) {
+func addRule(c *nftables.Conn, chain *nftables.Chain, rule wire.Rule) {
 	label := comment("fault %d", rule.ID)
-	if rule.Protocol == "" && len(rule.Ports) == 0 && rule.Action == wire.Drop {
-		add(c, rulesChain, label, from(rule.From), verdict(expr.VerdictDrop))
+	if rule.Protocol == "" && len(rule.Ports) == 0 && rule.Action != wire.Reset {
+		add(c, chain, label, from(rule.From), act(rule.Action, ""))
 		return
 	}
 	for _, protocol := range []wire.Protocol{wire.TCP, wire.UDP} {
@@ -77,7 +82,7 @@ func addRule(c *nftables.Conn, rule wire.Rule) {
 			continue
 		}
 		for _, port := range portClauses(rule.Ports) {
-			add(c, rulesChain, label, from(rule.From), protocolIs(protocol), port, act(rule.Action, protocol))
+			add(c, chain, label, from(rule.From), protocolIs(protocol), port, act(rule.Action, protocol))
 		}
 	}
 }
@@ -96,6 +101,8 @@ func portClauses(ports []uint16) []clause {
 
 func act(action wire.Action, protocol wire.Protocol) clause {
 	switch {
+	case action.Shapes():
+		return enqueue()
 	case action == wire.Drop:
 		return verdict(expr.VerdictDrop)
 	case protocol == wire.UDP:

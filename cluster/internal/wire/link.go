@@ -21,7 +21,7 @@ const (
 // Action is what a rule does to a packet.
 type Action string
 
-// The actions. Where both apply to a packet, it is dropped.
+// The actions that cut a link. Where both apply to a packet, it is dropped.
 const (
 	// Drop discards the packet silently.
 	Drop Action = "drop"
@@ -30,7 +30,7 @@ const (
 	Reset Action = "reset"
 )
 
-// Rule cuts packets that arrive at a node from one address.
+// Rule acts on packets that arrive at a node from one address.
 type Rule struct {
 	From netip.Addr
 	// Protocol is empty for all protocols.
@@ -38,6 +38,7 @@ type Rule struct {
 	// Ports matches the source or the destination port. Empty means all.
 	Ports  []uint16
 	Action Action
+	Effect
 	// ID names the fault that the rule belongs to.
 	ID int
 }
@@ -49,18 +50,16 @@ func (r Rule) Validate() error {
 		return fmt.Errorf("a rule needs an IPv4 source, not %q", r.From)
 	case r.Protocol != "" && r.Protocol != TCP && r.Protocol != UDP:
 		return fmt.Errorf("unknown protocol %q", r.Protocol)
-	case r.Action != Drop && r.Action != Reset:
-		return fmt.Errorf("unknown action %q", r.Action)
 	case slices.Contains(r.Ports, 0):
 		return fmt.Errorf("a rule cannot name port 0")
 	case slices.Contains(r.Ports, ProbePort):
 		return fmt.Errorf("port %d is reserved for probes", ProbePort)
 	}
-	return nil
+	return r.validate(r.Action)
 }
 
-// Cuts reports whether the rule stops the probe that p is a receipt for.
-func (r Rule) Cuts(p Probe) bool {
+// Matches reports whether the rule applies to the probe that p is a receipt for.
+func (r Rule) Matches(p Probe) bool {
 	return r.From == p.Peer &&
 		(r.Protocol == "" || r.Protocol == p.Protocol) &&
 		(len(r.Ports) == 0 || slices.Contains(r.Ports, p.Port))
@@ -78,4 +77,6 @@ type Probe struct {
 // Receipts lists the probes that a node's kernel has seen on either side of its rules.
 type Receipts struct {
 	Arrived, Passed []Probe
+	// Shaped lists those that met a shaping rule on the way.
+	Shaped []Probe
 }

@@ -51,6 +51,8 @@ const (
 	SendProbes    Op[[]Probe, None]    = "send-probes"
 	ReadReceipts  Op[None, Receipts]   = "read-receipts"
 	ClearReceipts Op[None, None]       = "clear-receipts"
+	// ReadTally takes the ID of some rules.
+	ReadTally Op[int, Tally] = "read-tally"
 	// Dial carries the connection's bytes after the reply.
 	Dial Op[netip.AddrPort, None] = "dial"
 )
