@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/results/internal/page"
 )
 
@@ -14,16 +15,40 @@ var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 func (f Folder) commands() []page.Command {
 	var list []page.Command
 	if _, err := os.Stat(f.path(scenarioFile)); err == nil {
-		list = append(list, page.Command{Purpose: "Run this plan again", Line: "sunder run " + shellPath(f.path(scenarioFile))})
+		r, _ := f.Result() // a run without one can still be run again
+		dir, servers := ShellWord(f.Dir), ServerFlags(r.Servers)
+		list = append(list, page.Command{Purpose: "Run this plan again", Line: "sunder run " + ShellWord(f.path(scenarioFile)) + servers})
+		if len(r.Findings) > 0 {
+			list = append(list,
+				page.Command{Purpose: "Measure how often it fails", Line: "sunder replay " + dir + " --repeat 10" + servers},
+				page.Command{Purpose: "Shrink it to a short scenario", Line: "sunder shrink " + dir + servers})
+		}
 	}
 	if _, err := os.Stat(f.Dir); err == nil {
-		list = append(list, page.Command{Purpose: "Check this history again", Line: "sunder check " + shellPath(f.Dir)})
+		list = append(list, page.Command{Purpose: "Check this history again", Line: "sunder check " + ShellWord(f.Dir)})
 	}
 	return list
 }
 
-// shellPath writes a path so that a shell takes it as one word, and not as a flag.
-func shellPath(path string) string {
+// ServerFlags returns the flags, each after a space, that supply a run's servers
+// again. It is empty if the plan's version is enough to get the main one.
+func ServerFlags(servers []history.Server) string {
+	var flags string
+	for i, s := range servers {
+		switch {
+		case i == 0 && s.Source == "image":
+			flags += " --image " + ShellWord(s.Origin)
+		case i == 0 && s.Source == "binary":
+			flags += " --binary " + ShellWord(s.Origin)
+		case flags != "" && s.Source == "binary":
+			flags += " --binary " + ShellWord(s.Name+"="+s.Origin)
+		}
+	}
+	return flags
+}
+
+// ShellWord writes a path so that a shell takes it as one word, and not as a flag.
+func ShellWord(path string) string {
 	if strings.HasPrefix(path, "-") {
 		path = "./" + path
 	}

@@ -1,4 +1,4 @@
-// Package scenarios holds the built-in scenarios. They are ordinary scenario
+// Package scenarios holds the built-in scenarios and campaigns. They are ordinary
 // files: no code knows their names or what they show.
 package scenarios
 
@@ -7,8 +7,9 @@ import (
 	"io/fs"
 )
 
-//go:embed *.yaml
+//go:embed *.yaml campaigns/*.yaml
 var files embed.FS
 
-// Files returns the scenarios, each as NAME.yaml.
+// Files returns the scenarios, each as NAME.yaml, and the campaigns, each as
+// campaigns/NAME.yaml.
 func Files() fs.FS { return files }

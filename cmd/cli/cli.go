@@ -34,7 +34,8 @@ type Program struct {
 	Runtimes []cluster.Runtime
 	// Workloads are offered beside the built-in ones.
 	Workloads []workloads.Workload
-	// Scenarios holds the built-in scenarios, each as NAME.yaml. It may be nil.
+	// Scenarios holds the built-in scenarios, each as NAME.yaml, and the built-in
+	// campaigns, each as campaigns/NAME.yaml. It may be nil.
 	Scenarios fs.FS
 }
 
@@ -57,7 +58,7 @@ func (p Program) Run(ctx context.Context, args []string, stdin io.Reader, stdout
 		UsageText: "sunder COMMAND [flags]\n\nsunder run etcd               random faults on three real etcd nodes\nsunder run etcd-stale-read    a failure, and its report",
 		Version:   cluster.Version(),
 		Commands: slices.Concat(
-			[]*urfave.Command{s.runCommand()},
+			[]*urfave.Command{s.runCommand(), s.campaignCommand(), s.replayCommand(), s.shrinkCommand()},
 			s.composeCommands(),
 			[]*urfave.Command{s.checkCommand(), s.exportCommand(), s.reportCommand(), s.serveCommand(), s.listCommand()},
 			s.authoringCommands(),

@@ -147,14 +147,18 @@ func (s *session) run(c *urfave.Context) error {
 	case isSystem:
 		o.Faults = []plan.Word{plan.Default}
 	}
-	return s.repeat(c, sc, o)
+	all, err := s.repeat(c, sc, o, 1)
+	if err != nil {
+		return err
+	}
+	return worstOf(all)
 }
 
-// repeat runs a scenario as often as the flags say, each time with the next seed.
-func (s *session) repeat(c *urfave.Context, sc *plan.Scenario, o harness.Options) error {
+// repeat runs a scenario as often as the flags say, and adds stride to the seed each time.
+func (s *session) repeat(c *urfave.Context, sc *plan.Scenario, o harness.Options, stride int64) ([]results.Result, error) {
 	count := c.Int("repeat")
 	if count > mostRepeats {
-		return fmt.Errorf("--repeat is at most %d", mostRepeats)
+		return nil, fmt.Errorf("--repeat is at most %d", mostRepeats)
 	}
 	jobs := make([]*harness.Job, count)
 	for i := range jobs {
@@ -163,9 +167,9 @@ func (s *session) repeat(c *urfave.Context, sc *plan.Scenario, o harness.Options
 		}
 		job, err := harness.Prepare(sc, o)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		jobs[i], sc.Seed = job, new(*job.Scenario.Seed+1)
+		jobs[i], sc.Seed = job, new(*job.Scenario.Seed+stride)
 	}
 
 	all := make([]results.Result, count)
@@ -183,7 +187,26 @@ func (s *session) repeat(c *urfave.Context, sc *plan.Scenario, o harness.Options
 	if count > 1 && !c.Bool("json") {
 		s.print(rates(all))
 	}
-	return worstOf(all)
+	return all, nil
+}
+
+// runQuietly runs one of many scenarios, and tells only of servers being fetched.
+// Whatever goes wrong is in the result.
+func (s *session) runQuietly(ctx context.Context, sc *plan.Scenario, o harness.Options) results.Result {
+	o.Progress = func(p harness.Progress) {
+		if p.Phase == "" {
+			s.say(p.News)
+		}
+	}
+	var r results.Result
+	job, err := harness.Prepare(sc, o)
+	if err == nil {
+		r, err = job.Run(ctx)
+	}
+	if err != nil {
+		r.Verdict, r.Reasons = checkers.Worst(r.Verdict, checkers.Error), append([]string{err.Error()}, r.Reasons...)
+	}
+	return r
 }
 
 func (s *session) runJob(c *urfave.Context, job *harness.Job) results.Result {

@@ -25,6 +25,9 @@ const (
 	maxValues = 500_000
 )
 
+// ErrEmpty is the cause of the error for a file with nothing but comments.
+var ErrEmpty = errors.New("the file is empty")
+
 // readText returns UTF-8 with plain line ends, whichever editor saved the file.
 func readText(r io.Reader) (string, error) {
 	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxBytes+1))
@@ -72,7 +75,7 @@ func parseYAML(text string) (ast.Node, error) {
 	})
 	switch len(docs) {
 	case 0:
-		return nil, errors.New("the file is empty")
+		return nil, ErrEmpty
 	case 1:
 		return docs[0].Body, nil
 	}

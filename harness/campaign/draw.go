@@ -1,0 +1,150 @@
+package campaign
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"github.com/sunder-harness/sunder/internal/nearest"
+	"github.com/sunder-harness/sunder/nemesis"
+	"github.com/sunder-harness/sunder/nemesis/plan"
+)
+
+// Mixing everything in every run hides bugs: one fault repairs what another has
+// broken, and no sequence of two comes up twice. So a run enables few of each.
+const (
+	mostFaults    = 4
+	mostWorkloads = 2
+)
+
+// findChoices lists the workloads and the faults that a random cell can use.
+func (c *Campaign) findChoices(cell *cell) error {
+	if len(cell.base.Workload) == 0 {
+		for _, w := range c.harness.AllWorkloads() {
+			sc := *cell.base
+			sc.Workload = []plan.Word{plan.Word(w.Name)}
+			if _, err := c.prepare(&sc, nil); err == nil && !slices.Contains(cell.workloads, sc.Workload[0]) {
+				cell.workloads = append(cell.workloads, sc.Workload[0])
+			}
+		}
+	}
+	kinds := nemesis.Kinds()
+	for _, word := range orElse(cell.entry.Nemesis, plan.All) {
+		if err := nearest.Check("fault", string(word), plan.Selectors(kinds)...); err != nil || word == plan.None {
+			return err
+		}
+		var fitting []plan.Word
+		for _, nodes := range cell.sizes() {
+			sc := *cell.base
+			sc.Nodes = nodes
+			fitting = append(fitting, c.fitting(&sc, selected(word, kinds))...)
+		}
+		if len(fitting) == 0 {
+			return fmt.Errorf("no fault of %q fits %s with these nodes: see sunder list faults", word, cell.system.Name)
+		}
+		cell.faults = append(cell.faults, fitting...)
+	}
+	slices.Sort(cell.faults)
+	cell.faults = slices.Compact(cell.faults)
+	return nil
+}
+
+func selected(word plan.Word, kinds []plan.Kind) []plan.Word {
+	var verbs []plan.Word
+	for _, k := range kinds {
+		if k.Generate != nil && (k.Verb == string(word) || slices.Contains(k.Groups, string(word)) || word == plan.All && !k.OperatorError) {
+			verbs = append(verbs, plan.Word(k.Verb))
+		}
+	}
+	return verbs
+}
+
+// fitting keeps the faults from which a plan for the scenario can be made.
+func (c *Campaign) fitting(sc *plan.Scenario, faults []plan.Word) []plan.Word {
+	trial := *sc
+	trial.Seed = new(int64(0))
+	return slices.DeleteFunc(slices.Clone(faults), func(fault plan.Word) bool {
+		_, err := c.prepare(&trial, []plan.Word{fault})
+		return err != nil
+	})
+}
+
+// sizes lists the clusters to draw from. An even one has no spare vote, and is
+// rarer in practice, so it comes up less often.
+func (c *cell) sizes() []plan.Nodes {
+	if len(c.entry.Nodes) > 0 || !c.random {
+		return orElse(c.entry.Nodes, c.base.Nodes)
+	}
+	var sizes []plan.Nodes
+	for _, more := range []int{0, 0, 1, 2, 2} {
+		nodes, first := plan.Nodes(maps.Clone(c.system.Nodes)), c.system.Kinds[0]
+		if len(nodes) == 0 {
+			nodes, first = plan.Nodes{"": 3}, ""
+		}
+		nodes[first] += more
+		sizes = append(sizes, nodes)
+	}
+	return sizes
+}
+
+// draw makes the scenario of a cell's round.
+func (c *Campaign) draw(cell *cell, round int, seed int64) (*plan.Scenario, error) {
+	digest := sha256.Sum256(fmt.Append(nil, seed, "/", cell.name, "/", round))
+	rng := rand.New(rand.NewPCG(binary.BigEndian.Uint64(digest[:]), binary.BigEndian.Uint64(digest[8:])))
+	sc, sizes := *cell.base, cell.sizes()
+	// Short enough to read out, and exact in JavaScript.
+	sc.Seed, sc.Nodes = new(rng.Int64N(1_000_000_000)), sizes[rng.IntN(len(sizes))]
+	if !cell.random {
+		return c.prepare(&sc, nil)
+	}
+	if len(cell.workloads) > 0 {
+		sc.Workload = some(rng, cell.workloads, 1+rng.IntN(mostWorkloads))
+	}
+	if vary := cell.entry.Vary; vary == nil || *vary {
+		drawn := plan.Settings{}
+		for _, v := range cell.system.Variations {
+			if rng.IntN(3) == 0 {
+				drawn[v.Key] = v.Value
+			}
+		}
+		sc.Set = drawn.With(sc.Set)
+	}
+	sc.TimeLimit = cmp.Or(sc.TimeLimit, plan.Duration(cell.system.Pace.TimeLimit)*plan.Duration(1+rng.IntN(2)))
+	faults := orElse(drawFaults(rng, c.fitting(&sc, cell.faults)), plan.None)
+	sc.Comment = fmt.Sprintf("Round %d of the campaign %s, drawn from the faults: %s.", round, c.Name, join(faults))
+	return c.prepare(&sc, faults)
+}
+
+// drawFaults enables a few faults. Half of the runs have one of the everyday
+// faults among them, which the many rare kinds would otherwise crowd out.
+func drawFaults(rng *rand.Rand, faults []plan.Word) []plan.Word {
+	drawn := some(rng, faults, 1+rng.IntN(mostFaults))
+	everyday := slices.DeleteFunc(selected(plan.Default, nemesis.Kinds()), func(w plan.Word) bool {
+		return !slices.Contains(faults, w) || slices.Contains(drawn, w)
+	})
+	if len(everyday) > 0 && rng.IntN(2) == 0 {
+		drawn[0] = everyday[rng.IntN(len(everyday))]
+	}
+	return drawn
+}
+
+func some(rng *rand.Rand, words []plan.Word, count int) []plan.Word {
+	var drawn []plan.Word
+	for _, i := range rng.Perm(len(words))[:min(count, len(words))] {
+		drawn = append(drawn, words[i])
+	}
+	return drawn
+}
+
+func join(words []plan.Word) string {
+	texts := make([]string, len(words))
+	for i, w := range words {
+		texts[i] = string(w)
+	}
+	return strings.Join(texts, ", ")
+}

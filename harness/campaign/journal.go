@@ -1,0 +1,144 @@
+package campaign
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/sunder-harness/sunder/checkers"
+	"github.com/sunder-harness/sunder/nemesis/plan"
+	"github.com/sunder-harness/sunder/results"
+)
+
+const journalFile = "journal.jsonl"
+
+// header is the journal's first line. It tells whether a folder holds this campaign.
+type header struct {
+	Format int    `json:"format"`
+	Name   string `json:"name"`
+	Seed   int64  `json:"seed"`
+	Matrix string `json:"matrix"`
+}
+
+// record is what a campaign keeps of a run, even after its folder is pruned.
+type record struct {
+	Cell   string `json:"cell"`
+	Round  int    `json:"round"`
+	Replay string `json:"replay,omitempty"`
+	Seed   int64  `json:"seed"`
+	// Run is the name of the run's folder, and Bytes its size.
+	Run      string           `json:"run"`
+	Bytes    int64            `json:"bytes"`
+	Version  string           `json:"version"`
+	Verdict  checkers.Verdict `json:"verdict"`
+	Reason   string           `json:"reason,omitempty"`
+	Findings []sighting       `json:"findings,omitempty"`
+	Duration time.Duration    `json:"duration"`
+	// At is how much of the budget had been spent when the run ended.
+	At time.Duration `json:"at"`
+}
+
+// sighting is a finding that follows from no other, with its symptoms.
+type sighting struct {
+	Signature string `json:"signature"`
+	Summary   string `json:"summary"`
+	// Expected means that the scenario is there to show it.
+	Expected bool `json:"expected,omitempty"`
+}
+
+func (r record) shows(signature string) bool {
+	return slices.ContainsFunc(r.Findings, func(s sighting) bool { return s.Signature == signature })
+}
+
+func recordOf(cell *cell, c Case, result results.Result) record {
+	r := record{Cell: c.Cell, Round: c.Round, Replay: c.Replay, Version: cell.version(), Verdict: checkers.Worst(result.Verdict), Seed: result.Seed, Duration: result.Duration}
+	if result.Dir != "" {
+		r.Run, r.Bytes = filepath.Base(result.Dir), sizeOf(result.Dir)
+	}
+	if len(result.Servers) > 0 {
+		r.Version = result.Servers[0].Version
+	}
+	if len(result.Reasons) > 0 {
+		r.Reason = result.Reasons[0]
+	}
+	for _, f := range result.Findings {
+		if f.FollowsFrom != "" || r.shows(f.Signature) {
+			continue
+		}
+		expected := slices.ContainsFunc(result.Findings, func(other checkers.Finding) bool {
+			return (other.Property == f.Property || other.FollowsFrom == f.Property) && slices.Contains(cell.base.Expect, plan.Word(other.Property))
+		})
+		r.Findings = append(r.Findings, sighting{f.Signature, f.Summary, expected})
+	}
+	return r
+}
+
+// matrix digests what decides the cases. It leaves out how many rounds there
+// are, so that a finished campaign can be extended.
+func (c *Campaign) matrix() string {
+	digest := sha256.New()
+	for _, cell := range c.cells {
+		fmt.Fprintln(digest, cell.name, string(cell.base.Marshal()), cell.sizes(), cell.faults, cell.workloads, cell.entry.Vary == nil || *cell.entry.Vary)
+	}
+	return fmt.Sprintf("%.8x", digest.Sum(nil))
+}
+
+// journal is a folder's list of finished runs, one to a line.
+type journal struct {
+	path    string
+	header  header
+	records []record
+	// whole is the length of the file without a line that a crash has torn.
+	whole int64
+}
+
+func readJournal(dir string) (*journal, error) {
+	j := &journal{path: filepath.Join(dir, journalFile)}
+	data, err := os.ReadFile(j.path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	data = data[:bytes.LastIndexByte(data, '\n')+1]
+	j.whole = int64(len(data))
+	for i, line := range slices.Collect(bytes.Lines(data)) {
+		var r record
+		if i == 0 {
+			err = json.Unmarshal(line, &j.header)
+		} else if err = json.Unmarshal(line, &r); err == nil {
+			j.records = append(j.records, r)
+		}
+		// Pruning deletes the folders that a journal names.
+		if err != nil || j.header.Format != Format || r.Run != "" && (r.Run != filepath.Base(r.Run) || r.Run == "." || !filepath.IsLocal(r.Run)) {
+			return nil, fmt.Errorf("%s:%d: not a journal that this sunder can resume: choose another --out", j.path, i+1)
+		}
+	}
+	return j, nil
+}
+
+// begin readies the file for records.
+func (j *journal) begin() error {
+	if j.whole > 0 {
+		return os.Truncate(j.path, j.whole)
+	}
+	if err := os.MkdirAll(filepath.Dir(j.path), 0o755); err != nil {
+		return err
+	}
+	line, _ := json.Marshal(j.header) // plain data cannot fail
+	return os.WriteFile(j.path, append(line, '\n'), 0o644)
+}
+
+func (j *journal) add(r record) error {
+	j.records = append(j.records, r)
+	file, err := os.OpenFile(j.path, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	return errors.Join(json.NewEncoder(file).Encode(r), file.Close())
+}

@@ -1,0 +1,94 @@
+package campaign
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sunder-harness/sunder/internal/yamlfile"
+	"github.com/sunder-harness/sunder/nemesis/plan"
+)
+
+// Known is a signature that does not fail a campaign.
+type Known struct {
+	Signature plan.Word `yaml:"signature"`
+	Reason    string    `yaml:"reason"`
+	// Versions, if any, are the only ones in which the signature is known.
+	Versions []Series `yaml:"versions"`
+	// Expires is the last day on which the entry counts, in UTC.
+	Expires Day `yaml:"expires"`
+}
+
+// Series is a version or the start of one: "v3.5" takes in v3.5.0 and v3.5.21.
+type Series string
+
+var seriesText = regexp.MustCompile(`^v?(\d+(?:\.\d+){0,2}(?:-[0-9a-z.-]+)?)(?:\.[x*])?$`)
+
+// UnmarshalText reads "3.5.0", "v3.5" or "3.5.x".
+func (s *Series) UnmarshalText(text []byte) error {
+	match := seriesText.FindStringSubmatch(strings.ToLower(strings.TrimSpace(string(text))))
+	if match == nil {
+		return fmt.Errorf("%q is not a version: write it like v3.5.0, or v3.5 for a whole series", text)
+	}
+	*s = Series("v" + match[1])
+	return nil
+}
+
+func (s Series) has(version string) bool { return strings.HasPrefix(version+".", string(s)+".") }
+
+// Day is a date, written 2027-01-31. The zero Day never comes.
+type Day string
+
+// UnmarshalText takes only the one order that cannot be misread.
+func (d *Day) UnmarshalText(text []byte) error {
+	day, err := time.Parse("2006-1-2", strings.NewReplacer("/", "-", ".", "-").Replace(strings.TrimSpace(string(text))))
+	if err != nil {
+		return fmt.Errorf("%q is not a date: write it year first, like 2027-01-31", text)
+	}
+	*d = Day(day.Format(time.DateOnly))
+	return nil
+}
+
+func (d Day) passed(now time.Time) bool {
+	return d != "" && string(d) < now.UTC().Format(time.DateOnly)
+}
+
+func (k Known) covers(signature, version string) bool {
+	return string(k.Signature) == signature &&
+		(len(k.Versions) == 0 || slices.ContainsFunc(k.Versions, func(s Series) bool { return s.has(version) }))
+}
+
+// ParseKnown reads a file of known signatures, which may be empty.
+func ParseKnown(file string, r io.Reader) ([]Known, error) {
+	var f struct {
+		Known []Known `yaml:"known" short:"true"`
+	}
+	source, err := yamlfile.Read(file, r, &f)
+	if err != nil && !errors.Is(err, yamlfile.ErrEmpty) {
+		return nil, err
+	}
+	return f.Known, checkKnown(f.Known, source)
+}
+
+var signatureText = regexp.MustCompile(`^[^/\s*]+/[^/\s*]+/[^\s*]+$`)
+
+func checkKnown(known []Known, source yamlfile.Source) error {
+	for i, k := range known {
+		// A file may be the bare list.
+		path := fmt.Sprint(i)
+		if source.Lines["known"] > 0 {
+			path = "known." + path
+		}
+		if !signatureText.MatchString(string(k.Signature)) {
+			return source.ErrorAt(path+".signature", fmt.Errorf("%q is not a signature: copy one from a report, as system/property/kind", k.Signature))
+		}
+		if strings.TrimSpace(k.Reason) == "" {
+			return source.ErrorAt(path, fmt.Errorf(`%s has no "reason": say why it is known, or link to the bug`, k.Signature))
+		}
+	}
+	return nil
+}

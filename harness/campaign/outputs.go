@@ -1,0 +1,126 @@
+package campaign
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sunder-harness/sunder/checkers"
+	"github.com/sunder-harness/sunder/results"
+)
+
+// IndexPath is where the page over the campaign's runs is.
+func (s *Summary) IndexPath() string { return filepath.Join(s.Dir, "index.html") }
+
+// write saves the summary for programs, for CI's test view, for a job's page
+// and for a browser.
+func (s *Session) write(sum *Summary) error {
+	data, err := json.MarshalIndent(sum, "", "  ")
+	var junit bytes.Buffer
+	var folders []results.Folder
+	for _, r := range s.folders() {
+		folders = append(folders, results.Folder{Dir: filepath.Join(s.Dir, r.Run)})
+	}
+	return errors.Join(err, results.WriteChecks(&junit, sum.Title(), sum.Spent, sum.checks()),
+		results.WriteFile(filepath.Join(s.Dir, "campaign.json"), append(data, '\n')),
+		results.WriteFile(filepath.Join(s.Dir, "junit.xml"), junit.Bytes()),
+		results.WriteFile(filepath.Join(s.Dir, "summary.md"), []byte(sum.markdown())),
+		results.WriteIndex(sum.IndexPath(), folders))
+}
+
+// Title names the campaign and the shard.
+func (s *Summary) Title() string {
+	if s.Shard.Count > 1 {
+		return fmt.Sprintf("campaign %s, shard %d/%d", s.Name, s.Shard.Index, s.Shard.Count)
+	}
+	return "campaign " + s.Name
+}
+
+// Headline says how much was run.
+func (s *Summary) Headline() string {
+	return fmt.Sprintf("%s in %v, seed %d", count(s.Runs.Total(), "run"), s.Spent.Round(time.Second), s.Seed)
+}
+
+// Seen says how often and how soon the signature showed.
+func (g *Group) Seen() string {
+	text := fmt.Sprintf("in %s, first after %v", count(len(g.Dirs), "run"), g.After.Round(time.Second))
+	if g.Replayed.Runs > 0 {
+		text += fmt.Sprintf(", and in %v replays", g.Replayed)
+	}
+	return text
+}
+
+// Table has a line of headings, and then a line for each cell.
+func (s *Summary) Table() [][]string {
+	rows := [][]string{{"runs of", "pass", "violation", "inconclusive", "error", "outcome"}}
+	for _, row := range s.Cells {
+		outcome := slices.Clone(row.Reasons)
+		if row.Expected != nil {
+			outcome = append(outcome, fmt.Sprintf("showed its finding in %v", row.Expected))
+		}
+		t := row.Runs
+		rows = append(rows, []string{
+			row.Name, fmt.Sprint(t.Pass), fmt.Sprint(t.Violation), fmt.Sprint(t.Inconclusive), fmt.Sprint(t.Error),
+			strings.Join(orElse(outcome, "nothing new"), "; "),
+		})
+	}
+	return rows
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// checks are green exactly when the campaign passes.
+func (s *Summary) checks() []results.Check {
+	var checks []results.Check
+	for _, row := range s.Cells {
+		checks = append(checks, results.Check{Name: row.Name, Verdict: row.Verdict, Lines: row.Reasons})
+	}
+	for _, g := range s.Findings {
+		check := results.Check{Name: g.Signature, Verdict: checkers.Violation, Lines: append([]string{g.Summary, g.Seen()}, g.Dirs...)}
+		if g.Standing != Fresh {
+			check.Name, check.Excused = fmt.Sprintf("%s (%s)", g.Signature, g.Standing), true
+			check.Lines[0] = strings.TrimPrefix(g.Reason+": "+g.Summary, ": ")
+		}
+		checks = append(checks, check)
+	}
+	if len(s.Reasons) > 0 {
+		checks = append(checks, results.Check{Name: "campaign", Verdict: checkers.Inconclusive, Lines: s.Reasons})
+	}
+	return checks
+}
+
+func (s *Summary) markdown() string {
+	var doc results.Markdown
+	doc.Heading(2, fmt.Sprintf("sunder %s: %s", s.Title(), s.Verdict))
+	for _, line := range slices.Concat([]string{s.Headline()}, s.Reasons, s.Notes) {
+		doc.Paragraph(line)
+	}
+	excused := [][]string{{"signature", "standing", "seen", "reason"}}
+	for _, g := range s.Findings {
+		if g.Standing != Fresh {
+			excused = append(excused, []string{g.Signature, string(g.Standing), g.Seen(), g.Reason})
+			continue
+		}
+		doc.Heading(3, "New: "+g.Signature)
+		doc.Paragraph(g.Summary)
+		doc.Paragraph(strings.TrimSuffix("Seen "+g.Seen()+"; "+g.Reason, "; ") + ".")
+		doc.Evidence(results.Folder{Dir: g.Dirs[0]}, g.Signature)
+	}
+	if len(excused) > 1 {
+		doc.Heading(3, "Not new")
+		doc.Table(excused)
+	}
+	doc.Heading(3, "Runs")
+	doc.Table(s.Table())
+	return doc.String()
+}

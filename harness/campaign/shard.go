@@ -1,0 +1,72 @@
+package campaign
+
+import (
+	"fmt"
+	"iter"
+	"strconv"
+	"strings"
+
+	"github.com/sunder-harness/sunder/nemesis/plan"
+)
+
+// mostShards is beyond any CI matrix.
+const mostShards = 10000
+
+// Shard is one of Count equal parts of a campaign, from 1. The zero Shard is the whole.
+type Shard struct {
+	Index int `json:"index"`
+	Count int `json:"count"`
+}
+
+// ParseShard reads "2/3".
+func ParseShard(text string) (Shard, error) {
+	index, count, _ := strings.Cut(text, "/")
+	i, errI := strconv.Atoi(strings.TrimSpace(index))
+	n, errN := strconv.Atoi(strings.TrimSpace(count))
+	if errI != nil || errN != nil || i < 1 || i > n || n > mostShards {
+		return Shard{}, fmt.Errorf("%q is not a shard: write I/N, with I from 1 to N, like 2/3", text)
+	}
+	return Shard{i, n}, nil
+}
+
+// has deals the cases out along diagonals, so that every shard meets every cell
+// even when the number of cells is a multiple of the number of shards.
+func (s Shard) has(cell, round int) bool { return s.Count <= 1 || (cell+round-1)%s.Count == s.Index-1 }
+
+// next returns the shard's first round of a cell after the given one, or 0.
+func (c *Campaign) next(shard Shard, cell, after int) int {
+	round := after + 1
+	for !shard.has(cell, round) {
+		round++
+	}
+	if seeds := c.cells[cell].entry.Seeds; seeds != nil && round > *seeds {
+		return 0
+	}
+	return round
+}
+
+// Case is one run of a campaign.
+type Case struct {
+	Cell  string
+	Round int
+	// Replay is the signature whose rate this run measures, if it repeats a round.
+	Replay   string
+	Scenario *plan.Scenario
+}
+
+// Cases lists a shard's cases up to a round, in the order in which they start.
+func (c *Campaign) Cases(seed int64, shard Shard, rounds int) iter.Seq2[Case, error] {
+	return func(yield func(Case, error) bool) {
+		for round := 1; round <= rounds; round++ {
+			for i, cell := range c.cells {
+				if c.next(shard, i, round-1) != round {
+					continue
+				}
+				sc, err := c.draw(cell, round, seed)
+				if !yield(Case{Cell: cell.name, Round: round, Scenario: sc}, err) {
+					return
+				}
+			}
+		}
+	}
+}

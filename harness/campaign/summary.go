@@ -1,0 +1,217 @@
+package campaign
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sunder-harness/sunder/checkers"
+	"github.com/sunder-harness/sunder/harness/replay"
+)
+
+// leastMisses is how many runs must all miss an expected finding before that
+// says more about the scenario than about luck.
+const leastMisses = 3
+
+// Standing says whether a signature fails a campaign. Only Fresh does.
+type Standing string
+
+// The standings.
+const (
+	Fresh    Standing = "new"
+	Listed   Standing = "known"
+	Expected Standing = "expected"
+)
+
+// Summary is campaign.json: the outcome of a campaign, or of one shard.
+type Summary struct {
+	Format  int              `json:"format"`
+	Name    string           `json:"name"`
+	Seed    int64            `json:"seed"`
+	Shard   Shard            `json:"shard,omitzero"`
+	Verdict checkers.Verdict `json:"verdict"`
+	// Reasons say why the campaign as a whole is inconclusive.
+	Reasons []string      `json:"reasons"`
+	Notes   []string      `json:"notes"`
+	Dir     string        `json:"dir"`
+	Spent   time.Duration `json:"spent"`
+	Runs    Tally         `json:"runs"`
+	// Findings are in the order in which they first showed.
+	Findings []*Group `json:"findings"`
+	Cells    []*Row   `json:"cells"`
+}
+
+// Tally counts runs by verdict.
+type Tally struct {
+	Pass         int `json:"pass"`
+	Violation    int `json:"violation"`
+	Inconclusive int `json:"inconclusive"`
+	Error        int `json:"error"`
+}
+
+func (t *Tally) add(v checkers.Verdict) {
+	switch v {
+	case checkers.Pass:
+		t.Pass++
+	case checkers.Violation:
+		t.Violation++
+	case checkers.Error:
+		t.Error++
+	default:
+		t.Inconclusive++
+	}
+}
+
+func (t Tally) conclusive() int { return t.Pass + t.Violation }
+
+// Total counts all the runs.
+func (t Tally) Total() int { return t.conclusive() + t.Inconclusive + t.Error }
+
+// Group is the runs that share a signature and its standing.
+type Group struct {
+	Signature string   `json:"signature"`
+	Standing  Standing `json:"standing"`
+	// Reason is why the signature is known, or that its entry has expired.
+	Reason string `json:"reason,omitempty"`
+	// Summary is the first run's sentence, and After how long it took to get there.
+	Summary string        `json:"summary"`
+	After   time.Duration `json:"after"`
+	// Dirs are the run folders, without the replays that Replayed counts.
+	Dirs     []string    `json:"dirs"`
+	Replayed replay.Rate `json:"replayed"`
+}
+
+// Row is the outcome of one cell.
+type Row struct {
+	Name    string           `json:"name"`
+	Verdict checkers.Verdict `json:"verdict"`
+	// Reasons say why the verdict is not a pass, the gravest first.
+	Reasons []string `json:"reasons,omitempty"`
+	Runs    Tally    `json:"runs"`
+	// Expected is how often a scenario showed what it is known for.
+	Expected *replay.Rate `json:"expected,omitempty"`
+}
+
+func (s *Session) standing(f sighting, version string) (Standing, string) {
+	if f.Expected {
+		return Expected, ""
+	}
+	var expired string
+	for _, k := range s.Known {
+		switch {
+		case !k.covers(f.Signature, version):
+		case !k.Expires.passed(time.Now()):
+			return Listed, strings.Join(strings.Fields(k.Reason), " ")
+		default:
+			expired = fmt.Sprintf("its entry among the known signatures expired on %s", k.Expires)
+		}
+	}
+	return Fresh, expired
+}
+
+func (s *Session) summarize(interrupted bool) *Summary {
+	sum := &Summary{
+		Format: Format, Name: s.campaign.Name, Seed: *s.Seed, Shard: s.Shard, Dir: s.Dir, Spent: time.Since(s.began),
+		Reasons: []string{}, Notes: []string{}, Findings: s.groups(), Cells: []*Row{},
+	}
+	for _, r := range s.journal.records {
+		sum.Runs.add(r.Verdict)
+	}
+	var verdicts []checkers.Verdict
+	for i, cell := range s.campaign.cells {
+		if s.campaign.next(s.Shard, i, 0) > 0 {
+			row := s.row(cell)
+			sum.Cells, verdicts = append(sum.Cells, row), append(verdicts, row.Verdict)
+		}
+	}
+	if len(sum.Cells) == 0 {
+		sum.Reasons = append(sum.Reasons, "this shard has no run: there are more shards than runs")
+	}
+	if interrupted {
+		sum.Reasons = append(sum.Reasons, "the campaign was interrupted: the same command with the same --out resumes it")
+		verdicts = append(verdicts, checkers.Inconclusive)
+	}
+	if left := s.left(); left > 0 {
+		sum.Notes = append(sum.Notes, fmt.Sprintf("runs not made: %d", left))
+	}
+	sum.Verdict = checkers.Worst(verdicts...)
+	return sum
+}
+
+// left counts the cases that have not run, in the cells that have an end.
+func (s *Session) left() (left int) {
+	q := newSchedule(s)
+	for i, cell := range s.campaign.cells {
+		for ; cell.entry.Seeds != nil && q.cells[i].round > 0; q.advance(i) {
+			left++
+		}
+	}
+	return left
+}
+
+func (s *Session) groups() []*Group {
+	groups := []*Group{}
+	for _, r := range s.journal.records {
+		for _, f := range r.Findings {
+			standing, reason := s.standing(f, r.Version)
+			i := slices.IndexFunc(groups, func(g *Group) bool { return g.Signature == f.Signature && g.Standing == standing })
+			if i < 0 {
+				i, groups = len(groups), append(groups, &Group{Signature: f.Signature, Standing: standing, Reason: reason, Summary: f.Summary, After: r.At})
+			}
+			if r.Replay != f.Signature || len(groups[i].Dirs) == 0 {
+				groups[i].Dirs = append(groups[i].Dirs, filepath.Join(s.Dir, r.Run))
+			}
+		}
+		for _, g := range groups {
+			if r.Replay == g.Signature && g.Standing != Expected && replay.Conclusive(r.Verdict) {
+				if g.Replayed.Runs++; r.shows(g.Signature) {
+					g.Replayed.Shown++
+				}
+			}
+		}
+	}
+	return groups
+}
+
+func (s *Session) row(cell *cell) *Row {
+	row := &Row{Name: cell.name, Verdict: checkers.Pass}
+	var fresh, failures []string
+	var expected replay.Rate
+	for _, r := range s.journal.records {
+		if r.Cell != cell.name {
+			continue
+		}
+		row.Runs.add(r.Verdict)
+		for _, f := range r.Findings {
+			if standing, _ := s.standing(f, r.Version); standing == Fresh && !slices.Contains(fresh, f.Signature) {
+				fresh = append(fresh, f.Signature)
+			}
+		}
+		if r.Verdict == checkers.Error {
+			failures = append(failures, strings.TrimPrefix(r.Run+": "+r.Reason, ": "))
+		}
+		// Replays are of runs that were chosen for failing, and would bias the rate.
+		if replay.Conclusive(r.Verdict) && r.Replay == "" {
+			if expected.Runs++; slices.ContainsFunc(r.Findings, func(f sighting) bool { return f.Expected }) {
+				expected.Shown++
+			}
+		}
+	}
+	fail := func(when bool, v checkers.Verdict, format string, args ...any) {
+		if when {
+			row.Verdict, row.Reasons = checkers.Worst(row.Verdict, v), append(row.Reasons, fmt.Sprintf(format, args...))
+		}
+	}
+	total, conclusive := row.Runs.Total(), row.Runs.conclusive()
+	fail(len(fresh) > 0, checkers.Violation, "new: %s", strings.Join(fresh, ", "))
+	fail(len(failures) > 0, checkers.Error, "the harness failed in %d of %d runs, first in %s", len(failures), total, orElse(failures, "")[0])
+	fail(total == 0, checkers.Inconclusive, "no run ended within the budget")
+	fail(2*conclusive < total, checkers.Inconclusive, "only %d of %d runs came to a conclusion", conclusive, total)
+	if len(cell.base.Expect) > 0 {
+		row.Expected = &expected
+		fail(expected.Shown == 0 && expected.Runs >= leastMisses, checkers.Inconclusive, "none of %d runs broke %s, as the scenario should", expected.Runs, join(cell.base.Expect))
+	}
+	return row
+}

@@ -1,0 +1,79 @@
+package shrink
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/sunder-harness/sunder/checkers"
+	"github.com/sunder-harness/sunder/harness/replay"
+	"github.com/sunder-harness/sunder/nemesis/plan"
+	"github.com/sunder-harness/sunder/results"
+)
+
+// race gives every candidate one trial before any has a second, and stops the
+// others when one shows the signature.
+func (s *search) race(ctx context.Context, stage []plan.Candidate) (winner plan.Candidate, proof *results.Result) {
+	var queue []plan.Candidate
+	for trial := range s.trials() {
+		for _, c := range stage {
+			if trial >= s.misses[c.Change] {
+				queue = append(queue, c)
+			}
+		}
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	s.runAll(ctx, queue, func(c plan.Candidate, r results.Result) {
+		switch shown := replay.Shows(r.Judgement, s.Signature); {
+		case shown && ctx.Err() == nil:
+			winner, proof = c, &r
+			stop()
+		// A candidate that cannot reach a verdict is no better than one that passes.
+		case !shown && ctx.Err() == nil:
+			s.misses[c.Change]++
+		}
+	})
+	return winner, proof
+}
+
+// measure runs the best scenario, and adds the runs to a rate.
+func (s *search) measure(ctx context.Context, runs int, rate *replay.Rate) {
+	queue := slices.Repeat([]plan.Candidate{{Scenario: s.best.Scenario}}, runs)
+	s.runAll(ctx, queue, func(_ plan.Candidate, r results.Result) {
+		// A run that was cut short could only ever count as a failure.
+		if ctx.Err() != nil {
+			return
+		}
+		if rate.Count(r.Judgement, s.Signature); replay.Shows(r.Judgement, s.Signature) {
+			s.best.Proof = &r
+		}
+	})
+}
+
+// runAll runs the queue in order until ctx ends. Calls of ended do not overlap.
+func (s *search) runAll(ctx context.Context, queue []plan.Candidate, ended func(plan.Candidate, results.Result)) {
+	var (
+		mu   sync.Mutex
+		runs errgroup.Group
+	)
+	runs.SetLimit(s.Parallel)
+	for _, c := range queue {
+		runs.Go(func() error {
+			if ctx.Err() != nil {
+				return nil
+			}
+			r := s.Runner.Run(ctx, c.Scenario)
+			mu.Lock()
+			defer mu.Unlock()
+			if s.best.Trials++; r.Verdict == checkers.Error {
+				s.best.Errors++
+			}
+			ended(c, r)
+			return nil
+		})
+	}
+	_ = runs.Wait() // no run returns an error
+}
