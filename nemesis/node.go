@@ -28,6 +28,8 @@ const (
 type node struct {
 	*cluster.Node
 	slot string
+	// first is the identity that the slot was laid out with.
+	first history.Identity
 	// control lets one start or stop happen at a time.
 	control sync.Mutex
 
@@ -84,6 +86,7 @@ func (n *Nemesis) newNode(slot cluster.Slot, kind string) *node {
 		st.Kind, st.role, st.ID = kind, n.roleOf(kind), n.newID()
 		st.standing, st.founder, st.known = member, true, st.Addr
 	}
+	nd.first = nd.state.Identity
 	return nd
 }
 

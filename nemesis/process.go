@@ -54,13 +54,11 @@ func (n *Nemesis) launch(ctx context.Context, s *step, nd *node) error {
 		self = st.Identity
 	})
 	n.cfg.Log.Append(history.Event{Identity: &self})
-	// Once begun, a start is finished even if the run is interrupted, so that
-	// the count of live processes stays true.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), signalGrace)
-	defer cancel()
 	for _, p := range setup.Processes {
 		p.Tag = self.Boot
-		if err := nd.Start(ctx, p); err != nil {
+		// Once begun, a start is finished even if the run is interrupted, so that
+		// the count of live processes stays true.
+		if err := nd.spawn(context.WithoutCancel(ctx), p, setup.Ready); err != nil {
 			return fmt.Errorf("start %s on %s: %w", p.Name, nd.slot, err)
 		}
 	}
@@ -68,6 +66,32 @@ func (n *Nemesis) launch(ctx context.Context, s *step, nd *node) error {
 		n.tasks.Go(func() { n.learnID(nd, self.Boot, identifier) })
 	}
 	return nil
+}
+
+// spawn starts one process, and waits until it says that it is ready, if it is to.
+func (nd *node) spawn(ctx context.Context, p cluster.Process, ready []systems.Ready) error {
+	ctx, cancel := context.WithTimeout(ctx, 2*signalGrace)
+	defer cancel()
+	i := slices.IndexFunc(ready, func(r systems.Ready) bool { return r.Process == p.Name })
+	if err := nd.Start(ctx, p); err != nil || i < 0 {
+		return err
+	}
+	ok, err := pause.Until(ctx, signalGrace, func() bool {
+		st := nd.get()
+		return st.live < len(st.processes) || nd.printed(p.Name, ready[i].Text)
+	})
+	if err == nil && !ok {
+		err = fmt.Errorf("it did not print %q within %v", ready[i].Text, signalGrace)
+	}
+	return err
+}
+
+// printed reports whether one of the process's last lines contains the text.
+func (nd *node) printed(process, text string) bool {
+	nd.mu.Lock()
+	defer nd.mu.Unlock()
+	t := nd.tails[process]
+	return t != nil && slices.ContainsFunc(t.lines, func(line string) bool { return strings.Contains(line, text) })
 }
 
 // prepare asks the adapter how to start the node, and writes its files.
@@ -81,6 +105,9 @@ func (n *Nemesis) prepare(ctx context.Context, nd *node) (systems.Setup, error) 
 	for i, other := range n.nodes {
 		if n.cfg.Layout.Slots[i].Kind == n.cfg.System.Kinds[0] {
 			l.Founders++
+		}
+		if other.first.Kind != "" {
+			l.First = append(l.First, other.first)
 		}
 		if peer := other.get(); peer.standing == member || peer.standing == lost {
 			peer.Addr = peer.known
@@ -199,8 +226,8 @@ func (n *Nemesis) exited(nd *node, e cluster.Exit) {
 		Code: e.Code, Signal: e.Signal, OutOfMemory: e.OutOfMemory,
 	}
 	var (
-		idle             systems.Conn
-		refused, restart bool
+		idle                      systems.Conn
+		refused, restart, orphans bool
 	)
 	nd.set(func(st *state) {
 		excuse := st.asked
@@ -211,7 +238,10 @@ func (n *Nemesis) exited(nd *node, e cluster.Exit) {
 			// A founder that gives up before its first word objects to its
 			// settings or its machine, which says nothing about the system.
 			refused = excuse.reason == "" && st.founder && st.Boot == 1 && !end.panicked && e.Signal == "" &&
-				!n.cfg.Board.heardFrom(nd.slot) && !n.cfg.Board.faulted()
+				!n.cfg.Board.heardFrom(nd.slot) && !n.cfg.Board.serves(nd.slot) && !n.cfg.Board.faulted()
+			if orphans = st.live > 1; orphans {
+				st.asked = permit{step: st.permit.step, reason: e.Process + " had exited beside it", panics: true}
+			}
 		}
 		if refused {
 			excuse = permit{reason: "it would not start"}
@@ -227,12 +257,31 @@ func (n *Nemesis) exited(nd *node, e cluster.Exit) {
 	if idle != nil {
 		_ = idle.Close()
 	}
+	if orphans && n.life.Err() == nil {
+		n.tasks.Go(func() { n.killRest(nd, e.Tag) })
+	}
 	switch {
 	case refused:
 		n.cfg.Abort(fmt.Errorf("%s on %s would not start: it exited with status %d, and its log ends:\n%s",
 			e.Process, nd.slot, e.Code, strings.Join(end.lines, "\n")))
 	case restart && n.life.Err() == nil:
 		n.tasks.Go(func() { n.supervise(nd, e.Tag) })
+	}
+}
+
+// killRest ends the other processes of a boot that has lost one. Half a node
+// would count as running, and nothing would start it again.
+func (n *Nemesis) killRest(nd *node, boot int) {
+	nd.control.Lock()
+	defer nd.control.Unlock()
+	st := nd.get()
+	if st.Boot != boot {
+		return
+	}
+	for _, process := range slices.Backward(st.processes) {
+		if err := nd.signal(n.life, process, cluster.Kill); err != nil && n.life.Err() == nil {
+			n.cfg.Abort(err)
+		}
 	}
 }
 

@@ -139,6 +139,8 @@ type Launch struct {
 	Replaces *history.Identity
 	// Founders is how many voters the first cluster has.
 	Founders int
+	// First lists the nodes of the first cluster, those that start as clones included.
+	First []history.Identity
 	// DataDir survives restarts, and is what a wipe or a clone acts on.
 	// ConfigDir is for files that Setup writes at each start.
 	DataDir, ConfigDir string
@@ -151,9 +153,16 @@ type Setup struct {
 	Files []File
 	// MachineID, if set, is written to /etc/machine-id.
 	MachineID string
-	// Processes are started in order and stopped in reverse.
+	// Processes are started in order and stopped in reverse. When one exits the
+	// others are killed, so a node is either up or down.
 	Processes []cluster.Process
+	// Ready holds back the processes that come after the one named.
+	Ready []Ready
 }
+
+// Ready is how a process tells that others can use it: by printing a line that
+// contains Text, and then little else.
+type Ready struct{ Process, Text string }
 
 // File is written before the processes start.
 type File struct {
