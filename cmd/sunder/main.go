@@ -9,7 +9,9 @@ import (
 	"github.com/sunder-harness/sunder/scenarios"
 	"github.com/sunder-harness/sunder/systems"
 	"github.com/sunder-harness/sunder/systems/consul"
+	"github.com/sunder-harness/sunder/systems/dgraph"
 	"github.com/sunder-harness/sunder/systems/etcd"
+	"github.com/sunder-harness/sunder/systems/fleet"
 )
 
 func main() {
@@ -19,7 +21,7 @@ func main() {
 
 func program() cli.Program {
 	return cli.Program{
-		Systems:   []systems.System{etcd.System(), consul.System()},
+		Systems:   []systems.System{etcd.System(), consul.System(), fleet.System(), dgraph.System()},
 		Runtimes:  []cluster.Runtime{docker.New(), local.New()},
 		Scenarios: scenarios.Files(),
 	}
