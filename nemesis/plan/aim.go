@@ -32,6 +32,11 @@ func (s Step) aim() Targets {
 	return field.Interface().(Targets)
 }
 
+func (s Step) takesSeveral() bool {
+	field, ok := aimField(s.Args)
+	return ok && field.Kind() == reflect.Slice
+}
+
 // aimedAt returns a copy of the step with another aim, if the step can take it.
 func (s Step) aimedAt(targets ...Target) (Step, bool) {
 	s.Args = copyOf(s.Args)

@@ -32,8 +32,14 @@ func (d *Draft) Can(abilities ...Ability) bool {
 	return !slices.ContainsFunc(abilities, func(a Ability) bool { return d.Lacks(a) != nil })
 }
 
-// Length draws how long a fault lasts.
-func (d *Draft) Length() Duration { return d.Between(d.ShortFault, d.LongFault) }
+// Length draws how long a fault lasts. One in four is as long as can be, since
+// only those outlast the system's slowest timers.
+func (d *Draft) Length() Duration {
+	if d.Rand.IntN(4) == 0 {
+		return Duration(d.LongFault)
+	}
+	return d.Between(d.ShortFault, d.LongFault)
+}
 
 // Between draws a duration, in steps of a tenth of a second.
 func (d *Draft) Between(low, high time.Duration) Duration {
@@ -167,34 +173,55 @@ func (d *Draft) draw(pool []Kind) (Kind, []Step) {
 	return Kind{}, nil
 }
 
-// episode draws a calm gap and one fault. One time in three, a second fault
-// lands in the middle of the first. It also estimates how long all that takes.
-func (d *Draft) episode(pool, all []Kind) ([]Step, time.Duration) {
-	kind, steps := d.draw(pool)
-	if steps == nil {
-		return nil, 0
-	}
+// gap draws the calm before a fault.
+func (d *Draft) gap(kind Kind) *Trigger {
 	gap := &Trigger{Delay: d.Between(d.ShortFault/4, d.ShortFault)}
 	if kind.Changes {
 		gap.Views = Settled
 	}
-	steps[0].When = gap
-	length := gap.Delay.Std()
+	return gap
+}
+
+// episode draws a calm gap and one fault. One time in three, a second fault
+// lands in the middle of the first. Otherwise a change to one node is often
+// followed by a fault on that node. It also estimates how long all that takes.
+func (d *Draft) episode(pool, all []Kind) ([]Step, time.Duration) {
+	before := *d
+	kind, steps := d.draw(pool)
+	if steps == nil {
+		return nil, 0
+	}
+	if steps[0].When = d.gap(kind); kind.Lasts && !kind.Changes {
+		steps[0] = d.widen(steps[0])
+	}
+	if len(steps) == 1 && d.Rand.IntN(3) == 0 {
+		return d.overlap(steps[0], all)
+	}
+	last := &steps[len(steps)-1]
+	onOneNode := d.Voters >= before.Voters && before.Room-d.Room <= 1 && !slices.Contains(last.aim(), All)
+	if kind.Changes && !kind.OperatorError && onOneNode && d.Rand.IntN(3) > 0 {
+		steps = append(steps, d.sequel(last, all)...)
+	}
+	return steps, d.estimate(steps...)
+}
+
+func (d *Draft) estimate(steps ...Step) time.Duration {
+	length := steps[0].When.Delay.Std()
 	for _, step := range steps {
 		length += max(step.For.Std(), d.ShortFault)
 	}
-	lasting := slices.DeleteFunc(all, func(k Kind) bool { return !k.Lasts || k.Changes })
-	if len(steps) > 1 || d.Rand.IntN(3) > 0 {
-		return steps, length
-	}
-	_, second := d.draw(lasting)
+	return length
+}
+
+func (d *Draft) overlap(first Step, all []Kind) ([]Step, time.Duration) {
+	_, second := d.draw(slices.DeleteFunc(all, func(k Kind) bool { return !k.Lasts || k.Changes }))
 	if second == nil {
-		return steps, length
+		return []Step{first}, d.estimate(first)
 	}
-	first := d.Name("e")
-	steps[0].ID, steps[0].Background = first, true
-	second[0].When = &Trigger{During: first, Delay: d.Between(0, d.ShortFault)}
-	return slices.Concat(steps, second, []Step{{Verb: Wait, Args: &Trigger{After: first}}}), length + second[0].For.Std()/2
+	first.ID, first.Background = d.Name("e"), true
+	second[0].When = &Trigger{During: first.ID, Delay: d.Between(0, d.ShortFault)}
+	wait := Step{Verb: Wait, Args: &Trigger{After: first.ID}}
+	return slices.Concat([]Step{first}, second, []Step{wait}), d.estimate(first) + second[0].For.Std()/2
 }
 
 // Wait is the verb whose arguments are a Trigger. The kinds must include it.
