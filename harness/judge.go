@@ -2,20 +2,40 @@ package harness
 
 import (
 	"context"
+	"slices"
 
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/checkers/membership"
+	"github.com/sunder-harness/sunder/checkers/replicas"
 	"github.com/sunder-harness/sunder/history"
 )
 
 // Judge checks a run's history with the checkers of its workloads, and those of
-// membership. Of the options it needs only Systems, Workloads and Budget.
+// membership and replicas. Of the options it needs only Systems, Workloads and Budget.
 func Judge(ctx context.Context, h *history.History, o Options) checkers.Judgement {
-	all := []checkers.Checker{membership.Checker()}
+	all := []checkers.Checker{membership.Checker(), replicas.Checker()}
 	for _, name := range h.Header.Workloads {
 		all = append(all, o.checkerOf(name))
 	}
-	return checkers.Judge(ctx, h, all...)
+	j := checkers.Judge(ctx, h, all...)
+	j.Properties = merge(j.Properties)
+	return j
+}
+
+// merge lists once a property that several workloads bear on. The worst status stands.
+func merge(properties []checkers.Property) []checkers.Property {
+	merged := properties[:0]
+	for _, p := range properties {
+		switch i := slices.IndexFunc(merged, func(m checkers.Property) bool { return m.Name == p.Name }); {
+		case i < 0:
+			merged = append(merged, p)
+		case merged[i].Status == p.Status:
+			merged[i].Detail += "; " + p.Detail
+		case merged[i].Status == checkers.Held || p.Status == checkers.Broken:
+			merged[i] = p
+		}
+	}
+	return merged
 }
 
 func (o Options) checkerOf(workload string) checkers.Checker {
@@ -33,9 +53,13 @@ func (o Options) checkerOf(workload string) checkers.Checker {
 
 // properties lists every property that a run can break.
 func (o Options) properties() []string {
-	names := membership.Properties()
+	names := append(membership.Properties(), replicas.Property)
 	for _, w := range o.AllWorkloads() {
-		names = append(names, w.Properties...)
+		for _, name := range w.Properties {
+			if !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
 	}
 	return names
 }

@@ -99,7 +99,8 @@ func (l *load) stop() {
 	l.clients.Wait()
 }
 
-// finish sends each workload's closing requests through every running node.
+// finish sends each workload's closing requests through every running node, and
+// then compares what the members hold.
 func (l *load) finish(ctx context.Context) {
 	var all sync.WaitGroup
 	for _, node := range l.nemesis.Servers() {
@@ -115,4 +116,5 @@ func (l *load) finish(ctx context.Context) {
 		}
 	}
 	all.Wait()
+	l.compareReplicas(ctx)
 }

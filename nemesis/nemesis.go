@@ -155,6 +155,13 @@ func (n *Nemesis) Servers() []history.Identity {
 	return servers
 }
 
+// Holders names the running members of the kind that holds the data, learners included.
+func (n *Nemesis) Holders() []string {
+	return slotsOf(n.where(func(st state) bool {
+		return st.standing == member && st.running() && st.Kind == n.cfg.System.Kinds[0]
+	}))
+}
+
 func (n *Nemesis) named(name string) *node {
 	if i := slices.IndexFunc(n.nodes, func(nd *node) bool { return nd.slot == name }); i >= 0 {
 		return n.nodes[i]

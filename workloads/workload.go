@@ -37,7 +37,9 @@ type Generator interface {
 }
 
 // All lists the built-in workloads.
-func All() []Workload { return []Workload{register(), setWorkload()} }
+func All() []Workload {
+	return []Workload{register(), setWorkload(), watchWorkload(), mixedWorkload()}
+}
 
 type definite struct{ error }
 

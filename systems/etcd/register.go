@@ -4,6 +4,8 @@ import (
 	"context"
 
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
+
+	"github.com/sunder-harness/sunder/history"
 )
 
 func (c *conn) Read(ctx context.Context, key string) (string, error) {
@@ -20,23 +22,11 @@ func (c *conn) Write(ctx context.Context, key, value string) error {
 }
 
 func (c *conn) CompareAndSet(ctx context.Context, key, old, value string) (string, error) {
-	k := []byte(key)
-	compare := &pb.Compare{Key: k, Target: pb.Compare_VALUE, TargetUnion: &pb.Compare_Value{Value: []byte(old)}}
-	if old == "" {
-		compare = &pb.Compare{Key: k, Target: pb.Compare_VERSION, TargetUnion: &pb.Compare_Version{}}
+	answer, err := c.Apply(ctx, []history.Part{{F: history.Check, Key: key, Value: old}, {F: history.Write, Key: key, Value: value}})
+	if err != nil || answer.Refused {
+		return answer.Found, err
 	}
-	resp, err := pb.NewKVClient(c).Txn(led(ctx), &pb.TxnRequest{
-		Compare: []*pb.Compare{compare},
-		Success: []*pb.RequestOp{{Request: &pb.RequestOp_RequestPut{RequestPut: &pb.PutRequest{Key: k, Value: []byte(value)}}}},
-		Failure: []*pb.RequestOp{{Request: &pb.RequestOp_RequestRange{RequestRange: &pb.RangeRequest{Key: k}}}},
-	})
-	switch {
-	case err != nil:
-		return "", err
-	case resp.Succeeded:
-		return old, nil
-	}
-	return valueOf(resp.Responses[0].GetResponseRange()), nil
+	return old, nil
 }
 
 func valueOf(resp *pb.RangeResponse) string {

@@ -1,0 +1,51 @@
+package consul
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/sunder-harness/sunder/history"
+)
+
+const markPrefix = "sunder-mark/"
+
+func (c *conn) Mark(ctx context.Context, mark string) error {
+	return c.Write(ctx, markPrefix+mark, "")
+}
+
+// Digest reads the server's own copy of every key, in one piece. Consul keeps no
+// past, and a session that expires after the mark changes a key, so the point is
+// the last index that wrote. No workload deletes a key, which would not show in it.
+func (c *conn) Digest(ctx context.Context, mark string) (history.Replica, error) {
+	body, err := c.do(ctx, http.MethodGet, "/v1/kv/?recurse&stale", nil)
+	if err != nil {
+		return history.Replica{}, err
+	}
+	// Only these fields are digested, so that versions may spell the answer differently.
+	var entries []struct {
+		Key, Session, Value                 string
+		CreateIndex, ModifyIndex, LockIndex uint64
+	}
+	if err := json.Unmarshal(body, &entries); err != nil {
+		return history.Replica{}, err
+	}
+	var marked, last uint64
+	hash := sha256.New()
+	for _, e := range entries {
+		if last = max(last, e.ModifyIndex); e.Key == markPrefix+mark {
+			marked = e.ModifyIndex
+		}
+		fmt.Fprintf(hash, "%q %q %q %d %d %d\n", e.Key, e.Session, e.Value, e.CreateIndex, e.ModifyIndex, e.LockIndex)
+	}
+	if marked == 0 {
+		return history.Replica{}, errors.New("the mark has not arrived")
+	}
+	return history.Replica{
+		Point:  fmt.Sprintf("mark %s, index %d", mark, last),
+		Digest: fmt.Sprintf("%d keys with hash %x", len(entries), hash.Sum(nil)[:6]),
+	}, nil
+}

@@ -1,0 +1,183 @@
+package workloads
+
+import (
+	"context"
+	"math/rand/v2"
+	"strconv"
+	"sync/atomic"
+
+	"github.com/sunder-harness/sunder/checkers"
+	"github.com/sunder-harness/sunder/checkers/linearizability"
+	"github.com/sunder-harness/sunder/checkers/revisions"
+	"github.com/sunder-harness/sunder/history"
+)
+
+const (
+	// storeKeys is small, so that most deletes find their key.
+	storeKeys = 8
+	// season is the number of turns for which compaction stays on or off. A store
+	// that is always being compacted has no deep past to get wrong.
+	season = 1000
+	// recent is how far back most requests for an old revision reach.
+	recent = 100
+)
+
+func watchWorkload() Workload {
+	return storeWorkload("watch", "puts and deletes under watches, which resume across compaction and lost connections", (*traffic).edit)
+}
+
+// storeWorkload makes a workload whose clients each keep a watch open, and send
+// the requests that draw makes.
+func storeWorkload(name, doc string, draw func(*traffic, *rand.Rand) []history.Part) Workload {
+	return Workload{
+		Name:       name,
+		Doc:        doc,
+		Properties: revisions.Properties(),
+		Fits:       fits[Store],
+		New:        func() Generator { return &traffic{prefix: name + "/", draw: draw} },
+		Checker:    func(linearizability.Budget) checkers.Checker { return revisions.Checker(name) },
+	}
+}
+
+// traffic is what the clients of a Store share.
+type traffic struct {
+	prefix string
+	draw   func(*traffic, *rand.Rand) []history.Part
+	// compacting has a bit for each season.
+	compacting uint64
+	clients    int
+
+	turns, values atomic.Int64
+	// latest and compacted are the highest such revisions that a client has heard of.
+	latest, compacted atomic.Int64
+	// seen is the value that some client saw last under each key.
+	seen [storeKeys]atomic.Pointer[string]
+}
+
+func (t *traffic) Client(rng *rand.Rand) func(context.Context, *Session) {
+	if t.clients++; t.clients == 1 {
+		// One of every two seasons has compaction, so that even a short run meets both.
+		const odd = 0x5555555555555555
+		first := rng.Uint64() & odd
+		t.compacting = first | (first^odd)<<1
+	}
+	// Half the clients keep their watch for as long as it lives, as a cache does.
+	f := &follower{traffic: t, rng: rng, restless: t.clients%2 == 0}
+	return func(ctx context.Context, s *Session) {
+		f.tend(ctx, s)
+		compacting := t.compacting>>(t.turns.Add(1)/season%64)&1 == 1
+		switch draw := rng.IntN(season); {
+		case compacting && draw < 25 && t.latest.Load() > t.compacted.Load():
+			revision := max(t.compacted.Load()+1, t.latest.Load()-rng.Int64N(recent/4))
+			if s.Compact(ctx, revision).Outcome == history.OK {
+				raise(&t.compacted, revision)
+			}
+		case compacting && draw == season-1:
+			s.Defragment(ctx)
+		default:
+			t.note(s.Apply(ctx, t.draw(t, rng)...))
+		}
+	}
+}
+
+// Final has a new watch on each node deliver the recent past, up to a last write.
+func (t *traffic) Final(ctx context.Context, s *Session) {
+	var (
+		last history.Op
+		w    *Watcher
+	)
+	write := func() history.Op {
+		last = s.Apply(ctx, t.put(0))
+		return last
+	}
+	open := func() (op history.Op) {
+		w, op = s.Watch(ctx, t.prefix, max(1, t.compacted.Load(), last.Revision-recent))
+		return op
+	}
+	if insist(ctx, write) && insist(ctx, open) {
+		insist(ctx, func() history.Op { return w.CatchUp(ctx, last.Revision) })
+		w.Close(ctx)
+	}
+}
+
+func (t *traffic) edit(rng *rand.Rand) []history.Part {
+	return []history.Part{t.change(rng, rng.IntN(storeKeys))}
+}
+
+func (t *traffic) change(rng *rand.Rand, k int) history.Part {
+	if rng.IntN(3) == 0 {
+		return history.Part{F: history.Delete, Key: t.key(k)}
+	}
+	return t.put(k)
+}
+
+func (t *traffic) put(k int) history.Part {
+	return history.Part{F: history.Write, Key: t.key(k), Value: strconv.FormatInt(t.values.Add(1), 10)}
+}
+
+func (t *traffic) key(k int) string { return t.prefix + strconv.Itoa(k) }
+
+// past draws a revision that has been reached. The edge of the compaction is
+// where stores go wrong, so it and its neighbours come up often.
+func (t *traffic) past(rng *rand.Rand) int64 {
+	latest, edge := t.latest.Load(), t.compacted.Load()
+	if edge > 0 && rng.IntN(2) == 0 {
+		return max(1, min(latest, edge+[]int64{-1, 0, 0, 1}[rng.IntN(4)]))
+	}
+	return max(1, latest-rng.Int64N(recent))
+}
+
+func (t *traffic) note(op history.Op) {
+	if op.Outcome != history.OK || op.Compacted {
+		return
+	}
+	raise(&t.latest, op.Revision)
+	for k := range storeKeys {
+		for _, p := range op.Parts {
+			if p.Key == t.key(k) && p.At == 0 && !op.Refused {
+				t.seen[k].Store(&p.Value)
+			}
+		}
+	}
+}
+
+func raise(v *atomic.Int64, to int64) {
+	for was := v.Load(); was < to && !v.CompareAndSwap(was, to); {
+		was = v.Load()
+	}
+}
+
+// follower keeps one client's watch open.
+type follower struct {
+	*traffic
+	rng      *rand.Rand
+	restless bool
+	watcher  *Watcher
+	// from is where the next watch starts.
+	from int64
+}
+
+func (f *follower) tend(ctx context.Context, s *Session) {
+	w := f.watcher
+	switch {
+	case w == nil:
+		f.watcher, _ = s.Watch(ctx, f.prefix, f.from)
+		return
+	case f.rng.IntN(4) > 0:
+		// Logging a few turns' edits at once keeps the history small.
+		return
+	}
+	last := w.Flush(ctx)
+	switch {
+	case last.Compacted:
+		f.from = last.Revision
+	case w.over:
+		f.from = w.next
+	case f.restless && f.rng.IntN(3) == 0:
+		w.Close(ctx)
+		f.from = []int64{0, w.next, f.latest.Load() + 2, f.past(f.rng), f.past(f.rng)}[f.rng.IntN(5)]
+	default:
+		return
+	}
+	f.watcher = nil
+}

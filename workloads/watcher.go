@@ -1,0 +1,116 @@
+package workloads
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/pause"
+)
+
+// Watcher is a client's end of a watch. It takes edits as they come, so that a
+// client which is busy does not slow the store down, and logs them when asked.
+type Watcher struct {
+	session *Session
+	open    history.Op
+	cancel  context.CancelFunc
+	// next is the revision to resume from, and over is set once the end is logged.
+	next int64
+	over bool
+
+	mu      sync.Mutex
+	edits   []history.Edit
+	reached int64
+	err     error
+}
+
+// Watch opens a watch on a Store, which lasts until it is closed, or ctx or the
+// connection ends. The watcher is nil unless the operation ended OK.
+func (s *Session) Watch(ctx context.Context, prefix string, from int64) (*Watcher, history.Op) {
+	life, cancel := context.WithCancel(ctx)
+	var stream Stream
+	open := s.Do(ctx, history.Op{F: history.Watch, Key: prefix, At: from}, func(ctx context.Context, op *history.Op) (err error) {
+		defer context.AfterFunc(ctx, cancel)()
+		stream, op.Revision, err = s.Conn.(Store).Watch(life, prefix, from)
+		return Definite(err)
+	})
+	if open.Outcome != history.OK {
+		cancel()
+		return nil, open
+	}
+	w := &Watcher{session: s, open: open, cancel: cancel, next: from}
+	if from == 0 {
+		w.next = open.Revision + 1
+	}
+	go w.take(stream)
+	return w, open
+}
+
+func (w *Watcher) take(stream Stream) {
+	defer w.cancel()
+	for err := error(nil); err == nil; {
+		var edits []history.Edit
+		edits, err = stream.Next()
+		w.mu.Lock()
+		w.edits, w.err = append(w.edits, edits...), err
+		for _, e := range edits {
+			w.reached = max(w.reached, e.Revision)
+		}
+		w.mu.Unlock()
+	}
+}
+
+// Flush logs what has been delivered, and then the watch's end if it has ended.
+// It returns the last operation that it logged, if any.
+func (w *Watcher) Flush(ctx context.Context) (last history.Op) {
+	w.mu.Lock()
+	edits, reached, err := w.edits, w.reached, w.err
+	w.edits = nil
+	w.mu.Unlock()
+	if len(edits) > 0 {
+		w.next = max(w.next, reached+1)
+		last = w.receive(ctx, 0, func(_ context.Context, op *history.Op) error {
+			op.Edits = edits
+			return nil
+		})
+	}
+	if err != nil && !w.over {
+		w.over = true
+		last = w.receive(ctx, 0, func(_ context.Context, op *history.Op) error { return Definite(answered(op, err)) })
+	}
+	return last
+}
+
+// CatchUp waits for the watch to deliver a revision, and logs what it delivered.
+func (w *Watcher) CatchUp(ctx context.Context, revision int64) history.Op {
+	defer w.Flush(ctx)
+	return w.receive(ctx, revision, func(ctx context.Context, _ *history.Op) error {
+		var err error
+		_, _ = pause.Until(ctx, w.session.recorder.Timeout, func() bool {
+			w.mu.Lock()
+			defer w.mu.Unlock()
+			switch {
+			case w.reached >= revision:
+				err = nil
+			case w.err != nil:
+				err = fmt.Errorf("the watch has ended: %w", w.err)
+			default:
+				err = fmt.Errorf("the watch has not delivered revision %d", revision)
+			}
+			return err == nil || w.err != nil
+		})
+		return Definite(err)
+	})
+}
+
+func (w *Watcher) receive(ctx context.Context, upTo int64, send func(context.Context, *history.Op) error) history.Op {
+	return w.session.Do(ctx, history.Op{F: history.Receive, Key: w.open.Key, Watch: w.open.ID, At: upTo}, send)
+}
+
+// Close logs what has been delivered, and ends the watch.
+func (w *Watcher) Close(ctx context.Context) {
+	w.Flush(ctx)
+	w.over = true
+	w.cancel()
+}
