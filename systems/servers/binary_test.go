@@ -90,7 +90,7 @@ func TestFileSaysWhatIsWrong(t *testing.T) {
 func TestNormalize(t *testing.T) {
 	for in, want := range map[string]string{
 		"3.5": "v3.5.0", "3.5.0": "v3.5.0", "v3.5.0": "v3.5.0", "V3.5.0": "v3.5.0",
-		" 1.10 ": "v1.10.0", "3.6.0-rc.1": "v3.6.0-rc.1",
+		" 1.10 ": "v1.10.0", "3.6.0-rc.1": "v3.6.0-rc.1", "21.03": "v21.03.0", "v20.07.1": "v20.07.1",
 	} {
 		if got, err := Normalize(in); got != want || err != nil {
 			t.Errorf("Normalize(%q) = %q, %v; want %q", in, got, err, want)
@@ -99,5 +99,16 @@ func TestNormalize(t *testing.T) {
 	for _, in := range []string{"", "3", "latest", "3.5.x", "vv3.5", "3.5.0.1", "../3.5"} {
 		_, err := Normalize(in)
 		wantError(t, err, "is not a version")
+	}
+}
+
+func TestAtLeast(t *testing.T) {
+	rising := []string{"v1.0.7", "v1.0.10", "v20.03.1", "v20.11.0", "v21.03.0"}
+	for i, version := range rising {
+		for k, release := range rising {
+			if got := AtLeast(version+"-rc1", release); got != (i >= k) {
+				t.Errorf("AtLeast(%s-rc1, %s) = %v", version, release, got)
+			}
+		}
 	}
 }
