@@ -49,6 +49,9 @@ type Rules struct {
 	// ServingAdmits means that only an admitted member can serve a request, so a
 	// clone that serves has been admitted even if no view lists its address.
 	ServingAdmits bool `json:"serving_admits,omitempty"`
+	// Noun is the system's own word for a member, such as "machine". With it a
+	// finding speaks of a "machine ID", which tells an operator where to look.
+	Noun string `json:"noun,omitempty"`
 }
 
 // Layer is one source of opinions about membership: gossip, Raft, a ring.

@@ -110,6 +110,7 @@ var wipeKind = plan.Kind{
 	Doc:           "kill members, delete their data, and start them again under their old ID",
 	New:           func() plan.Args { return &wipe{} },
 	Changes:       true,
+	Groups:        []string{diskGroup},
 	OperatorError: true,
 	Generate: func(d *plan.Draft) []plan.Step {
 		if d.Voters < leastVoters {

@@ -18,7 +18,12 @@ func (n *Nemesis) Heal(ctx context.Context) error {
 		return err
 	}
 	down := n.where(func(st state) bool { return st.standing == member && !st.busy && !st.up() })
-	if err := each(down, func(nd *node) error { return n.own("start").start(ctx, nd) }); err != nil {
+	err := each(down, func(nd *node) error {
+		// One that its clone has brought down may not get up again.
+		nd.set(func(st *state) { st.damaged = st.damaged || st.permit.panics })
+		return n.own("start").start(ctx, nd)
+	})
+	if err != nil {
 		return err
 	}
 	// All at once, since a system may refuse one change until another is made.
@@ -28,7 +33,7 @@ func (n *Nemesis) Heal(ctx context.Context) error {
 		switch st := nd.get(); {
 		case st.standing == member && st.damaged:
 			g.Go(func() error { return failure(n.own("mend").run(func(s *step) error { return s.mend(ctx, nd) })) })
-		case st.standing == lost && n.can[removing] && !n.rules.EvictsUnreachable:
+		case st.standing == lost && n.can[removing] && !n.rules.EvictsUnreachable && !n.hasSuccessor(nd):
 			g.Go(func() error {
 				return failure(n.own("mend").run(func(s *step) error {
 					s.begin("take out "+nd.slot+", which is lost", nd)
@@ -41,6 +46,12 @@ func (n *Nemesis) Heal(ctx context.Context) error {
 		return err
 	}
 	return n.giveUp(ctx)
+}
+
+// hasSuccessor reports whether a node is still taking this one's place by
+// starting. Removing the member would leave it nothing to replace.
+func (n *Nemesis) hasSuccessor(nd *node) bool {
+	return len(n.where(func(st state) bool { return st.replaces != nil && st.replaces.Node == nd.slot })) > 0
 }
 
 // mend replaces a damaged member that cannot rejoin, in its own slot.
@@ -78,6 +89,9 @@ func (n *Nemesis) CanJoin(ctx context.Context) error {
 		r.version = leader.get().Version
 	}
 	return failure(n.own(history.VerbCanJoin).run(func(s *step) error {
+		if len(n.where(func(st state) bool { return st.voter() && n.cfg.Board.serves(st.Node) })) == 0 {
+			return skip("no member serves, so there is no cluster to join")
+		}
 		s.begin("add the fresh node "+nd.slot, nd)
 		err := s.carryOut(ctx, nd, r.tasks(n, nd)...)
 		if m := new(miss); errors.As(err, &m) {

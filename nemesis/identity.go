@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/nemesis/plan"
@@ -202,7 +203,7 @@ func (r recipe) assume(n *Nemesis, operatorError string, unborn bool) task {
 		}
 		if original := r.original(); original != nil {
 			st.standing, st.CloneOf, st.damaged = clone, original.slot, false
-			original.set(func(o *state) { o.permit, o.damaged = excuse, true })
+			original.set(func(o *state) { o.permit = excuse })
 		}
 		st.Version = cmp.Or(r.version, st.Version)
 		nd.set(func(now *state) {
@@ -237,7 +238,12 @@ func (s *step) remake(ctx context.Context, text string, nodes []*node, r recipe,
 		s.rec.OperatorError = cmp.Or(s.rec.OperatorError, r.operatorError(nd))
 	}
 	s.begin(text, nodes...)
+	var turn sync.Mutex
 	return s.probed("the servers were started", each(nodes, func(nd *node) error {
+		if (nd.get().standing == spare || r.id.renewed) && s.n.joinsInTurn(nd) {
+			turn.Lock()
+			defer turn.Unlock()
+		}
 		return s.carryOut(ctx, nd, append(before[:len(before):len(before)], r.tasks(s.n, nd)...)...)
 	}))
 }

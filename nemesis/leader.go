@@ -19,6 +19,8 @@ var moveLeaderKind = plan.Kind{
 	Doc:     "make a node the leader: by a handover, or by deposing leaders until it wins",
 	New:     func() plan.Args { return &moveLeader{} },
 	Changes: true,
+	// The leader is the one member that every other must be able to find.
+	Exposes: true,
 	Groups:  []string{membershipGroup},
 	Generate: func(d *plan.Draft) []plan.Step {
 		if !d.Can(electing) || d.Voters < leastVoters {

@@ -94,6 +94,16 @@ var loseKind = plan.Kind{
 	Doc:     "kill members for good, and tell nobody",
 	New:     func() plan.Args { return &lose{} },
 	Changes: true,
+	Groups:  []string{identityGroup},
+	// What a scheduler does: a machine dies, and another starts with no ceremony.
+	Generate: func(d *plan.Draft) []plan.Step {
+		if !d.Can(evicting) || d.Voters < leastVoters || d.Room == 0 {
+			return nil
+		}
+		d.Room--
+		lost := d.Name("lost")
+		return []plan.Step{{Args: &lose{onNodes{aVoter(d)}}, As: lost}, {Verb: "join", Args: &join{Count: 1, Address: plan.Pick(d, "", lost)}}}
+	},
 }
 
 type lose struct{ onNodes }

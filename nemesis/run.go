@@ -14,13 +14,28 @@ import (
 	"github.com/sunder-harness/sunder/nemesis/plan"
 )
 
-// Boot starts the founders that the scenario boots, all at once.
+// Boot starts the founders that the scenario boots. It waits for none, unless
+// the system needs each to serve before the next starts.
 func (n *Nemesis) Boot(ctx context.Context) error {
 	boot := n.cfg.Scenario.Boot
 	nodes := n.where(func(st state) bool {
 		return st.founder && (len(boot) == 0 || slices.Contains(boot, plan.Word(st.Node)))
 	})
-	return each(nodes, func(nd *node) error { return n.own("start").start(ctx, nd) })
+	for i, nd := range nodes {
+		if i > 0 && n.joinsInTurn(nd) {
+			// A founder that never serves is for the checkers to report.
+			if err := failure(n.own("await").run(func(s *step) error {
+				s.begin("hold "+nd.slot+" back while "+nodes[i-1].slot+" joins", nd)
+				return awaitTask(ctx, s, nodes[i-1])
+			})); err != nil {
+				return err
+			}
+		}
+		if err := n.own("start").start(ctx, nd); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Run executes the plan's steps, and returns when the last has ended.

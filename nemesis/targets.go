@@ -121,7 +121,8 @@ func (n *Nemesis) candidates(t plan.Target) ([]*node, int) {
 }
 
 // leader returns the member that says it leads. Of several, it is the one with
-// the highest term: a deposed leader may not know yet.
+// the highest term: a deposed leader may not know yet. Where members have no
+// view of their own, the word of those that keep the list is taken.
 func (n *Nemesis) leader() *node {
 	var (
 		leader *node
@@ -129,9 +130,15 @@ func (n *Nemesis) leader() *node {
 	)
 	for _, nd := range n.where(func(st state) bool { return st.standing == member && st.up() }) {
 		for _, layer := range n.rules.Layers {
-			v, ok := n.cfg.Board.view(nd.slot, layer.Name)
-			if ok && v.Leader != "" && v.Leader == nd.get().ID && (leader == nil || v.Term > term) {
-				leader, term = nd, v.Term
+			witnesses := []*node{nd}
+			if len(layer.Observers) > 0 && !slices.Contains(layer.Observers, nd.get().Kind) {
+				witnesses = n.nodes
+			}
+			for _, witness := range witnesses {
+				v, ok := n.cfg.Board.view(witness.slot, layer.Name)
+				if ok && v.Leader != "" && v.Leader == nd.get().ID && (leader == nil || v.Term > term) {
+					leader, term = nd, v.Term
+				}
 			}
 		}
 	}

@@ -103,7 +103,7 @@ func joinTasks() []task {
 
 // joinedTask ends a join. A node that serves has taken the place of the member
 // that it was to replace.
-func joinedTask(_ context.Context, s *step, nd *node) error {
+func joinedTask(ctx context.Context, s *step, nd *node) error {
 	old := nd.get().replaces
 	nd.set(func(st *state) { st.permit, st.replaces = permit{}, nil })
 	if old == nil {
@@ -113,6 +113,13 @@ func joinedTask(_ context.Context, s *step, nd *node) error {
 		slot.set(func(st *state) {
 			st.standing, st.permit = removed, permit{step: s.id(), reason: "it was replaced"}
 		})
+	} else {
+		// A successor that inherits the ID in the same slot is the same member to
+		// the roster, and so nobody was removed.
+		_, err := pause.Until(ctx, s.n.cfg.System.Pace.Request, func() bool { return nd.get().ID != "" })
+		if err != nil || old.ID != "" && nd.get().ID == old.ID {
+			return err
+		}
 	}
 	p := s.part("remove")
 	p.rec.Change = state{Identity: *old}.change(history.Remove)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/history"
@@ -39,6 +40,8 @@ type twinWatcher struct {
 	found checkers.Finding
 	// lister is the first peer that listed two of the nodes.
 	lister string
+	// member is the system's word for one.
+	member string
 }
 
 func (w *twinWatcher) observe(m *Monitor, e history.Event) {
@@ -136,7 +139,7 @@ func (m *Monitor) shared(a, b *node) (trait, bool) {
 	case a.Kind != b.Kind && a.CloneOf == "" && b.CloneOf == "":
 		return t, false // each kind may number and name its own
 	case same(a.ID, b.ID):
-		return trait{"shared-id", "ID", shortID(a.ID)}, true
+		return trait{"shared-id", strings.TrimSpace(m.rules.Noun + " ID"), shortID(a.ID)}, true
 	case same(a.Name, b.Name):
 		t = trait{"shared-name", "name", a.Name}
 	case same(a.Addr, b.Addr):
@@ -162,6 +165,7 @@ func (w *twinWatcher) pair(m *Monitor, a, b *node, layer string, e history.Event
 	}
 	if f.Kind == "" {
 		w.trait, f.Kind, f.From = t, t.kind, max(a.started.Time, b.started.Time)
+		w.member = cmp.Or(m.rules.Noun, "member")
 	}
 	f.To = e.Time
 	if !slices.Contains(f.Nodes, a.Node) || !slices.Contains(f.Nodes, b.Node) {
@@ -203,7 +207,7 @@ func (w *twinWatcher) consequence() string {
 	case w.lister != "":
 		return fmt.Sprintf("and %s lists more than one of them as members", w.lister)
 	case w.trait.kind == "shared-id":
-		return fmt.Sprintf("so one member is listed for %s nodes", number(n))
+		return fmt.Sprintf("so one %s is listed for %s nodes", w.member, number(n))
 	default:
 		return "and serve at the same time"
 	}

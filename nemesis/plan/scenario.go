@@ -99,6 +99,9 @@ type Kind struct {
 	Groups []string
 	// OperatorError keeps the kind out of "all".
 	OperatorError bool
+	// Exposes marks a kind that harms nothing, and brings out what the cluster
+	// believes about its target. It may follow any change, selected or not.
+	Exposes bool
 	// Generate draws an episode, or nil if none fits. It is nil for a verb that
 	// only scenarios use.
 	Generate func(*Draft) []Step
