@@ -1,0 +1,33 @@
+# make test is the one test command. It builds the servers that it needs into
+# the user's cache, and skips with a reason what the machine cannot do.
+
+GOLANGCI_LINT_VERSION := v2.15.0
+TOOLS := $(or $(SUNDER_TOOLS),$(shell go env GOCACHE)/../sunder-tools)
+GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+
+.PHONY: build test short lint vet bench
+
+build:
+	go build -o bin/sunder ./cmd/sunder
+
+# Tests on real clusters mostly wait, so more run at once than there are cores.
+test:
+	go test -timeout 40m -p 2 -parallel 3 ./...
+
+# The tests that need no server, with the race detector.
+short:
+	go test -short -race ./...
+
+lint: $(GOLANGCI_LINT)
+	$(GOLANGCI_LINT) run ./...
+
+vet:
+	go vet ./...
+
+bench:
+	go test -run '^$$' -bench . -benchtime 1x -p 1 -timeout 60m ./...
+
+$(GOLANGCI_LINT):
+	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+
+include $(wildcard make/*.mk)

@@ -1,0 +1,57 @@
+package harness_test
+
+import (
+	"context"
+	"errors"
+	"net"
+	"testing"
+
+	"github.com/sunder-harness/sunder/cluster"
+	"github.com/sunder-harness/sunder/cluster/local"
+	"github.com/sunder-harness/sunder/harness"
+	"github.com/sunder-harness/sunder/history"
+)
+
+func TestARunWithNoSuccessfulOperationIsInconclusive(t *testing.T) {
+	t.Parallel()
+	unreachable := tapped{local.New(), func(c net.Conn) (net.Conn, error) { return nil, errors.Join(c.Close(), net.ErrClosed) }}
+	r, _ := run(t, "{system: etcd, time-limit: 1s}", harness.Options{Runtime: unreachable})
+	wantExit(t, r, 3, "linearizability")
+	if r.Ops.OK != 0 || r.Ops.Fail == 0 {
+		t.Errorf("operations: %+v", r.Ops)
+	}
+}
+
+func TestAServerThatWillNotStartShowsItsLog(t *testing.T) {
+	t.Parallel()
+	r, _ := run(t, "{system: etcd, set: {heartbeat-interval: 900}}", harness.Options{})
+	wantExit(t, r, 4, "would not start")
+	wantExit(t, r, 4, "should be at least as 5 times")
+}
+
+func TestAPlanWhoseFaultsFindNoTargetIsInconclusive(t *testing.T) {
+	t.Parallel()
+	r, h := run(t, "{system: etcd, nodes: 1, steps: [{kill: n1, when: {log: never written, within: 1s}}]}", harness.Options{})
+	wantExit(t, r, 3, "none of the plan's faults")
+	if kills := steps(h, "kill"); len(kills) != 1 || kills[0].Step.Outcome != history.Skipped {
+		t.Errorf("kills: %+v", kills)
+	}
+}
+
+// brokenRuntimeStandIn cannot make nodes.
+type brokenRuntimeStandIn struct {
+	cluster.Runtime
+}
+
+func (brokenRuntimeStandIn) Create(context.Context, cluster.Spec) (cluster.Network, error) {
+	return nil, errors.New("the engine went away")
+}
+
+func TestARuntimeThatFailsIsAnErrorWithARunFolder(t *testing.T) {
+	t.Parallel()
+	r, h := run(t, "{system: etcd}", harness.Options{Runtime: brokenRuntimeStandIn{local.New()}})
+	wantExit(t, r, 4, "the engine went away")
+	if h.End() == nil {
+		t.Error("the history has no end")
+	}
+}
