@@ -12,6 +12,7 @@ import (
 	"github.com/sunder-harness/sunder/systems/dgraph"
 	"github.com/sunder-harness/sunder/systems/etcd"
 	"github.com/sunder-harness/sunder/systems/fleet"
+	"github.com/sunder-harness/sunder/systems/scylla"
 )
 
 func main() {
@@ -21,7 +22,7 @@ func main() {
 
 func program() cli.Program {
 	return cli.Program{
-		Systems:   []systems.System{etcd.System(), consul.System(), fleet.System(), dgraph.System()},
+		Systems:   []systems.System{etcd.System(), consul.System(), fleet.System(), scylla.System(), dgraph.System()},
 		Runtimes:  []cluster.Runtime{docker.New(), local.New()},
 		Scenarios: scenarios.Files(),
 	}
