@@ -34,6 +34,7 @@ type load struct {
 
 func (r *run) startLoad(ctx context.Context) *load {
 	l := &load{run: r, recorder: &workloads.Recorder{Log: r.log, Timeout: r.system.Pace.Operation}}
+	r.nemesis.BeginRequests(l.recorder)
 	var going context.Context
 	going, l.end = context.WithCancel(ctx)
 	l.servers.Store(new(r.nemesis.Servers()))

@@ -47,11 +47,12 @@ type Config struct {
 
 // Nemesis acts on the nodes of one run.
 type Nemesis struct {
-	cfg   Config
-	rules history.Rules
-	can   abilities
-	nodes []*node
-	links linkState
+	cfg    Config
+	rules  history.Rules
+	can    abilities
+	nodes  []*node
+	links  linkState
+	script script
 
 	stepIDs, disks atomic.Int64
 	// life ends at Close, and tasks holds what runs beside the steps until then.
@@ -122,6 +123,7 @@ func (n *Nemesis) connect(ctx context.Context, nd *node, slot cluster.Slot) (err
 // Close closes the connections to the servers and then those to the agents,
 // which undo their faults and stop their servers unless the run is kept.
 func (n *Nemesis) Close() {
+	n.EndRequests(n.life)
 	n.end()
 	var closing sync.WaitGroup
 	for _, nd := range n.nodes {
@@ -144,11 +146,14 @@ func (n *Nemesis) Running(name string) (history.Identity, systems.Conn, bool) {
 }
 
 // Servers lists the nodes that clients should be spread over: the members and
-// clones that have started, whether or not they are up now. Learners take no clients.
+// clones that have started, whether or not they are up now. Learners take no
+// clients, and nor do the system's clientless kinds.
 func (n *Nemesis) Servers() []history.Identity {
 	var servers []history.Identity
 	for _, nd := range n.nodes {
-		if st := nd.get(); st.Boot > 0 && st.role != history.Learner && (st.standing == member || st.standing == clone) {
+		st := nd.get()
+		takesClients := st.role != history.Learner && !slices.Contains(n.cfg.System.Clientless, st.Kind)
+		if st.Boot > 0 && takesClients && (st.standing == member || st.standing == clone) {
 			servers = append(servers, st.Identity)
 		}
 	}

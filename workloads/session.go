@@ -24,6 +24,8 @@ type Session struct {
 	// Conn is the system's connection. It has passed the workload's Fits.
 	Conn io.Closer
 	Node string
+	// Timeout bounds each request. It begins as the recorder's.
+	Timeout time.Duration
 
 	recorder *Recorder
 	workload string
@@ -33,7 +35,7 @@ type Session struct {
 
 // Session starts a client.
 func (r *Recorder) Session(workload, node string, conn io.Closer) *Session {
-	return &Session{Conn: conn, Node: node, recorder: r, workload: workload, process: r.newProcess()}
+	return &Session{Conn: conn, Node: node, Timeout: r.Timeout, recorder: r, workload: workload, process: r.newProcess()}
 }
 
 func (r *Recorder) newProcess() int { return int(r.processes.Add(1)) - 1 }
@@ -46,7 +48,7 @@ func (s *Session) Do(ctx context.Context, op history.Op, send func(context.Conte
 	op.Workload, op.Process, op.Node = s.workload, s.process, s.Node
 	r.Log.Append(history.Event{Op: &op})
 
-	ctx, cancel := context.WithTimeout(ctx, r.Timeout)
+	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
 	defer cancel()
 	done := op
 	err := send(ctx, &done)

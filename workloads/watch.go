@@ -23,18 +23,18 @@ const (
 )
 
 func watchWorkload() Workload {
-	return storeWorkload("watch", "puts and deletes under watches, which resume across compaction and lost connections", (*traffic).edit)
+	return storeWorkload("watch", "puts and deletes under watches, which resume across compaction and lost connections", (*traffic).edit, 0.5)
 }
 
 // storeWorkload makes a workload whose clients each keep a watch open, and send
-// the requests that draw makes.
-func storeWorkload(name, doc string, draw func(*traffic, *rand.Rand) []history.Part) Workload {
+// the requests that draw makes. It compacts in the given share of runs.
+func storeWorkload(name, doc string, draw func(*traffic, *rand.Rand) []history.Part, share float64) Workload {
 	return Workload{
 		Name:       name,
 		Doc:        doc,
 		Properties: revisions.Properties(),
 		Fits:       fits[Store],
-		New:        func() Generator { return &traffic{prefix: name + "/", draw: draw} },
+		New:        func() Generator { return &traffic{prefix: name + "/", draw: draw, share: share} },
 		Checker:    func(linearizability.Budget) checkers.Checker { return revisions.Checker(name) },
 	}
 }
@@ -43,6 +43,7 @@ func storeWorkload(name, doc string, draw func(*traffic, *rand.Rand) []history.P
 type traffic struct {
 	prefix string
 	draw   func(*traffic, *rand.Rand) []history.Part
+	share  float64
 	// compacting has a bit for each season.
 	compacting uint64
 	clients    int
@@ -55,7 +56,7 @@ type traffic struct {
 }
 
 func (t *traffic) Client(rng *rand.Rand) func(context.Context, *Session) {
-	if t.clients++; t.clients == 1 {
+	if t.clients++; t.clients == 1 && rng.Float64() < t.share {
 		// One of every two seasons has compaction, so that even a short run meets both.
 		const odd = 0x5555555555555555
 		first := rng.Uint64() & odd

@@ -87,7 +87,7 @@ func (w *Watcher) CatchUp(ctx context.Context, revision int64) history.Op {
 	defer w.Flush(ctx)
 	return w.receive(ctx, revision, func(ctx context.Context, _ *history.Op) error {
 		var err error
-		_, _ = pause.Until(ctx, w.session.recorder.Timeout, func() bool {
+		_, _ = pause.Until(ctx, w.session.Timeout, func() bool {
 			w.mu.Lock()
 			defer w.mu.Unlock()
 			switch {

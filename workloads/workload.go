@@ -38,7 +38,7 @@ type Generator interface {
 
 // All lists the built-in workloads.
 func All() []Workload {
-	return []Workload{register(), setWorkload(), watchWorkload(), mixedWorkload()}
+	return []Workload{register(), setWorkload(), lockWorkload(), watchWorkload(), mixedWorkload()}
 }
 
 type definite struct{ error }

@@ -1,0 +1,123 @@
+package nemesis
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/pause"
+	"github.com/sunder-harness/sunder/nemesis/plan"
+	"github.com/sunder-harness/sunder/workloads"
+)
+
+var writeKeysKind = plan.Kind{
+	Verb:     "write-keys",
+	Doc:      "write many keys at once; as a fault, while a member is away, which must then catch up from far behind",
+	New:      func() plan.Args { return &writeKeys{} },
+	Generate: generateBacklog,
+}
+
+const (
+	bulk = "bulk"
+	// bulkWriters is enough for a server to commit writes in batches.
+	bulkWriters = 32
+	mostKeys    = 1_000_000
+)
+
+type writeKeys struct {
+	Count int `yaml:"count" short:"true"`
+	// Via are the nodes that are asked. By default they are all that are up.
+	Via plan.Targets `yaml:"via"`
+	// Within defaults to the system's deadline.
+	Within plan.Duration `yaml:"within"`
+	// MayFail lets the run pass although fewer keys were written.
+	MayFail bool `yaml:"may-fail"`
+}
+
+// generateBacklog makes a member miss far more than the clients write during a
+// fault. A log that has moved on by that much is mended by other code.
+func generateBacklog(d *plan.Draft) []plan.Step {
+	if d.Voters < 3 || !d.Can(writing) {
+		return nil
+	}
+	away := plan.Pick(d,
+		plan.Step{Verb: partitionKind.Verb, Args: &partition{Cut: victim(d)}},
+		plan.Step{Verb: partitionKind.Verb, Args: &partition{Cut: victim(d), By: "reset"}},
+		plan.Step{Verb: pauseKind.Verb, Args: &freeze{onNodes{victim(d)}}},
+		plan.Step{Verb: killKind.Verb, Args: &kill{onNodes{victim(d)}}},
+	)
+	away.ID = d.Name("e")
+	return []plan.Step{
+		away,
+		{Args: &writeKeys{Count: plan.Pick(d, 1000, 10000, 10000), Within: plan.Duration(4 * d.LongFault), MayFail: true}},
+		{Verb: healKind.Verb, Args: &heal{Steps: []plan.Word{away.ID}}},
+	}
+}
+
+func (w *writeKeys) Check(s *plan.Scope) error {
+	if w.Count < 1 || w.Count > mostKeys {
+		return fmt.Errorf("a step writes 1 to %d keys, not %d", mostKeys, w.Count)
+	}
+	return plan.First(s.Need(writing), s.Optional(w.Via...))
+}
+
+func (w *writeKeys) apply(ctx context.Context, s *step) (err error) {
+	text := fmt.Sprintf("write %d keys", w.Count)
+	nodes := s.n.where(func(st state) bool { return st.free() && st.role != history.Learner })
+	if len(w.Via) == 0 {
+		s.begin(text)
+	} else {
+		if nodes, err = s.resolve(ctx, w.Via); err != nil {
+			return err
+		}
+		s.begin(text+" through "+list(nodes), nodes...)
+	}
+	b := &batch{n: s.n, nodes: nodes, count: int64(w.Count), end: time.Now().Add(cmp.Or(w.Within.Std(), s.n.rules.Deadline))}
+	var writers sync.WaitGroup
+	for i := range min(bulkWriters, w.Count*len(nodes)) {
+		writers.Go(func() { b.work(ctx, i) })
+	}
+	writers.Wait()
+	result := fmt.Sprintf("%d of %d writes were acknowledged", b.written.Load(), w.Count)
+	if b.written.Load() < b.count && !w.MayFail {
+		return plan.First(context.Cause(ctx), &miss{history.Unknown, result})
+	}
+	return s.probed(result, context.Cause(ctx))
+}
+
+// batch is the keys of one step, which writers take in turn.
+type batch struct {
+	n              *Nemesis
+	nodes          []*node
+	count          int64
+	end            time.Time
+	taken, written atomic.Int64
+}
+
+// work writes keys through one node, and moves on to the next when that fails.
+func (b *batch) work(ctx context.Context, turn int) {
+	session := b.n.session(bulk, b.nodes[turn%len(b.nodes)])
+	defer func() { _ = session.Conn.Close() }()
+	for key := b.taken.Add(1); key <= b.count && time.Now().Before(b.end); {
+		op := history.Op{F: history.Write, Key: bulk + strconv.FormatInt(key, 10), Value: b.n.script.value()}
+		op = session.Do(ctx, op, func(ctx context.Context, op *history.Op) error {
+			return session.Conn.(workloads.Register).Write(ctx, op.Key, op.Value)
+		})
+		if op.Outcome == history.OK {
+			b.written.Add(1)
+			key = b.taken.Add(1)
+			continue
+		}
+		if pause.For(ctx, retryGap) != nil {
+			return
+		}
+		_ = session.Conn.Close()
+		turn++
+		session = b.n.session(bulk, b.nodes[turn%len(b.nodes)])
+	}
+}
