@@ -11,7 +11,7 @@ steps:
   - delay: {from: n1, to: [n2, n3, n4, n5], by: 1.5s}
     id: slow
   - start: n2
-  - wait: 12s
+  - wait: {log: Calling JoinCluster, delay: 4s}
   - heal: slow
   - start: n3
     when: 2s

@@ -12,7 +12,7 @@ steps:
   - delay: {from: n1, to: [n2, n3, n4, n5], by: 1.5s}
     id: slow
   - start: [n2, n3, n4, n5]
-  - wait: 12s
+  - wait: {log: Calling JoinCluster, delay: 8s}
   - heal: slow
 expect: every-node-serves
 control:
