@@ -100,7 +100,7 @@ func (n *Nemesis) seenAs(subject *node, want string) bool {
 			}
 			asked++
 			if slices.ContainsFunc(v.Members, func(m history.Member) bool {
-				return m.ID == id && (string(m.Status) == want || string(m.Role) == want || want == plan.Absent && m.Status != history.Left)
+				return m.ID == id && listedAs(m, want)
 			}) {
 				agree++
 			}
@@ -115,6 +115,16 @@ func (n *Nemesis) seenAs(subject *node, want string) bool {
 		}
 	}
 	return want == plan.Absent && answers > 0
+}
+
+// listedAs reports whether a listing is in the state, or, for "absent", stands
+// against it. A member can go from down to left between two polls, so left
+// counts as down.
+func listedAs(m history.Member, want string) bool {
+	if m.Status == history.Left {
+		return want == string(history.Left) || want == string(history.Down)
+	}
+	return want == plan.Absent || want == string(m.Status) || want == string(m.Role)
 }
 
 func (n *Nemesis) detectsFailures() bool {
