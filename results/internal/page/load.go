@@ -144,7 +144,7 @@ func writeOutages(h *history.History) []interval {
 		switch {
 		case e.Phase == history.PhaseFinal && pending == 0:
 			finish()
-		case e.Op == nil || e.Op.F == history.Read || e.Op.Workload == "watch" && e.Op.F != history.Write:
+		case e.Op == nil || !e.Op.Writes():
 		case e.Op.Outcome == history.Begin:
 			if pending++; !open {
 				current, open = interval{e.Time, e.Time}, true
