@@ -19,6 +19,8 @@ func play(role string) error {
 		return agent.Serve(stdio{os.Stdin, os.Stdout}, agent.Config{Version: Version()})
 	case agent.ActivateRole:
 		return agent.Activate()
+	case agent.ReaderRole:
+		return agent.ReadClock()
 	case sandbox.HubRole:
 		return sandbox.RunHub()
 	case sandbox.NodeRole:

@@ -40,6 +40,8 @@ type Spec struct {
 	Image string
 	// Agent is the path of a Linux build of this program. Empty means this one.
 	Agent string
+	// DataSize, if not 0, makes DataDir on each node a tmpfs of so many bytes.
+	DataSize int64
 	// Keep leaves nodes, servers and faults in place until Runtime.Clean.
 	Keep bool
 	// Progress is told about slow work, such as a pull. It may be nil, as may Log.
@@ -84,7 +86,7 @@ type Slot struct {
 	Addr netip.Addr
 	// Stream leads to the node's agent.
 	Stream io.ReadWriteCloser
-	// Dir is an empty directory on the node that it alone uses.
+	// Dir is a directory on the node that it alone uses, and that holds no file.
 	Dir string
 	// ProgramDir is the directory on the node that holds Spec.Programs.
 	ProgramDir string

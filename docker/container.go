@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"path"
 	"strings"
 
 	"github.com/docker/docker/api/types"
@@ -49,6 +50,9 @@ func (r *run) startNode(ctx context.Context, slot *cluster.Slot, image string) e
 		// internal network. This sends them to the node itself, which refuses.
 		DNS:       []string{"127.0.0.1"},
 		DNSSearch: []string{"."},
+	}
+	if r.spec.DataSize > 0 {
+		host.Tmpfs[path.Join(nodeDir, cluster.DataDir)] = fmt.Sprintf("exec,mode=700,size=%d", r.spec.DataSize)
 	}
 	attachment := &network.NetworkingConfig{EndpointsConfig: map[string]*network.EndpointSettings{
 		r.name(): {IPAMConfig: &network.EndpointIPAMConfig{IPv4Address: slot.Addr.String()}},

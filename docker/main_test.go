@@ -29,6 +29,8 @@ func TestMain(m *testing.M) {
 
 func TestConformance(t *testing.T) { clustertest.Conformance(t, New()) }
 
+func BenchmarkLinks(b *testing.B) { clustertest.Benchmark(b, New()) }
+
 func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {

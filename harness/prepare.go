@@ -39,7 +39,8 @@ type Job struct {
 }
 
 // Prepare fills in the scenario's defaults, generates its steps if asked to,
-// and validates it. It starts nothing, and every error is one of the input.
+// and validates it. It starts no server, and every error is one of the input.
+// The first plan that needs a cluster.Feature has the runtime surveyed.
 func Prepare(scenario *plan.Scenario, o Options) (*Job, error) {
 	sc := *scenario
 	j := &Job{Scenario: &sc, options: o}
@@ -147,7 +148,7 @@ func (j *Job) checkExpect() error {
 
 func (j *Job) plan() (err error) {
 	sc := j.Scenario
-	subject := nemesis.Subject(j.system, j.adapter)
+	subject := nemesis.OnRuntime(nemesis.Subject(j.system, j.adapter), j.options.lacks)
 	if j.options.Faults != nil || len(sc.Steps) == 0 {
 		sc.TimeLimit = cmp.Or(sc.TimeLimit, plan.Duration(j.system.Pace.TimeLimit))
 	}

@@ -80,7 +80,7 @@ func (r *run) execute(parent context.Context) (leftovers, err error) {
 func (r *run) create(ctx context.Context, programs *programs) (err error) {
 	r.network, err = r.options.Runtime.Create(ctx, cluster.Spec{
 		Run: r.folder.Run(), Nodes: r.layout.Names(), Programs: programs.files,
-		Image: r.options.Image, Agent: r.options.Agent, Keep: r.options.Keep,
+		Image: r.options.Image, Agent: r.options.Agent, Keep: r.options.Keep, DataSize: r.layout.DataSize,
 		Progress: r.options.tell, Log: r.logger,
 	})
 	if err != nil {
@@ -133,6 +133,7 @@ func (r *run) supervise(ctx context.Context, abort func(error), programs *progra
 	defer watchers.Wait()
 	defer stop()
 	watchers.Go(func() { r.watchClock(watching, abort) })
+	watchers.Go(func() { r.watchCrowding(watching) })
 	r.watchNodes(watching, &watchers)
 
 	if err = r.phases(ctx); err != nil && !r.options.Keep {

@@ -2,10 +2,13 @@ package nemesis
 
 import (
 	"fmt"
+	"slices"
 
+	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/nemesis/plan"
 	"github.com/sunder-harness/sunder/systems"
 	"github.com/sunder-harness/sunder/systems/servers"
+	"github.com/sunder-harness/sunder/workloads"
 )
 
 // What steps may need of a system.
@@ -15,6 +18,7 @@ const (
 	learning     plan.Ability = "add or promote a learner"
 	removing     plan.Ability = "remove a member"
 	leaving      plan.Ability = "be asked to leave"
+	evicting     plan.Ability = "drop a dead member by itself"
 	handingOver  plan.Ability = "hand leadership over"
 	electing     plan.Ability = "move leadership"
 	choosingIDs  plan.Ability = "change a node's ID apart from its data"
@@ -31,9 +35,12 @@ func abilitiesOf(system systems.System, adapter systems.Adapter) abilities {
 		learning:     system.Learners && is[systems.Promoter](conn),
 		removing:     is[systems.Remover](conn),
 		leaving:      is[systems.Leaver](conn),
+		evicting:     adapter.Rules().EvictsUnreachable,
 		handingOver:  is[systems.LeaderMover](conn),
 		electing:     is[systems.LeaderMover](conn) || len(system.Ports) > 0,
 		choosingIDs:  system.NewID != nil,
+		writing:      is[workloads.Register](conn),
+		storing:      is[workloads.Store](conn),
 	}
 }
 
@@ -42,7 +49,13 @@ func is[T any](conn systems.Conn) bool {
 	return ok
 }
 
-// Subject describes a system to the validator and the generator.
+// joinsInTurn reports whether the node must not join while another one does.
+func (n *Nemesis) joinsInTurn(nd *node) bool {
+	serializer, ok := n.cfg.Adapter.(systems.Serializer)
+	return ok && serializer.JoinsInTurn(nd.get().Version)
+}
+
+// Subject describes a system to the validator and the generator, on a runtime that can do everything.
 func Subject(system systems.System, adapter systems.Adapter) plan.Subject {
 	can := abilitiesOf(system, adapter)
 	return plan.Subject{
@@ -53,10 +66,25 @@ func Subject(system systems.System, adapter systems.Adapter) plan.Subject {
 		ShortFault: system.Pace.ShortFault,
 		LongFault:  system.Pace.LongFault,
 		Lacks: func(a plan.Ability) error {
-			if can[a] {
+			if can[a] || isFeature(a) {
 				return nil
 			}
 			return fmt.Errorf("%s cannot %s", system.Name, a)
 		},
 	}
 }
+
+// OnRuntime narrows a subject to a runtime, which is asked only about the
+// features that a plan needs or may draw.
+func OnRuntime(subject plan.Subject, lacks func(cluster.Feature) error) plan.Subject {
+	system := subject.Lacks
+	subject.Lacks = func(a plan.Ability) error {
+		if isFeature(a) {
+			return lacks(cluster.Feature(a))
+		}
+		return system(a)
+	}
+	return subject
+}
+
+func isFeature(a plan.Ability) bool { return slices.Contains(cluster.Features(), cluster.Feature(a)) }

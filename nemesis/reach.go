@@ -72,7 +72,7 @@ func (r *reach) Check(s *plan.Scope) error {
 	case r.fromClients():
 		from = nil
 	}
-	return plan.First(r.check(), s.Optional(slices.Concat(r.Nodes, from, r.To)...), checkLinks(s, r.Links))
+	return plan.First(r.check(), s.Optional(slices.Concat(r.Nodes, from, r.To)...), checkLinks(s, r.Links), s.Need(plan.Ability(cluster.Shaping)))
 }
 
 // resolve gives a cut whose text follows the word "packets".

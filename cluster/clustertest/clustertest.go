@@ -2,7 +2,8 @@
 //
 // The processes on the nodes are copies of the test binary, whose TestMain must
 // call cluster.Main. No test depends on how fast the machine is: what should
-// happen is awaited for long, and only what should not is given a short time.
+// happen is awaited for long, and only what should not is given a short time. A
+// measurement takes many samples, and is repeated a few times before it fails.
 package clustertest
 
 import (

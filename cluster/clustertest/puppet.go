@@ -49,6 +49,7 @@ var roles = map[string]func(args []string) error{
 	"exit": sayAndExit, "idle": idle, "env": printEnvironment, "count": count, "blob": blob, "flood": flood,
 	"parent": parent, "daemonize": daemonize, "activated": activated,
 	"serve": serve, "talk": talk, "chatter": chatter, "datagram": datagram, "sabotage": sabotage, "wall": wall,
+	"pulse": pulse, "sink": sink, "pour": pour, "time": tellTime, "spin": spin, "scribble": scribble,
 }
 
 func number(s string) int {

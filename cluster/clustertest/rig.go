@@ -36,11 +36,16 @@ var testBinary = sync.OnceValues(func() (cluster.Program, error) {
 })
 
 // create makes a network of nodes named n1, n2 and so on, for the length of a test.
-func create(t *testing.T, runtime cluster.Runtime, size int) cluster.Network {
+func create(t testing.TB, runtime cluster.Runtime, size int) cluster.Network {
+	t.Helper()
+	return createWith(t, runtime, size, cluster.Spec{})
+}
+
+func createWith(t testing.TB, runtime cluster.Runtime, size int, spec cluster.Spec) cluster.Network {
 	t.Helper()
 	program, err := testBinary()
 	must(t, err)
-	spec := cluster.Spec{Run: "test-" + strings.ToLower(rand.Text()[:8]), Programs: []cluster.Program{program}}
+	spec.Run, spec.Programs = "test-"+strings.ToLower(rand.Text()[:8]), []cluster.Program{program}
 	for i := range size {
 		spec.Nodes = append(spec.Nodes, fmt.Sprintf("n%d", i+1))
 	}
@@ -51,7 +56,7 @@ func create(t *testing.T, runtime cluster.Runtime, size int) cluster.Network {
 }
 
 // rig is a network whose nodes are connected.
-func rig(t *testing.T, runtime cluster.Runtime, size int) (cluster.Network, []*node) {
+func rig(t testing.TB, runtime cluster.Runtime, size int) (cluster.Network, []*node) {
 	t.Helper()
 	network := create(t, runtime, size)
 	var nodes []*node
@@ -76,7 +81,7 @@ const (
 	matchMark = "<match>"
 )
 
-func connect(t *testing.T, slot cluster.Slot, keep bool) *node {
+func connect(t testing.TB, slot cluster.Slot, keep bool) *node {
 	t.Helper()
 	n := &node{heard: map[string][]string{}, exits: map[string][]cluster.Exit{}}
 	hear := func(process, text string) { n.locked(func() { n.heard[process] = append(n.heard[process], text) }) }
@@ -111,7 +116,7 @@ func (n *node) loss() (err error) {
 	return err
 }
 
-func (n *node) awaitLine(t *testing.T, process, line string) {
+func (n *node) awaitLine(t testing.TB, process, line string) {
 	t.Helper()
 	if !soon(func() bool { return slices.Contains(n.lines(process), line) }) {
 		t.Fatalf("%s on %s never said %q, only %q", process, n.Name, line, n.lines(process))
@@ -119,7 +124,7 @@ func (n *node) awaitLine(t *testing.T, process, line string) {
 }
 
 // awaitExit returns the next exit of a process that has not been returned yet.
-func (n *node) awaitExit(t *testing.T, process string) (exit cluster.Exit) {
+func (n *node) awaitExit(t testing.TB, process string) (exit cluster.Exit) {
 	t.Helper()
 	eventually(t, process+" exits", func() (ok bool) {
 		n.locked(func() {
@@ -133,14 +138,14 @@ func (n *node) awaitExit(t *testing.T, process string) (exit cluster.Exit) {
 }
 
 // startReady starts a process and waits until it says that it is ready.
-func (n *node) startReady(t *testing.T, p cluster.Process) {
+func (n *node) startReady(t testing.TB, p cluster.Process) {
 	t.Helper()
 	must(t, n.Start(t.Context(), p))
 	n.awaitLine(t, p.Name, "ready")
 }
 
 // play runs a puppet to a successful end, and returns its standard output.
-func (n *node) play(t *testing.T, role string, args ...string) string {
+func (n *node) play(t testing.TB, role string, args ...string) string {
 	t.Helper()
 	out, err := n.Run(t.Context(), puppet("", role, args...))
 	must(t, err)
@@ -150,14 +155,14 @@ func (n *node) play(t *testing.T, role string, args ...string) string {
 	return string(out.Stdout)
 }
 
-func (n *node) read(t *testing.T, path string) string {
+func (n *node) read(t testing.TB, path string) string {
 	t.Helper()
 	content, err := n.ReadFile(t.Context(), path)
 	must(t, err)
 	return string(content)
 }
 
-func (n *node) wantState(t *testing.T, process string, want cluster.State) {
+func (n *node) wantState(t testing.TB, process string, want cluster.State) {
 	t.Helper()
 	state, err := n.State(t.Context(), process)
 	must(t, err)
@@ -181,35 +186,35 @@ func soon(holds func() bool) bool {
 	return true
 }
 
-func eventually(t *testing.T, what string, holds func() bool) {
+func eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
 	if !soon(holds) {
 		t.Fatalf("waited in vain until %s", what)
 	}
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func equal[T comparable](t *testing.T, what string, got, want T) {
+func equal[T comparable](t testing.TB, what string, got, want T) {
 	t.Helper()
 	if got != want {
 		t.Errorf("%s: got %+v, want %+v", what, got, want)
 	}
 }
 
-func wantError(t *testing.T, err error, part string) {
+func wantError(t testing.TB, err error, part string) {
 	t.Helper()
 	if err == nil || !strings.Contains(err.Error(), part) {
 		t.Errorf("got error %v, want one that says %q", err, part)
 	}
 }
 
-func wantCause(t *testing.T, err, cause error) {
+func wantCause(t testing.TB, err, cause error) {
 	t.Helper()
 	if !errors.Is(err, cause) {
 		t.Errorf("got error %v, want %v", err, cause)

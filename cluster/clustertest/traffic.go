@@ -65,12 +65,12 @@ type dialer interface {
 
 func (n *node) at(port uint16) netip.AddrPort { return netip.AddrPortFrom(n.Addr(), port) }
 
-func (n *node) startServer(t *testing.T) {
+func (n *node) startServer(t testing.TB) {
 	t.Helper()
 	n.startReady(t, puppet("server", "serve", strconv.Itoa(mainPort), strconv.Itoa(otherPort)))
 }
 
-func (n *node) setRules(t *testing.T, rules ...cluster.Rule) {
+func (n *node) setRules(t testing.TB, rules ...cluster.Rule) {
 	t.Helper()
 	must(t, n.SetRules(t.Context(), rules))
 }
@@ -105,13 +105,13 @@ func roundTrip(conn net.Conn, timeout time.Duration) error {
 	return nil
 }
 
-func wantTCP(t *testing.T, from dialer, to netip.AddrPort, want outcome) {
+func wantTCP(t testing.TB, from dialer, to netip.AddrPort, want outcome) {
 	t.Helper()
 	equal(t, "TCP to "+to.String(), tryEcho(t.Context(), from, to, want.timeout()), want)
 }
 
 // wantUDP returns the line that the server prints if the datagram gets there.
-func wantUDP(t *testing.T, from *node, to netip.AddrPort, want outcome) (receipt string) {
+func wantUDP(t testing.TB, from *node, to netip.AddrPort, want outcome) (receipt string) {
 	t.Helper()
 	text := rand.Text()
 	equal(t, "UDP to "+to.String(), outcome(from.play(t, "datagram", to.String(), text, want.timeout().String())), want)
@@ -119,7 +119,7 @@ func wantUDP(t *testing.T, from *node, to netip.AddrPort, want outcome) (receipt
 }
 
 // holder asks the agent that has an address for its name.
-func holder(t *testing.T, from dialer, addr netip.Addr) string {
+func holder(t testing.TB, from dialer, addr netip.Addr) string {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()

@@ -50,7 +50,7 @@ func addresses() cluster.Addresses {
 // layOut checks a spec and gives its nodes their addresses.
 func layOut(spec cluster.Spec) (sandbox.Layout, error) {
 	a := addresses()
-	layout := sandbox.Layout{Client: netip.PrefixFrom(a.Client, a.Subnet.Bits()), Keep: spec.Keep}
+	layout := sandbox.Layout{Client: netip.PrefixFrom(a.Client, a.Subnet.Bits()), Keep: spec.Keep, DataSize: spec.DataSize}
 	if spec.Image != "" {
 		return layout, errors.New("the local runtime cannot run an image: use --runtime docker, or --binary")
 	}

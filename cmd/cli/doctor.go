@@ -1,13 +1,9 @@
 package cli
 
 import (
-	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"os/exec"
-	"strings"
-	"time"
 
 	urfave "github.com/urfave/cli/v2"
 
@@ -32,15 +28,23 @@ func (s *session) doctor(c *urfave.Context) error {
 	}
 	health := checkers.Error
 	for _, r := range s.Runtimes {
+		var lacks map[cluster.Feature]error
 		err := r.Available(c.Context)
 		if err == nil {
-			err = tryOut(c.Context, r, c.String("agent"))
+			// A runtime that starts may still lack a kernel module.
+			lacks, err = cluster.Survey(c.Context, r, c.String("agent"))
 		}
 		works := "made two nodes and cut the link between them"
 		if err == nil && health != checkers.Pass {
 			health, works = checkers.Pass, works+"; it is the default"
 		}
 		s.diagnose(r.Name()+" runtime", works, err)
+		if err != nil {
+			continue
+		}
+		for _, feature := range cluster.Features() {
+			s.diagnose(fmt.Sprintf("%s can %s", r.Name(), feature), "tried on a node", lacks[feature])
+		}
 	}
 	goPath, err := exec.LookPath("go")
 	if err != nil {
@@ -63,30 +67,4 @@ func (s *session) diagnose(what, works string, err error) {
 	} else {
 		s.print(indented("", fmt.Sprintf("ok   %s: %s", what, works)))
 	}
-}
-
-// tryOut does on two idle nodes what every run needs, since a runtime that
-// starts may still lack a kernel module.
-func tryOut(ctx context.Context, r cluster.Runtime, agent string) (err error) {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
-	network, err := r.Create(ctx, cluster.Spec{Run: "doctor-" + strings.ToLower(rand.Text()[:8]), Nodes: []string{"n1", "n2"}, Agent: agent})
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, network.Close(context.WithoutCancel(ctx))) }()
-	var nodes []*cluster.Node
-	for _, slot := range network.Slots() {
-		node, err := cluster.Connect(ctx, slot, false, cluster.Hooks{})
-		if err != nil {
-			return err
-		}
-		defer func() { _ = node.Close() }()
-		nodes = append(nodes, node)
-	}
-	if err := nodes[0].SetRules(ctx, []cluster.Rule{{From: nodes[1].Addr(), Action: cluster.Reset, ID: 1}}); err != nil {
-		return err
-	}
-	_, err = cluster.Confirm(ctx, nodes)
-	return err
 }

@@ -115,6 +115,10 @@ func (s *Scope) Spares(count int) error {
 	return nil
 }
 
+// LimitData notes that the step needs data directories of a limited size. The
+// largest that any step asks for holds.
+func (s *Scope) LimitData(size int64) { s.layout.DataSize = max(s.layout.DataSize, size) }
+
 // UseVersion notes that the step runs another version, and spells it the one
 // way. It may be empty.
 func (s *Scope) UseVersion(version *string) error {

@@ -29,6 +29,8 @@ type Layout struct {
 	Versions []string
 	// Patterns are the log lines to look out for.
 	Patterns []string
+	// DataSize, if not 0, is how many bytes each node's data directory holds.
+	DataSize int64
 }
 
 // Slot is a place for a node. Only a founder has a Kind from the start.

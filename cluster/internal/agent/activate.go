@@ -34,6 +34,11 @@ func throughActivation(target execution) (execution, error) {
 	if err != nil {
 		return execution{}, err
 	}
+	return selfAs(ActivateRole, executionVariable+"="+string(encoded))
+}
+
+// selfAs returns the execution of this program in a role, with more variables.
+func selfAs(role string, env ...string) (execution, error) {
 	// Unlike os.Args, this includes the dynamic loader if we were started through one.
 	cmdline, err := os.ReadFile("/proc/self/cmdline")
 	if err != nil {
@@ -42,7 +47,7 @@ func throughActivation(target execution) (execution, error) {
 	return execution{
 		Path: "/proc/self/exe",
 		Argv: strings.Split(strings.TrimSuffix(string(cmdline), "\x00"), "\x00"),
-		Env:  override(os.Environ(), wire.RoleVariable+"="+ActivateRole, executionVariable+"="+string(encoded)),
+		Env:  override(os.Environ(), append(env, wire.RoleVariable+"="+role)...),
 	}, nil
 }
 

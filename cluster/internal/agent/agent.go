@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"sync"
 	"syscall"
 	"time"
@@ -35,6 +36,8 @@ type agent struct {
 	device    *device
 	links     *links
 	prober    *prober
+	cycles    *cycles
+	ballast   *ballast
 	// leave is called when the controller says goodbye.
 	leave func()
 }
@@ -154,6 +157,8 @@ func prepare(hello wire.Hello, config Config) (*agent, error) {
 		return nil, err
 	}
 	a.processes = newSupervisor(newLauncher(hello.Dir, hello.ProgramDir), a.events)
+	a.cycles = &cycles{processes: a.processes, ends: map[int]func() wire.Freezes{}}
+	a.ballast = &ballast{dir: filepath.Join(hello.Dir, wire.DataDir)}
 	return a, nil
 }
 

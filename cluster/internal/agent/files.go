@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/sunder-harness/sunder/cluster/internal/damage"
 	"github.com/sunder-harness/sunder/cluster/internal/wire"
 )
 
@@ -85,6 +86,13 @@ func (f files) mkdirAll(path string) error {
 		return err
 	}
 	return os.MkdirAll(path, 0o755)
+}
+
+func (f files) inflict(d wire.Damage) (wounds []wire.Wound, err error) {
+	if d.Dir, err = f.resolveWritable(d.Dir); err != nil {
+		return nil, err
+	}
+	return damage.Inflict(d)
 }
 
 func (f files) removeAll(path string) error {

@@ -20,8 +20,9 @@ const defaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bi
 // launcher turns the description of a process into a child.
 type launcher struct {
 	*reaper
-	dir string
-	env []string
+	clock *clock
+	dir   string
+	env   []string
 }
 
 // newLauncher hands on the agent's own environment, which its runtime keeps clean.
@@ -34,7 +35,8 @@ func newLauncher(dir, programDir string) *launcher {
 		path = programDir + ":" + path
 	}
 	env := override(without(os.Environ(), wire.RoleVariable), "PATH="+path)
-	return &launcher{reaper: newReaper(), dir: dir, env: env}
+	r := newReaper()
+	return &launcher{reaper: r, clock: &clock{reaper: r, skews: map[int]skew{}}, dir: dir, env: env}
 }
 
 func (l *launcher) launch(p wire.Process, stdout, stderr *os.File) (*child, error) {
@@ -66,7 +68,7 @@ func (l *launcher) launch(p wire.Process, stdout, stderr *os.File) (*child, erro
 			return nil, err
 		}
 	}
-	c, err := l.spawn(what.Path, what.Argv, &syscall.ProcAttr{Dir: l.dir, Env: what.Env, Files: descriptors})
+	c, err := l.clock.spawn(what.Path, what.Argv, &syscall.ProcAttr{Dir: l.dir, Env: what.Env, Files: descriptors})
 	if err != nil {
 		return nil, fmt.Errorf("execute %s: %w", path, err)
 	}

@@ -4,10 +4,9 @@ package agent
 
 import (
 	"errors"
-	"maps"
 	"os"
 	"os/signal"
-	"slices"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -23,6 +22,10 @@ type child struct {
 	status syscall.WaitStatus
 	// killed is set once the agent itself has sent SIGKILL.
 	killed atomic.Bool
+	// paused is set while the controller wants it stopped, and brakes counts the
+	// agent's own reasons. Both change under the reaper's lock.
+	paused atomic.Bool
+	brakes atomic.Int32
 }
 
 func (c *child) gone() bool {
@@ -55,20 +58,45 @@ func newReaper() *reaper {
 	return r
 }
 
-func (r *reaper) spawn(path string, argv []string, attr *syscall.ProcAttr) (*child, error) {
+// spawn starts a child. If there is a prepare, it is called before the child's first instruction.
+func (r *reaper) spawn(path string, argv []string, attr *syscall.ProcAttr, prepare func(pid int) error) (*child, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.stopped {
 		return nil, errors.New("the node is shutting down")
 	}
-	attr.Sys = &syscall.SysProcAttr{Setpgid: true}
+	attr.Sys = &syscall.SysProcAttr{Setpgid: true, Ptrace: prepare != nil}
+	// A tracer is a thread.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 	pid, err := syscall.ForkExec(path, argv, attr)
+	if err == nil && prepare != nil {
+		err = intercept(pid, prepare)
+	}
 	if err != nil {
 		return nil, err
 	}
 	c := &child{pid: pid, reaped: make(chan struct{})}
 	r.children[pid] = c
 	return c, nil
+}
+
+// intercept waits for a traced child to stop after its exec, prepares it, and lets it go.
+func intercept(pid int, prepare func(pid int) error) error {
+	_, err := syscall.Wait4(pid, nil, 0, nil)
+	for errors.Is(err, syscall.EINTR) {
+		_, err = syscall.Wait4(pid, nil, 0, nil)
+	}
+	if err == nil {
+		err = prepare(pid)
+	}
+	if err == nil {
+		err = syscall.PtraceDetach(pid)
+	}
+	if err != nil {
+		_ = syscall.Kill(pid, syscall.SIGKILL)
+	}
+	return err
 }
 
 func (r *reaper) reap() {
@@ -100,8 +128,23 @@ func (r *reaper) signal(c *child, sig syscall.Signal) error {
 	if c.gone() {
 		return wire.ErrNotRunning
 	}
-	if sig == syscall.SIGKILL {
+	switch sig {
+	case syscall.SIGKILL:
 		c.killed.Store(true)
+	case syscall.SIGSTOP:
+		c.paused.Store(true)
+	case syscall.SIGCONT:
+		if c.paused.Store(false); c.brakes.Load() > 0 {
+			return nil
+		}
+	}
+	return c.send(sig)
+}
+
+// send needs the reaper's lock.
+func (c *child) send(sig syscall.Signal) error {
+	if c.gone() {
+		return wire.ErrNotRunning
 	}
 	err := syscall.Kill(-c.pid, sig)
 	if errors.Is(err, syscall.ESRCH) {
@@ -115,9 +158,8 @@ func (r *reaper) signal(c *child, sig syscall.Signal) error {
 func (r *reaper) stop() {
 	r.mu.Lock()
 	r.stopped = true
-	children := slices.Collect(maps.Values(r.children))
 	r.mu.Unlock()
-	for _, c := range children {
+	for _, c := range r.living() {
 		_ = r.signal(c, syscall.SIGKILL)
 	}
 }

@@ -25,12 +25,17 @@ func (a *agent) routes() router {
 	query(r, wire.GetState, a.processes.state)
 	cancellable(r, wire.Run, a.processes.run)
 
-	command(r, wire.WriteFile, a.files.write)
+	command(r, wire.WriteFile, func(file wire.File) (err error) {
+		a.ballast.aside(func() { err = a.files.write(file) })
+		return err
+	})
 	command(r, wire.RemoveAll, a.files.removeAll)
 	command(r, wire.MkdirAll, a.files.mkdirAll)
 	query(r, wire.ReadFile, a.files.read)
 	streaming(r, wire.Archive, a.files.serveArchive)
-	streaming(r, wire.Extract, a.files.serveExtract)
+	streaming(r, wire.Extract, func(conn *wire.Conn, dir string) {
+		a.ballast.aside(func() { a.files.serveExtract(conn, dir) })
+	})
 	query(r, wire.MachineID, func(wire.None) (string, error) { return machineID() })
 	command(r, wire.SetMachineID, setMachineID)
 
@@ -41,6 +46,13 @@ func (a *agent) routes() router {
 	query(r, wire.ReadReceipts, a.links.receipts)
 	query(r, wire.ReadTally, a.links.shaper.Tally)
 	streaming(r, wire.Dial, serveDial)
+
+	query(r, wire.SetSkew, a.processes.launcher.clock.set)
+	command(r, wire.BeginCycle, a.cycles.begin)
+	query(r, wire.EndCycle, a.cycles.end)
+	query(r, wire.Inflict, a.files.inflict)
+	query(r, wire.FillDisk, a.ballast.fill)
+	command(r, wire.FreeDisk, a.ballast.free)
 	return r
 }
 

@@ -12,13 +12,13 @@ import (
 	"github.com/sunder-harness/sunder/cluster/internal/wire"
 )
 
-// stateOf reads a child's state from /proc. It is paused only when all its
+// kernelState reads a child's state from /proc. It is paused only when all its
 // threads are, and gone only when reaped: until then it may hold its ports.
-func stateOf(c *child) (wire.State, error) {
+func kernelState(c *child) (wire.State, error) {
 	dir := fmt.Sprintf("/proc/%d/task", c.pid)
-	threads, err := os.ReadDir(dir)
+	_, err := os.Stat(dir)
 	state := wire.Running
-	if err == nil && allStopped(dir, threads) {
+	if stopped, _ := threadStates(c.pid); stopped {
 		state = wire.Paused
 	}
 	// Asked last, in case the pid has just been freed.
@@ -34,8 +34,10 @@ func stateOf(c *child) (wire.State, error) {
 	return state, err
 }
 
-func allStopped(dir string, threads []os.DirEntry) bool {
-	stopped := false
+// threadStates reports whether a process has a thread that has not ended, and whether all such are stopped.
+func threadStates(pid int) (stopped, alive bool) {
+	dir := fmt.Sprintf("/proc/%d/task", pid)
+	threads, _ := os.ReadDir(dir)
 	for _, thread := range threads {
 		stat, err := os.ReadFile(filepath.Join(dir, thread.Name(), "stat"))
 		if err != nil {
@@ -51,17 +53,18 @@ func allStopped(dir string, threads []os.DirEntry) bool {
 			stopped = true
 		case 'Z', 'X':
 		default:
-			return false
+			return false, true
 		}
 	}
-	return stopped
+	return stopped, stopped
 }
 
-// awaitPause waits for a stop signal to reach every thread.
-func awaitPause(c *child) {
+// awaitPause waits for a stop signal to reach every thread, and reports whether the child no longer runs.
+func awaitPause(c *child) bool {
 	for deadline := time.Now().Add(effectTimeout); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
-		if state, err := stateOf(c); err != nil || state != wire.Running {
-			return
+		if state, err := kernelState(c); err != nil || state != wire.Running {
+			return err == nil
 		}
 	}
+	return false
 }

@@ -37,6 +37,11 @@ func furnish(layout Layout, node Node) error {
 	if err := buildRoot(node.Name, layout.Programs); err != nil {
 		return fmt.Errorf("build the root file system: %w", err)
 	}
+	if layout.DataSize > 0 {
+		if err := limitData(layout.DataSize); err != nil {
+			return fmt.Errorf("limit the data directory: %w", err)
+		}
+	}
 	link, err := netlink.LinkByName(nodeDevice)
 	if err != nil {
 		return fmt.Errorf("find %s: %w", nodeDevice, err)

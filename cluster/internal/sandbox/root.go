@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/sunder-harness/sunder/cluster/internal/wire"
 )
 
 // buildRoot moves into a root file system in memory. It shows the host's
@@ -48,6 +50,14 @@ func buildRoot(hostname string, programs []Program) error {
 		}
 	}
 	return nil
+}
+
+func limitData(size int64) error {
+	dir := filepath.Join(NodeDir, wire.DataDir)
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		return err
+	}
+	return mount("tmpfs", dir, "tmpfs", 0, fmt.Sprintf("mode=0700,size=%d", size))
 }
 
 // pivot makes an empty tmpfs the root, with the old root at hostDir.

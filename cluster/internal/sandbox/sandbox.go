@@ -39,6 +39,8 @@ type Layout struct {
 	Nodes    []Node
 	Programs []Program
 	Keep     bool
+	// DataSize, if not 0, limits each node's data directory.
+	DataSize int64
 }
 
 // Node is a slot.

@@ -57,6 +57,19 @@ const (
 	Dial Op[netip.AddrPort, None] = "dial"
 )
 
+// Operations on the node's clock, processor and disk.
+const (
+	// SetSkew returns the offset that a process read afterwards.
+	SetSkew    Op[Skew, time.Duration] = "set-skew"
+	BeginCycle Op[Cycle, None]         = "begin-cycle"
+	// EndCycle takes the cycle's ID.
+	EndCycle Op[int, Freezes]    = "end-cycle"
+	Inflict  Op[Damage, []Wound] = "inflict"
+	// FillDisk returns how many bytes it took.
+	FillDisk Op[None, int64] = "fill-disk"
+	FreeDisk Op[None, None]  = "free-disk"
+)
+
 // Hello tells an agent which node it is. Number and Version must keep their
 // names and types, so that any two builds can tell that they differ.
 type Hello struct {

@@ -1,0 +1,66 @@
+package cluster
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"strings"
+	"time"
+)
+
+// Feature is something that a kernel, an architecture or a permission may rule
+// out. It is worded to follow "cannot".
+type Feature string
+
+// The features.
+const (
+	Shaping     Feature = "shape links"
+	Duplicating Feature = "duplicate packets"
+	Skewing     Feature = "shift clocks"
+	Filling     Feature = "fill disks"
+)
+
+// Features lists them all.
+func Features() []Feature { return []Feature{Shaping, Duplicating, Skewing, Filling} }
+
+// Survey tries every feature on two idle nodes, and says why each that fails
+// does. An error means that the runtime cannot even cut a link. The agent is as
+// in a Spec.
+func Survey(ctx context.Context, runtime Runtime, agent string) (lacks map[Feature]error, err error) {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+	defer cancel()
+	network, err := runtime.Create(ctx, Spec{
+		Run: "survey-" + strings.ToLower(rand.Text()[:8]), Nodes: []string{"n1", "n2"}, Agent: agent, DataSize: 1 << 20,
+	})
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, network.Close(context.WithoutCancel(ctx))) }()
+	var nodes []*Node
+	for _, slot := range network.Slots() {
+		node, err := Connect(ctx, slot, false, Hooks{})
+		if err != nil {
+			return nil, err
+		}
+		defer func() { _ = node.Close() }()
+		nodes = append(nodes, node)
+	}
+	n := nodes[0]
+	try := func(action Action, effect Effect) error {
+		if err := n.SetRules(ctx, []Rule{{From: nodes[1].Addr(), Action: action, Effect: effect}}); err != nil {
+			return err
+		}
+		_, err := Confirm(ctx, nodes)
+		return err
+	}
+	if err := try(Reset, Effect{}); err != nil {
+		return nil, err
+	}
+	lacks = map[Feature]error{Shaping: try(Hold, Effect{}), Duplicating: try(Duplicate, Effect{Chance: 1})}
+	// The first reaches a running process, and the second one that starts under a skew.
+	if _, lacks[Skewing] = n.SetSkew(ctx, Skew{Offset: time.Hour}); lacks[Skewing] == nil {
+		_, lacks[Skewing] = n.SetSkew(ctx, Skew{})
+	}
+	_, lacks[Filling] = n.FillDisk(ctx)
+	return lacks, ctx.Err()
+}

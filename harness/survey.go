@@ -1,0 +1,42 @@
+package harness
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/sunder-harness/sunder/cluster"
+)
+
+// surveyed names what a survey depends on.
+type surveyed struct{ runtime, agent string }
+
+// surveys are kept for the life of the program, since a campaign prepares
+// thousands of jobs and a survey makes nodes.
+var surveys = struct {
+	sync.Mutex
+	lacks map[surveyed]map[cluster.Feature]error
+}{lacks: map[surveyed]map[cluster.Feature]error{}}
+
+// lacks says why the runtime rules a feature out, if it does. A runtime that
+// fails altogether rules out nothing: that is no fault of the input, and the
+// run will report it.
+func (o Options) lacks(feature cluster.Feature) error {
+	if o.Runtime == nil {
+		return nil
+	}
+	surveys.Lock()
+	defer surveys.Unlock()
+	key := surveyed{o.Runtime.Name(), o.Agent}
+	if _, ok := surveys.lacks[key]; !ok {
+		lacks, err := cluster.Survey(context.Background(), o.Runtime, o.Agent)
+		if err != nil {
+			lacks = nil
+		}
+		surveys.lacks[key] = lacks
+	}
+	if err := surveys.lacks[key][feature]; err != nil {
+		return fmt.Errorf("the %s runtime cannot %s here: %w", key.runtime, feature, err)
+	}
+	return nil
+}

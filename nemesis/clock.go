@@ -1,0 +1,116 @@
+package nemesis
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sunder-harness/sunder/cluster"
+	"github.com/sunder-harness/sunder/nemesis/plan"
+)
+
+const skewing = plan.Ability(cluster.Skewing)
+
+var clockJumpKind = plan.Kind{
+	Verb:   "clock-jump",
+	Doc:    "set the wall clock of nodes ahead or behind; the heal sets it right",
+	New:    func() plan.Args { return &clockJump{} },
+	Lasts:  true,
+	Groups: []string{clockGroup},
+	Generate: func(d *plan.Draft) []plan.Step {
+		if !d.Can(skewing) {
+			return nil
+		}
+		return []plan.Step{{Args: new(drawJump(d)), For: d.Length()}}
+	},
+}
+
+var clockStrobeKind = plan.Kind{
+	Verb:   "clock-strobe",
+	Doc:    "flip the wall clock of nodes between a wrong time and the true one",
+	New:    func() plan.Args { return &clockStrobe{} },
+	Lasts:  true,
+	Groups: []string{clockGroup},
+	Generate: func(d *plan.Draft) []plan.Step {
+		if !d.Can(skewing) {
+			return nil
+		}
+		return []plan.Step{{Args: &clockStrobe{drawJump(d), drawMilliseconds(d, 10, 100, 1000)}, For: d.Length()}}
+	},
+}
+
+// drawJump ranges from a poorly kept clock to one in the wrong time zone.
+func drawJump(d *plan.Draft) clockJump {
+	by := plan.Pick(d, 250*time.Millisecond, 5*time.Second, 2*time.Minute, 3*time.Hour)
+	return clockJump{onNodes{victim(d)}, offset(plan.Pick(d, by, -by))}
+}
+
+type clockJump struct {
+	onNodes
+	By offset `yaml:"by"`
+}
+
+func (c *clockJump) Check(s *plan.Scope) error {
+	if c.By == 0 {
+		return errors.New(`"by" must say how wrong the clock is, such as 30s or -1h`)
+	}
+	return plan.First(s.Targets(c.Nodes), s.Need(skewing))
+}
+
+func (c *clockJump) apply(ctx context.Context, s *step) error { return c.skew(ctx, s, 0) }
+
+type clockStrobe struct {
+	clockJump
+	// Every is the time from one flip to the next.
+	Every plan.Duration `yaml:"every"`
+}
+
+func (c *clockStrobe) Check(s *plan.Scope) error {
+	if c.Every != 0 && c.Every.Std() < cluster.MinPeriod {
+		return fmt.Errorf(`"every" is at least %v`, cluster.MinPeriod)
+	}
+	return c.clockJump.Check(s)
+}
+
+func (c *clockStrobe) apply(ctx context.Context, s *step) error {
+	return c.skew(ctx, s, cmp.Or(c.Every.Std(), 100*time.Millisecond))
+}
+
+// skew takes stopped nodes too, which then start with the wrong time.
+func (c *clockJump) skew(ctx context.Context, s *step, period time.Duration) error {
+	nodes, err := s.resolve(ctx, c.Nodes)
+	if err != nil {
+		return err
+	}
+	text := fmt.Sprintf("set the clock of %s %s", list(nodes), c.By.direction())
+	if period > 0 {
+		text += fmt.Sprintf(" and back, every %v", period)
+	}
+	s.begin(text, nodes...)
+	s.lasting = &fault{
+		cure: "set the clock of " + list(nodes) + " right",
+		undo: func(ctx context.Context, heal *step) error { return heal.setSkew(ctx, cluster.Skew{ID: s.id()}) },
+	}
+	return s.setSkew(ctx, cluster.Skew{ID: s.id(), Offset: time.Duration(c.By), Period: period})
+}
+
+func (s *step) setSkew(ctx context.Context, skew cluster.Skew) error {
+	return s.probeEach(func(nd *node) (string, error) {
+		read, err := nd.SetSkew(ctx, skew)
+		return fmt.Sprintf("a process on %s reads its clock %s", nd.slot, offset(read.Round(time.Millisecond)).direction()), err
+	})
+}
+
+// probeEach acts on all the step's nodes at once, and records what each showed.
+func (s *step) probeEach(act func(*node) (shown string, err error)) error {
+	shown := make([]string, len(s.nodes))
+	err := each(s.nodes, func(nd *node) (err error) {
+		shown[slices.Index(s.nodes, nd)], err = act(nd)
+		return err
+	})
+	return s.probed(strings.Join(shown, "; "), err)
+}
