@@ -177,7 +177,7 @@ func (l *log) delete(f fact) *contradiction {
 		return nil
 	case owner != nil && !slices.Contains(l.doubtful[f.Key], owner):
 		return l.taken(f, owner)
-	case owner == nil && !l.mayBeDeleted(f.Key, f.source):
+	case owner == nil && !l.mayBeDeleted(f.Key, f.Revision, f.Revision, f.source):
 		return contradict(f, "unexpected-delete", "no request can have done that")
 	}
 	l.known[f.Edit] = f.source
@@ -189,11 +189,13 @@ func (l *log) taken(f fact, owner *ops.Op) *contradiction {
 }
 
 // mayBeDeleted reports whether a delete that timed out may have landed unseen
-// before the operation returned.
-func (l *log) mayBeDeleted(key string, by *ops.Op) bool {
+// within a range of revisions, and before an operation returned.
+func (l *log) mayBeDeleted(key string, from, to int64, by *ops.Op) bool {
 	return slices.ContainsFunc(l.doubtful[key], func(op *ops.Op) bool {
-		_, placed := l.places[op]
-		return !placed && !by.Before(op)
+		if at, placed := l.places[op]; placed {
+			return from <= at.revision && at.revision <= to
+		}
+		return !by.Before(op)
 	})
 }
 

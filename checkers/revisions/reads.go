@@ -72,7 +72,7 @@ func (j *judge) found(op *ops.Op, key, value string, revision int64) {
 	written, placed := j.log.places[author]
 	switch {
 	case value == "":
-		if edited && latest.Value != "" && !j.log.mayBeDeleted(key, op) {
+		if edited && latest.Value != "" && !j.log.mayBeDeleted(key, latest.Revision, revision, op) {
 			report("lost-write", "nothing had undone "+words(latest.Edit), latest.cite())
 		}
 	case !placed:

@@ -17,27 +17,38 @@ import (
 type spelling func(op *history.Op, ok bool) (f, value string, err error)
 
 // spellings lists the workloads that can be exported.
-var spellings = map[string]spelling{
-	"register": registerOp,
+var spellings = map[string]struct {
+	spell spelling
+	// independent means that each key has a history of its own.
+	independent bool
+}{
+	"register": {registerOp, true},
+	"set":      {setOp, true},
+	"lock":     {lockOp, false},
+	"watch":    {storeOp, false},
+	"mixed":    {storeOp, false},
 }
 
 // Export writes one workload of a run as EDN, one map to a line. Where the
-// workload has several keys, each value is Jepsen's independent pair [key value].
+// workload has several keys that stand alone, each value is Jepsen's independent pair [key value].
 func Export(w io.Writer, h *history.History, workload string) error {
 	return ExportKey(w, h, workload, "")
 }
 
 // ExportKey is like Export for a single key, which is what Knossos itself takes.
 func ExportKey(w io.Writer, h *history.History, workload, key string) error {
-	spell, ok := spellings[workload]
+	format, ok := spellings[workload]
 	if !ok {
 		return fmt.Errorf("cannot export the workload %q, only %s", workload, strings.Join(slices.Sorted(maps.Keys(spellings)), ", "))
 	}
-	events := eventsOf(h, workload, key)
+	if key != "" && !format.independent {
+		return fmt.Errorf("the keys of the workload %q do not stand alone, so it is exported whole", workload)
+	}
+	spell, events := format.spell, eventsOf(h, workload, key)
 	if len(events) == 0 && key != "" {
 		return fmt.Errorf("the run has no %s operation on the key %q", workload, key)
 	}
-	if slices.ContainsFunc(events, func(e *history.Event) bool { return e.Op.Key != events[0].Op.Key }) {
+	if format.independent && slices.ContainsFunc(events, func(e *history.Event) bool { return e.Op.Key != events[0].Op.Key }) {
 		bare := spell
 		spell = func(op *history.Op, ok bool) (string, string, error) {
 			f, value, err := bare(op, ok)
