@@ -1,0 +1,5 @@
+# Signatures that do not fail the nightly workflow. docs/campaigns.md gives the format.
+known:
+  - signature: consul/no-stuck-member/stuck-leaving
+    versions: [v1.9, v1.14]
+    reason: A server stays leaving after a partition (hashicorp/consul#13379; consul-stuck-leaving).
