@@ -25,6 +25,10 @@ func (s *session) show(r results.Result, asJSON bool, footer ...string) {
 		writeFinding(&b, f)
 	}
 	for _, reason := range r.Reasons {
+		// Beside findings, a bare reason would read as one more.
+		if len(r.Findings) > 0 {
+			reason = "not decided: " + reason
+		}
 		b.WriteString(indented("  ", reason))
 	}
 	for _, note := range r.Notes {
