@@ -17,6 +17,7 @@ steps:
     id: cut
   # The leader keeps 5,000 entries for followers that lag.
   - write-keys: {count: 6000, via: leader, within: 3m}
+    id: backlog
   - put: {key: a, via: leader}
   - heal: cut
   - catch-up: watcher
@@ -24,3 +25,9 @@ require: [applied snapshot]
 expect: watch
 control:
   version: v3.7.4
+  # The same snapshot, with fewer keys. Past 5,000 entries the final join can meet another bug of
+  # etcd: a new member that is sent a snapshot by an idle cluster refuses its own first request.
+  set: {snapshot-catchup-entries: 100}
+  replace:
+    - write-keys: {count: 600, via: leader}
+      id: backlog
