@@ -10,9 +10,11 @@ import (
 	"io"
 	"time"
 
+	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/checkers/linearizability"
 	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/nemesis"
 	"github.com/sunder-harness/sunder/nemesis/plan"
 	"github.com/sunder-harness/sunder/systems"
 	"github.com/sunder-harness/sunder/workloads"
@@ -21,12 +23,17 @@ import (
 // DefaultOut is the folder that holds run folders unless Options.Out is set.
 const DefaultOut = "sunder-runs"
 
-// Options are what a run needs beside its scenario. Systems and Runtime must be set.
+// Options are what a run needs beside its scenario. Runtime must be set, and
+// so must Systems unless the scenario names a system's file.
 type Options struct {
 	Systems []systems.System
 	Runtime cluster.Runtime
 	// Workloads are offered beside the built-in ones.
 	Workloads []workloads.Workload
+	// OwnFaults are offered beside the built-in ones.
+	OwnFaults []nemesis.Fault
+	// Checkers judge every run, beside those of membership and of its workloads.
+	Checkers []Checker
 
 	// Faults, if not nil, has the steps generated from the kinds that it selects.
 	Faults []plan.Word
@@ -34,6 +41,8 @@ type Options struct {
 	Binaries []Binary
 	// Image is a container image that holds the system's programs.
 	Image string
+	// Stock, if set, lists programs that the runtime's nodes already have.
+	Stock *Stock
 	// Agent is a Linux build of this program, for a controller that is not one.
 	Agent string
 	// Keep leaves the cluster running until it is cleaned.
@@ -45,6 +54,13 @@ type Options struct {
 	Progress func(Progress)
 	// Verbose, if set, gets a copy of the controller's log.
 	Verbose io.Writer
+}
+
+// Checker is a checker of your own.
+type Checker struct {
+	// Properties are those that it reports, which a scenario may then expect.
+	Properties []string
+	checkers.Checker
 }
 
 // Binary is a server's executable that the user supplies.
@@ -73,6 +89,9 @@ func (o Options) AllWorkloads() []workloads.Workload {
 	}
 	return append(all, o.Workloads...)
 }
+
+// Kinds lists the verbs that a scenario may use.
+func (o Options) Kinds() []plan.Kind { return nemesis.Kinds(o.OwnFaults...) }
 
 func (o Options) tell(news string) {
 	if o.Progress != nil {

@@ -13,7 +13,6 @@ import (
 
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/history"
-	"github.com/sunder-harness/sunder/nemesis"
 	"github.com/sunder-harness/sunder/nemesis/plan"
 	"github.com/sunder-harness/sunder/results"
 )
@@ -22,7 +21,7 @@ import (
 // the faults are undone, and the history so far is judged. An error means that
 // the folder could not be written; the result then still has a verdict.
 func (j *Job) Run(ctx context.Context) (results.Result, error) {
-	folder, err := results.Create(cmp.Or(j.options.Out, DefaultOut), cmp.Or(j.Scenario.Name, j.Scenario.System))
+	folder, err := results.Create(cmp.Or(j.options.Out, DefaultOut), cmp.Or(j.Scenario.Name, j.system.Name))
 	if err != nil {
 		return j.unrecorded("", err)
 	}
@@ -46,7 +45,7 @@ func (j *Job) Run(ctx context.Context) (results.Result, error) {
 }
 
 func (j *Job) unrecorded(dir string, err error) (results.Result, error) {
-	judgement := checkers.Combine(j.Scenario.System)
+	judgement := checkers.Combine(j.system.Name)
 	judgement.Verdict, judgement.Reasons = checkers.Error, []string{err.Error()}
 	return results.Summarize(dir, &history.History{Header: j.header("", nil)}, judgement), err
 }
@@ -54,7 +53,11 @@ func (j *Job) unrecorded(dir string, err error) (results.Result, error) {
 // record runs the cluster into the folder. Its first error is what teardown
 // could not remove, and its second a failure to write.
 func (j *Job) record(ctx context.Context, folder results.Folder) (leftovers, err error) {
-	saved := j.Scenario.Marshal()
+	kept, err := j.keepSystem(folder)
+	if err != nil {
+		return nil, err
+	}
+	saved := kept.Marshal()
 	if err := folder.WriteScenario(saved); err != nil {
 		return nil, err
 	}
@@ -70,7 +73,7 @@ func (j *Job) record(ctx context.Context, folder results.Folder) (leftovers, err
 	defer func() { err = errors.Join(err, historyFile.Close()) }()
 
 	// The run executes the file that it saved, so that file is known to say it all.
-	scenario, err := plan.Parse("scenario.yaml", strings.NewReader(string(saved)), nemesis.Kinds())
+	scenario, err := plan.Parse("scenario.yaml", strings.NewReader(string(saved)), j.options.Kinds())
 	if err != nil {
 		return nil, fmt.Errorf("read back the saved scenario: %w", err)
 	}

@@ -6,8 +6,17 @@ import (
 	"github.com/sunder-harness/sunder/nemesis/plan"
 )
 
-// Kinds lists the verbs of a plan. A new fault is one file and one line here.
-func Kinds() []plan.Kind {
+// Kinds lists the verbs of a plan: the built-in ones, and then any of your own.
+func Kinds(own ...Fault) []plan.Kind {
+	kinds := builtIn()
+	for _, f := range own {
+		kinds = append(kinds, f.kind())
+	}
+	return kinds
+}
+
+// builtIn is the list to which a new fault adds its line.
+func builtIn() []plan.Kind {
 	return slices.Concat(environmentKinds(), requestKinds(), []plan.Kind{
 		partitionKind,
 		killKind,

@@ -62,6 +62,9 @@ func (n *Nemesis) Run(ctx context.Context) error {
 func (n *Nemesis) execute(ctx context.Context, position int, since time.Duration) error {
 	source := n.cfg.Scenario.Steps[position]
 	kinds := Kinds()
+	if own, ok := source.Args.(*ownFault); ok {
+		kinds = []plan.Kind{own.fault.kind()}
+	}
 	kind := kinds[slices.IndexFunc(kinds, func(k plan.Kind) bool { return k.Verb == source.Verb })]
 	s := n.own(source.Verb)
 	s.source, s.rec.Plan = source, position+1

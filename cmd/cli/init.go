@@ -1,5 +1,65 @@
 package cli
 
-import urfave "github.com/urfave/cli/v2"
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
 
-func (s *session) authoringCommands() []*urfave.Command { return nil }
+	urfave "github.com/urfave/cli/v2"
+
+	"github.com/sunder-harness/sunder/internal/yamlfile"
+	"github.com/sunder-harness/sunder/results"
+	"github.com/sunder-harness/sunder/systems/custom"
+)
+
+// schemaDir holds the JSON Schemas, beside the file that init writes.
+const schemaDir = ".sunder"
+
+func (s *session) authoringCommands() []*urfave.Command {
+	return []*urfave.Command{{
+		Name:      "init",
+		Usage:     "write a system file that runs as it is, to turn into your own",
+		ArgsUsage: "[FILE]",
+		Description: `It also puts JSON Schemas for your editor into ` + schemaDir + ` beside the file.
+
+sunder init
+sunder init tests/my-database.yaml`,
+		Action: s.initialize,
+	}, s.schemaCommand()}
+}
+
+func (s *session) initialize(c *urfave.Context) error {
+	if err := arguments(c, 0, 1); err != nil {
+		return err
+	}
+	path := cmp.Or(c.Args().First(), "my-system")
+	if info, err := os.Stat(path); c.NArg() == 1 && (err == nil && info.IsDir() || os.IsPathSeparator(path[len(path)-1])) {
+		path = filepath.Join(path, "my-system")
+	}
+	if !yamlfile.IsFile(path) {
+		path += ".yaml"
+	}
+	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
+		return cmp.Or(err, fmt.Errorf("%s exists already: give another name, as in sunder init other.yaml", path))
+	}
+	schemas := filepath.Join(filepath.Dir(path), schemaDir)
+	if err := os.MkdirAll(schemas, 0o755); err != nil {
+		return err
+	}
+	for _, schema := range s.schemas() {
+		if err := results.WriteFile(filepath.Join(schemas, schema.of+".schema.json"), schema.text); err != nil {
+			return failed{err}
+		}
+	}
+	text := "# yaml-language-server: $schema=" + schemaDir + "/system.schema.json\n" +
+		strings.ReplaceAll(custom.Starter(), "THIS_FILE", results.ShellWord(filepath.Base(path)))
+	if err := results.WriteFile(path, []byte(text)); err != nil {
+		return failed{err}
+	}
+	s.print(fmt.Sprintf("wrote %s, and schemas for your editor in %s\nnext: sunder run %s\n", path, schemas, results.ShellWord(path)))
+	return nil
+}

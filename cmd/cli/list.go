@@ -34,7 +34,7 @@ func (s *session) list(c *urfave.Context) error {
 	}
 	listings := []listing{
 		{"systems", s.systemRows}, {"scenarios", s.scenarioRows}, {"workloads", s.workloadRows},
-		{"faults", faultRows}, {"steps", stepRows}, {"runtimes", s.runtimeRows},
+		{"faults", s.faultRows}, {"steps", s.stepRows}, {"runtimes", s.runtimeRows},
 	}
 	if c.NArg() == 1 {
 		one, err := nearest.Find("topic", c.Args().First(), listings, func(l listing) string { return l.topic })
@@ -91,8 +91,8 @@ func (s *session) workloadRows() (rows [][]string, _ error) {
 }
 
 // faultRows lists the words of --nemesis.
-func faultRows() (rows [][]string, _ error) {
-	kinds := slices.DeleteFunc(nemesis.Kinds(), func(k plan.Kind) bool { return k.Generate == nil })
+func (s *session) faultRows() (rows [][]string, _ error) {
+	kinds := slices.DeleteFunc(nemesis.Kinds(s.OwnFaults...), func(k plan.Kind) bool { return k.Generate == nil })
 	var groups [][]string
 	for _, word := range plan.Selectors(kinds) {
 		var verbs []string
@@ -114,8 +114,8 @@ func faultRows() (rows [][]string, _ error) {
 }
 
 // stepRows lists the verbs that only scenarios use.
-func stepRows() (rows [][]string, _ error) {
-	for _, k := range nemesis.Kinds() {
+func (s *session) stepRows() (rows [][]string, _ error) {
+	for _, k := range nemesis.Kinds(s.OwnFaults...) {
 		if k.Generate == nil {
 			rows = append(rows, []string{k.Verb, k.Doc})
 		}

@@ -11,7 +11,9 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
+	"github.com/sunder-harness/sunder/harness/campaign"
 	"github.com/sunder-harness/sunder/internal/nearest"
+	"github.com/sunder-harness/sunder/internal/yamlfile"
 	"github.com/sunder-harness/sunder/nemesis"
 	"github.com/sunder-harness/sunder/nemesis/plan"
 )
@@ -27,12 +29,12 @@ func (p Program) scenarioNames() []string {
 	return names
 }
 
-// target finds what to run: a system, whose steps are yet to be generated, a
-// built-in scenario, or a file.
+// target finds what to run: a system or its file, whose steps are yet to be
+// generated, a built-in scenario, or a scenario's file.
 func (p Program) target(word string) (sc *plan.Scenario, isSystem bool, err error) {
 	names, lower := p.scenarioNames(), strings.ToLower(word)
 	if slices.Contains(names, lower) {
-		sc, err = readScenario(p.Scenarios.Open, lower+".yaml")
+		sc, err = p.readScenario(p.Scenarios.Open, lower+".yaml")
 		return sc, false, err
 	}
 	for _, system := range p.Systems {
@@ -45,23 +47,61 @@ func (p Program) target(word string) (sc *plan.Scenario, isSystem bool, err erro
 		return nil, false, nearest.Unknown("system or scenario", word, names)
 	case err == nil && info.IsDir():
 		return nil, false, fmt.Errorf("%s is a folder: to run a saved plan again, name %s", word, filepath.Join(word, "scenario.yaml"))
+	case isSystemFile(word) && !yamlfile.IsFile(word):
+		return nil, false, fmt.Errorf("%s describes a system, so its name must end in .yaml", word)
+	case isSystemFile(word):
+		return &plan.Scenario{System: word}, true, nil
 	}
-	sc, err = readScenario(func(name string) (fs.File, error) { return os.Open(name) }, word)
+	sc, err = p.readScenario(func(name string) (fs.File, error) { return os.Open(name) }, word)
 	return sc, false, err
 }
 
-func readScenario(open func(string) (fs.File, error), name string) (*plan.Scenario, error) {
+func (p Program) readScenario(open func(string) (fs.File, error), name string) (*plan.Scenario, error) {
 	file, err := open(name)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	sc, err := plan.Parse(name, file, nemesis.Kinds())
+	sc, err := plan.Parse(name, file, nemesis.Kinds(p.OwnFaults...))
 	// The file in a run folder is named after no scenario.
 	if base := strings.TrimSuffix(filepath.Base(name), filepath.Ext(name)); err == nil && sc.Name == "" && base != "scenario" {
 		sc.Name = base
 	}
 	return sc, err
+}
+
+// isSystemFile tells a system's file from a scenario or a campaign, by keys that only it has.
+func isSystemFile(path string) bool {
+	// A pipe can be read only once, and a system's file has neighbours.
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }()
+	type keys []string
+	var found keys
+	_, _ = yamlfile.Read(path, file, &found, yamlfile.ReaderOf(func(n yamlfile.Node, into *keys) error {
+		pairs, err := n.Pairs()
+		for _, p := range pairs {
+			*into = append(*into, p.Key)
+		}
+		return err
+	})) // whoever reads the file next reports its errors
+	return slices.Contains(found, "programs") || slices.Contains(found, "processes")
+}
+
+// anchorSystems makes the system files of a campaign count from its folder.
+func anchorSystems(entries []campaign.Entry, dir string) {
+	for _, e := range entries {
+		for i, system := range e.System {
+			if name := string(system); yamlfile.IsFile(name) && !filepath.IsAbs(name) {
+				e.System[i] = plan.Word(filepath.Join(dir, name))
+			}
+		}
+	}
 }
 
 // override lays the flags over a scenario.

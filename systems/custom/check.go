@@ -1,0 +1,216 @@
+package custom
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/sunder-harness/sunder/internal/nearest"
+	"github.com/sunder-harness/sunder/systems/servers"
+)
+
+var (
+	errNotText = errors.New(`expected text: put quotes around a value that begins with "{" or holds ": "`)
+	notInName  = regexp.MustCompile(`[^a-z0-9._-]+`)
+	fileName   = regexp.MustCompile(`^\w[\w.+-]*$`)
+)
+
+func (d *description) check() error {
+	for _, part := range []func() error{d.checkBasics, d.checkPrograms, d.checkProcesses, d.checkFiles, d.checkDriver, d.checkViews, d.checkRequests} {
+		if err := part(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *description) checkBasics() (err error) {
+	for key, s := range d.Settings {
+		if len(s.Choices) == 0 {
+			return d.errorAt("settings."+string(key), "the setting has no choices: list its values, the default first")
+		}
+	}
+	if d.Version != "" {
+		if d.Version, err = servers.Normalize(d.Version); err != nil {
+			return d.source.ErrorAt("version", err)
+		}
+	}
+	switch {
+	case d.Name == "" || notInName.MatchString(string(d.Name)):
+		return d.errorAt("name", `the system needs a "name" of letters, digits and dashes`)
+	case d.Nodes < 0:
+		return d.errorAt("nodes", "a cluster has at least 1 node")
+	case d.Timing.Rate < 0:
+		return d.errorAt("timing.rate", "the rate cannot be negative")
+	case d.Timing.LongFault < d.Timing.ShortFault:
+		return d.errorAt("timing.long-fault", `"long-fault" is shorter than "short-fault"`)
+	case d.Timing.Window < 2*d.Timing.Poll:
+		return d.errorAt("timing", `"window" must be at least twice "poll", to hold any views`)
+	case d.IDs != "" && idForms[d.IDs] == nil:
+		return d.source.ErrorAt("ids", nearest.Unknown("form of ID", string(d.IDs), []string{"hex", "uuid", "number"}))
+	case d.IDs != "" && d.Identify != nil:
+		return d.errorAt("identify", `either sunder chooses IDs ("ids") or the system does ("identify"), not both`)
+	case d.MachineID && d.IDs != "hex":
+		return d.errorAt("machine-id", `a machine ID needs "ids: hex"`)
+	case d.Serve == nil:
+		return d.errorAt("serve", `the system has no "serve": give a request that succeeds only when the node works`)
+	case d.Register != nil && (d.Register.Read == nil || d.Register.Write == nil):
+		return d.errorAt("register", `a register needs "read" and "write"`)
+	case d.Register != nil && d.Register.CAS != nil && d.Register.CAS.Found != nil && d.Register.CAS.Swapped == nil:
+		return d.errorAt("register.cas.found", `"found" needs "swapped"`)
+	case d.Set != nil && (d.Set.Add == nil || d.Set.Read == nil):
+		return d.errorAt("set", `a set needs "add" and "read"`)
+	}
+	return nil
+}
+
+func (d *description) programNames() (names []string) {
+	for _, p := range d.Programs {
+		names = append(names, p.Name)
+	}
+	return names
+}
+
+func (d *description) checkPrograms() error {
+	if len(d.Programs) == 0 {
+		return d.errorAt("programs", `the system has no programs: add a line such as "programs: [redis-server]"`)
+	}
+	for i, p := range d.Programs {
+		switch at := fmt.Sprint("programs.", i); {
+		case !fileName.MatchString(p.Name):
+			return d.errorAt(at, "%q is not a program's name: write it like {name: server, command: ./bin/server}", p.Name)
+		case slices.Index(d.programNames(), p.Name) < i:
+			return d.errorAt(at, "the program %q is given twice", p.Name)
+		case d.Version == "" && (p.Package != "" || strings.Contains(p.Archive+p.Image, versionMark)):
+			return d.errorAt(at, `getting %s takes a "version" at the top of the file`, p.Name)
+		case i > 0 && p.Image != "":
+			return d.errorAt(at+".image", "a node has one image, which the first program names")
+		}
+	}
+	return nil
+}
+
+func (d *description) checkCommand(at string, run []text) error {
+	if len(run) == 0 {
+		return d.errorAt(at, `there is nothing to "run"`)
+	}
+	if words := strings.Fields(run[0].source); len(words) > 1 {
+		return d.errorAt(at+".run", "no shell splits a command: write it as a list, like [%s, ...]", words[0])
+	}
+	if err := nearest.Check("program", run[0].source, d.programNames()...); err != nil {
+		return d.source.ErrorAt(at+".run", err)
+	}
+	return nil
+}
+
+func (d *description) checkProcesses() error {
+	if len(d.Processes) == 0 {
+		return d.errorAt("processes", `the system has no processes: say what a node runs, like "processes: [{run: [%s]}]"`, d.Programs[0].Name)
+	}
+	for i := range d.Processes {
+		p, at := &d.Processes[i], fmt.Sprint("processes.", i)
+		if err := d.checkCommand(at, p.Run); err != nil {
+			return err
+		}
+		switch p.Name = cmp.Or(p.Name, p.Run[0].source); {
+		case !fileName.MatchString(p.Name):
+			return d.errorAt(at+".name", "a process's name is letters, digits and dashes, and %q is not", p.Name)
+		case slices.ContainsFunc(d.Processes[:i], func(other process) bool { return other.Name == p.Name }):
+			return d.errorAt(at, `two processes are called %q: give one another "name"`, p.Name)
+		case slices.ContainsFunc(p.Env, func(t text) bool { return !strings.Contains(t.source, "=") }):
+			return d.errorAt(at+".env", "a variable is written KEY=VALUE")
+		}
+	}
+	return nil
+}
+
+func (d *description) checkFiles() (err error) {
+	for i := range d.Files {
+		switch f, at := &d.Files[i], fmt.Sprint("files.", i); {
+		case !f.Path.given():
+			return d.errorAt(at, `the file has no "path"`)
+		case f.Once && !strings.Contains(f.Path.source, ".DataDir"):
+			return d.errorAt(at+".once", `a file that is written "once" belongs with the data: begin its path with {{.DataDir}}`)
+		case f.From != "" && f.Text.given():
+			return d.errorAt(at, `a file has either "text" or "from"`)
+		case f.From != "":
+			if f.content, err = d.keep(f.From); err != nil {
+				return d.source.ErrorAt(at+".from", err)
+			}
+		}
+	}
+	return nil
+}
+
+func (d *description) checkDriver() error {
+	switch {
+	case d.Driver == nil:
+		return nil
+	case len(d.Driver.Run) == 0:
+		return d.errorAt("driver", `the driver has nothing to "run"`)
+	case len(d.Driver.Ports) == 0 || slices.Contains(d.Driver.Ports, 0):
+		return d.errorAt("driver.ports", `list the "ports" that the driver connects to, since it can reach no other`)
+	}
+	for _, arg := range d.Driver.Run {
+		// Most arguments are not files, and a large program stays where it is.
+		if filepath.IsLocal(arg) {
+			_, _ = d.keep(arg)
+		}
+	}
+	for _, name := range d.Driver.Files {
+		if _, err := d.keep(name); err != nil {
+			return d.source.ErrorAt("driver.files", err)
+		}
+	}
+	return nil
+}
+
+func (d *description) checkViews() error {
+	if len(d.Views) == 0 {
+		return d.errorAt("views", `the system has no "views": say how to ask a node who the members are`)
+	}
+	for i, v := range d.Views {
+		switch at := fmt.Sprint("views.", i); {
+		case slices.ContainsFunc(d.Views[:i], func(other view) bool { return other.Layer == v.Layer }):
+			return d.errorAt(at, `two views are of the layer %q: give one another "layer"`, v.Layer)
+		case v.Members == nil:
+			return d.errorAt(at, `the view does not say where its "members" are`)
+		case v.ID == nil && v.Name == nil && v.Address == nil:
+			return d.errorAt(at, `the view needs a member's "id", "name" or "address"`)
+		case v.ID != nil && !v.byDriver() && !d.hasIDs():
+			return d.errorAt(at+".id", "%w", errNoIDs)
+		}
+	}
+	return nil
+}
+
+var errNoIDs = errors.New(`members have IDs, and no node knows its own: add "identify", or "ids" to have sunder choose them`)
+
+func (d *description) hasIDs() bool { return d.IDs != "" || d.Identify != nil }
+
+func (d *description) checkRequests() error {
+	clients, others := d.requests()
+	for _, r := range slices.Concat(others, clients) {
+		switch overHTTP := r.Ask.given() && !r.byDriver(); {
+		case r.Ask.given() == (len(r.Run) > 0):
+			return d.errorAt(r.at, `a request has either "ask" or "run"`)
+		case !overHTTP && (r.Body.given() || len(r.Headers) > 0):
+			return d.errorAt(r.at, `only an HTTP request has "body" and "headers"`)
+		case overHTTP && !requestLine.MatchString(strings.TrimSpace(r.Ask.source)):
+			return d.errorAt(r.at+".ask", `%q is not a request: write "driver", or a method, port and path like "GET :8080/status"`, r.Ask.source)
+		case r.byDriver() && d.Driver == nil:
+			return d.errorAt(r.at, `the request goes to the driver, and the file has no "driver"`)
+		case len(r.Run) > 0 && slices.Contains(clients, r):
+			return d.errorAt(r.at+".run", "a command on the node would escape the faults that clients meet: use HTTP or a driver")
+		case len(r.Run) > 0:
+			if err := d.checkCommand(r.at, r.Run); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,207 @@
+package custom
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"net/http"
+	"reflect"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/sunder-harness/sunder/systems"
+	"github.com/sunder-harness/sunder/systems/custom/internal/driver"
+	"github.com/sunder-harness/sunder/workloads"
+)
+
+var requestLine = regexp.MustCompile(`(?s)^([A-Za-z]+)\s+:(\d{1,5})(/.*)$`)
+
+func (r *request) byDriver() bool {
+	return strings.EqualFold(strings.TrimSpace(r.Ask.source), "driver")
+}
+
+// conn has the methods of every ability, and offers those that the file describes.
+type conn struct {
+	*adapter
+	endpoint systems.Endpoint
+
+	mu      sync.Mutex
+	closed  bool
+	ports   map[uint16]*systems.HTTP
+	drivers map[string]*driver.Driver
+}
+
+func (a *adapter) Connect(e systems.Endpoint) systems.Conn {
+	return &conn{adapter: a, endpoint: e, ports: map[uint16]*systems.HTTP{}, drivers: map[string]*driver.Driver{}}
+}
+
+// Offers implements workloads.Partial.
+func (c *conn) Offers(ability reflect.Type) bool {
+	f := &c.file
+	return map[reflect.Type]bool{
+		reflect.TypeFor[systems.Identifier]():  f.Identify != nil,
+		reflect.TypeFor[systems.Announcer]():   f.Join != nil,
+		reflect.TypeFor[systems.Promoter]():    f.Promote != nil,
+		reflect.TypeFor[systems.Readdresser](): f.Readdress != nil,
+		reflect.TypeFor[systems.Leaver]():      f.Leave != nil,
+		reflect.TypeFor[systems.Remover]():     f.Remove != nil,
+		reflect.TypeFor[systems.LeaderMover](): f.MoveLeader != nil,
+		reflect.TypeFor[workloads.Register]():  f.Register != nil,
+		reflect.TypeFor[workloads.Set]():       f.Set != nil,
+	}[ability]
+}
+
+func (c *conn) Close() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.closed = true
+	for _, port := range c.ports {
+		port.Close()
+	}
+	for _, d := range c.drivers {
+		d.Close()
+	}
+	return nil
+}
+
+// answer is what a request brought back.
+type answer struct {
+	text string
+	// accepted marks an error that the file counts as a success. It has no values.
+	accepted bool
+}
+
+// ask sends a request once.
+func (c *conn) ask(ctx context.Context, r *request, call driver.Request) (a answer, err error) {
+	v := c.valuesOf(c.launchOf(c.endpoint.Node.Node))
+	v.Key, v.Value, v.Old = call.Key, call.Value, call.Old
+	if m := call.Member; m != nil {
+		v.Member = node{Name: m.Name, Address: m.Address, ID: m.ID, Learner: m.Learner}
+		v.Member.Number, _ = strconv.Atoi(strings.TrimPrefix(m.Name, "n")) // 0 for a name that is no slot's
+	}
+	var said bool
+	switch {
+	case r.byDriver():
+		a.text, err = c.askDriver(ctx, call)
+		said = errors.As(err, new(driver.Said))
+	case len(r.Run) > 0:
+		a.text, err = c.askCommand(ctx, r, v)
+		said = errors.As(err, new(exitError))
+	default:
+		a.text, err = c.askHTTP(ctx, r, v)
+		said = errors.As(err, new(*systems.StatusError))
+	}
+	// Only the system's own words can decide an outcome: a time-out never does.
+	switch {
+	case said && r.Accept.matches(err.Error()):
+		return answer{accepted: true}, nil
+	case said && r.Refused.matches(err.Error()):
+		return a, workloads.Definite(err)
+	}
+	return a, err
+}
+
+func (c *conn) tell(ctx context.Context, r *request, call driver.Request) error {
+	_, err := c.ask(ctx, r, call)
+	return err
+}
+
+// value sends a query, and picks its value.
+func (c *conn) value(ctx context.Context, q *query, call driver.Request) (string, error) {
+	a, err := c.ask(ctx, &q.request, call)
+	if err != nil || a.accepted {
+		return "", err
+	}
+	value, err := q.Value.one(a.text)
+	return value, c.misread(q.at+".value", a, err)
+}
+
+// mistake ends the run for what is wrong with the file, and returns it.
+func (c *conn) mistake(at string, err error) error {
+	err = c.source.ErrorAt(at, err)
+	if c.endpoint.Abort != nil {
+		c.endpoint.Abort(err)
+	}
+	return err
+}
+
+// misread is the mistake of an answer that is not as the file says, if err is one.
+func (c *conn) misread(at string, a answer, err error) error {
+	if err == nil {
+		return nil
+	}
+	return c.mistake(at, fmt.Errorf("%s: %w; %s answered: %.500s", at, err, c.endpoint.Node.Node, strings.TrimSpace(a.text)))
+}
+
+func (c *conn) askHTTP(ctx context.Context, r *request, v values) (string, error) {
+	line, lineErr := r.Ask.render(v)
+	body, bodyErr := r.Body.render(v)
+	err, header := cmp.Or(lineErr, bodyErr), http.Header{}
+	for name, t := range r.Headers {
+		value, headerErr := t.render(v)
+		header.Set(name, value)
+		err = cmp.Or(err, headerErr)
+	}
+	if err != nil {
+		return "", c.mistake(r.at, err)
+	}
+	parts := requestLine.FindStringSubmatch(strings.TrimSpace(line))
+	port, err := strconv.ParseUint(parts[2], 10, 16)
+	if err != nil {
+		return "", c.mistake(r.at, fmt.Errorf("%s is not a port", parts[2]))
+	}
+	c.mu.Lock()
+	client := c.ports[uint16(port)]
+	if client == nil {
+		client = c.endpoint.HTTP(uint16(port))
+		c.ports[uint16(port)] = client
+	}
+	c.mu.Unlock()
+	data, err := client.Do(ctx, strings.ToUpper(parts[1]), parts[3], header, []byte(body))
+	return string(data), err
+}
+
+type exitError struct{ error }
+
+func (c *conn) askCommand(ctx context.Context, r *request, v values) (string, error) {
+	command, err := commandOf(r.Run, c.launchOf(c.endpoint.Node.Node), v)
+	if err != nil {
+		return "", c.mistake(r.at, err)
+	}
+	out, err := c.endpoint.Run(ctx, command)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return "", c.mistake(r.at, err)
+	case err == nil && out.Code != 0:
+		err = exitError{fmt.Errorf("exit %d: %.300s", out.Code, strings.TrimSpace(string(out.Stderr)+string(out.Stdout)))}
+	}
+	return string(out.Stdout), err
+}
+
+func (c *conn) askDriver(ctx context.Context, call driver.Request) (string, error) {
+	// The observer's questions each have a process, so one that waits delays no other.
+	lane := call.Layer
+	if call.F == serveCall {
+		lane = " " + serveCall
+	}
+	c.mu.Lock()
+	d, closed := c.drivers[lane], c.closed
+	if d == nil && !closed {
+		d = driver.New(driver.Config{
+			Command: c.Driver.Run, Dir: c.dir, Ports: c.Driver.Ports, Patience: c.Driver.Patience.Std(), Dial: c.endpoint.Dial,
+			Broke: func(err error) { _ = c.mistake("driver", err) },
+		})
+		c.drivers[lane] = d
+	}
+	c.mu.Unlock()
+	if closed {
+		return "", workloads.Definite(net.ErrClosed)
+	}
+	call.Node, call.Address, call.Settings = c.endpoint.Node.Name, c.endpoint.Node.Addr, c.settings
+	return d.Ask(ctx, call)
+}

@@ -1,0 +1,110 @@
+package custom
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/sunder-harness/sunder/internal/yamlfile"
+)
+
+// fillIn gives defaults to what the file leaves out.
+func (d *description) fillIn() {
+	t := &d.Timing
+	orElse := func(field *yamlfile.Duration, usual time.Duration) { *field = cmp.Or(*field, yamlfile.Duration(usual)) }
+	orElse(&t.Deadline, 30*time.Second)
+	orElse(&t.Window, 6*time.Second)
+	orElse(&t.Poll, 500*time.Millisecond)
+	orElse(&t.Patience, 700*time.Millisecond)
+	orElse(&t.TimeLimit, 20*time.Second)
+	orElse(&t.ShortFault, min(2*time.Second, cmp.Or(t.LongFault.Std(), time.Hour)))
+	orElse(&t.LongFault, 3*t.ShortFault.Std())
+	orElse(&t.Operation, 2*time.Second)
+	orElse(&t.Request, 3*time.Second)
+	t.Rate, d.Nodes = cmp.Or(t.Rate, 100), cmp.Or(d.Nodes, 3)
+	if d.Driver != nil {
+		orElse(&d.Driver.Patience, 15*time.Second)
+	}
+	for i := range d.Programs {
+		if p := &d.Programs[i]; p.Package+p.Archive+p.Image+p.Path == "" {
+			p.Command = cmp.Or(p.Command, p.Name)
+		}
+	}
+	for i := range d.Views {
+		d.Views[i].fillIn()
+	}
+	d.Identify.orPick(&pick{}, &pick{At: "value"})
+	d.Join.orPick(nil, optional("value"))
+	if r := d.Register; r != nil {
+		r.Read.orPick(&pick{}, &pick{At: "value"})
+		if c := r.CAS; c != nil && c.byDriver() && c.Swapped == nil {
+			c.Swapped, c.Found = &pick{At: "swapped"}, cmp.Or(c.Found, &pick{At: "value"})
+		}
+	}
+	if d.Set != nil {
+		d.Set.Read.orPick(&pick{At: "*"}, &pick{At: "value.*"})
+	}
+}
+
+func (q *query) orPick(plain, byDriver *pick) {
+	switch {
+	case q == nil || q.Value != nil:
+	case q.byDriver():
+		q.Value = byDriver
+	default:
+		q.Value = plain
+	}
+}
+
+func (v *view) fillIn() {
+	v.Layer = cmp.Or(v.Layer, "cluster")
+	if !v.byDriver() {
+		return
+	}
+	v.Members = cmp.Or(v.Members, &pick{At: "members.*"})
+	for key, field := range map[string]**pick{
+		"id": &v.ID, "name": &v.Name, "address": &v.Address, "status": &v.Status, "role": &v.Role, "leader": &v.Leader, "term": &v.Term,
+	} {
+		*field = cmp.Or(*field, optional(key))
+	}
+}
+
+// requests lists the requests that the file gives, and tells each its place.
+func (d *description) requests() (clients, others []*request) {
+	note := func(list *[]*request, at string, r *request) {
+		if r != nil {
+			r.at, *list = at, append(*list, r)
+		}
+	}
+	note(&others, "serve", d.Serve)
+	note(&others, "identify", d.Identify.asked())
+	note(&others, "join", d.Join.asked())
+	note(&others, "promote", d.Promote)
+	note(&others, "readdress", d.Readdress)
+	note(&others, "leave", d.Leave)
+	note(&others, "remove", d.Remove)
+	note(&others, "move-leader", d.MoveLeader)
+	for i := range d.Views {
+		note(&others, fmt.Sprintf("views.%d", i), &d.Views[i].request)
+		note(&others, fmt.Sprintf("views.%d.leader-by", i), d.Views[i].LeaderBy)
+	}
+	if r := d.Register; r != nil {
+		note(&clients, "register.read", r.Read.asked())
+		note(&clients, "register.write", r.Write)
+		if r.CAS != nil {
+			note(&clients, "register.cas", &r.CAS.request)
+		}
+	}
+	if s := d.Set; s != nil {
+		note(&clients, "set.add", s.Add)
+		note(&clients, "set.read", s.Read.asked())
+	}
+	return clients, others
+}
+
+func (q *query) asked() *request {
+	if q == nil {
+		return nil
+	}
+	return &q.request
+}

@@ -1,0 +1,145 @@
+package driver
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"os"
+	"os/exec"
+	"slices"
+	"syscall"
+
+	"github.com/vishvananda/netlink"
+	"golang.org/x/sys/unix"
+)
+
+const (
+	// portsVariable marks the copy of this program that prepares a driver's namespace.
+	portsVariable = "SUNDER_DRIVER_PORTS"
+	// handBack is the descriptor on which that copy sends its listeners.
+	handBack = 3
+)
+
+// An unprivileged Go process cannot enter its child's namespaces, so a copy of
+// it works inside and then becomes the driver. That happens here and not in
+// main, so that any program that can load a system's file can run its driver.
+func init() {
+	if ports, ok := os.LookupEnv(portsVariable); ok {
+		fmt.Fprintln(os.Stderr, become(ports))
+		os.Exit(1)
+	}
+}
+
+// startConfined starts the command in a network of its own, and returns a
+// listener for each port, at which its connections to any address arrive.
+// After an error the command has been reaped.
+func startConfined(ctx context.Context, cmd *exec.Cmd, ports []uint16) ([]net.Listener, error) {
+	ports = slices.Compact(slices.Sorted(slices.Values(ports)))
+	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return nil, os.NewSyscallError("socketpair", err)
+	}
+	ours, theirs := os.NewFile(uintptr(pair[0]), "listeners"), os.NewFile(uintptr(pair[1]), "listeners")
+	defer discard(ours)
+	list, _ := json.Marshal(ports) // plain data cannot fail
+	cmd.Path, cmd.ExtraFiles, cmd.Env = "/proc/self/exe", []*os.File{theirs}, append(cmd.Env, portsVariable+"="+string(list))
+	cmd.SysProcAttr = &syscall.SysProcAttr{
+		// As the first process of a namespace, it takes all that it started with it.
+		Cloneflags:  unix.CLONE_NEWUSER | unix.CLONE_NEWNET | unix.CLONE_NEWPID,
+		UidMappings: []syscall.SysProcIDMap{{HostID: os.Geteuid(), Size: 1}},
+		GidMappings: []syscall.SysProcIDMap{{HostID: os.Getegid(), Size: 1}},
+		// An interrupt at the terminal is for the controller to handle.
+		Setsid: true,
+	}
+	err = cmd.Start()
+	if discard(theirs); err != nil {
+		return nil, fmt.Errorf("%w (it needs user namespaces: see sunder doctor)", err)
+	}
+	defer context.AfterFunc(ctx, func() { _ = cmd.Process.Kill() })()
+	var listeners []net.Listener
+	for range ports {
+		l, err := receive(pair[0])
+		if err != nil {
+			for _, l := range listeners {
+				discard(l)
+			}
+			_ = cmd.Process.Kill()
+			_ = cmd.Wait() // its standard error says why
+			return nil, err
+		}
+		listeners = append(listeners, l)
+	}
+	return listeners, nil
+}
+
+func receive(socket int) (net.Listener, error) {
+	control := make([]byte, unix.CmsgSpace(4))
+	_, n, _, _, err := unix.Recvmsg(socket, make([]byte, 1), control, unix.MSG_CMSG_CLOEXEC)
+	if errors.Is(err, unix.EINTR) {
+		return receive(socket)
+	}
+	if err != nil {
+		return nil, os.NewSyscallError("recvmsg", err)
+	}
+	messages, err := unix.ParseSocketControlMessage(control[:n])
+	if err != nil || len(messages) != 1 {
+		return nil, errors.New("it did not come up")
+	}
+	descriptors, err := unix.ParseUnixRights(&messages[0])
+	if err != nil {
+		return nil, err
+	}
+	file := os.NewFile(uintptr(descriptors[0]), "listener")
+	defer discard(file)
+	return net.FileListener(file)
+}
+
+// become makes every address local, hands the listeners back, and executes the
+// driver. It returns only with an error.
+func become(list string) error {
+	var ports []uint16
+	if err := errors.Join(json.Unmarshal([]byte(list), &ports), os.Unsetenv(portsVariable)); err != nil {
+		return err
+	}
+	path, err := exec.LookPath(os.Args[0])
+	if err != nil {
+		return err
+	}
+	loopback, err := netlink.LinkByName("lo")
+	if err == nil {
+		err = netlink.LinkSetUp(loopback)
+	}
+	if err == nil {
+		err = netlink.RouteAdd(&netlink.Route{
+			LinkIndex: loopback.Attrs().Index, Dst: &net.IPNet{IP: net.IPv4zero.To4(), Mask: net.CIDRMask(0, 32)},
+			Table: unix.RT_TABLE_LOCAL, Type: unix.RTN_LOCAL, Scope: netlink.SCOPE_HOST,
+		})
+	}
+	if err != nil {
+		return fmt.Errorf("make the driver's network: %w", err)
+	}
+	for _, port := range ports {
+		if err := offer(port); err != nil {
+			return err
+		}
+	}
+	unix.CloseOnExec(handBack)
+	return fmt.Errorf("execute %s: %w", path, unix.Exec(path, os.Args, os.Environ()))
+}
+
+func offer(port uint16) error {
+	l, err := net.ListenTCP("tcp4", net.TCPAddrFromAddrPort(netip.AddrPortFrom(netip.IPv4Unspecified(), port)))
+	if err != nil {
+		return err
+	}
+	defer discard(l)
+	file, err := l.File()
+	if err != nil {
+		return err
+	}
+	defer discard(file)
+	return os.NewSyscallError("sendmsg", unix.Sendmsg(handBack, []byte{0}, unix.UnixRights(int(file.Fd())), nil, 0))
+}
