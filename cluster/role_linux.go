@@ -17,6 +17,8 @@ func play(role string) error {
 			return fmt.Errorf("%s=stdio is only for the first process of a container that sunder made", wire.RoleVariable)
 		}
 		return agent.Serve(stdio{os.Stdin, os.Stdout}, agent.Config{Version: Version()})
+	case SocketRole:
+		return serveSocket()
 	case agent.ActivateRole:
 		return agent.Activate()
 	case agent.ReaderRole:

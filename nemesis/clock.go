@@ -101,7 +101,7 @@ func (c *clockJump) skew(ctx context.Context, s *step, period time.Duration) err
 func (s *step) setSkew(ctx context.Context, skew cluster.Skew) error {
 	return s.probeEach(func(nd *node) (string, error) {
 		read, err := nd.SetSkew(ctx, skew)
-		return fmt.Sprintf("a process on %s reads its clock %s", nd.slot, offset(read.Round(time.Millisecond)).direction()), err
+		return fmt.Sprintf("a process on %s reads its clock about %s", nd.slot, offset(read.Round(time.Millisecond)).direction()), err
 	})
 }
 

@@ -65,8 +65,8 @@ func (r *reader) next() (time.Time, error) {
 	return time.Unix(0, nanoseconds), err
 }
 
-// confirm has the process read its clock between two readings of the true one.
-// It returns the offset so measured, or an error if that cannot be the one wanted.
+// confirm has the process read its clock between two readings of the true one,
+// which bound its offset. It returns their middle, or an error if they rule out the one wanted.
 func (r *reader) confirm(want time.Duration) (time.Duration, error) {
 	before := time.Now()
 	discard(r.input)
@@ -78,7 +78,7 @@ func (r *reader) confirm(want time.Duration) (time.Duration, error) {
 	if want < least || want > most {
 		return 0, fmt.Errorf("a process reads the clock %v off, and not %v", most, want)
 	}
-	return most, nil
+	return least + (most-least)/2, nil
 }
 
 func (r *reader) close() {
