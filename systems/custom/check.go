@@ -15,7 +15,7 @@ import (
 
 var (
 	errNotText = errors.New(`expected text: put quotes around a value that begins with "{" or holds ": "`)
-	notInName  = regexp.MustCompile(`[^a-z0-9._-]+`)
+	notInName  = regexp.MustCompile(`[^\pL\pN._-]+`)
 	fileName   = regexp.MustCompile(`^\w[\w.+-]*$`)
 )
 

@@ -1,0 +1,83 @@
+package custom_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/sunder-harness/sunder/checkers"
+	"github.com/sunder-harness/sunder/harness"
+	"github.com/sunder-harness/sunder/harness/replay"
+	"github.com/sunder-harness/sunder/harness/sundertest"
+	"github.com/sunder-harness/sunder/internal/trust"
+	"github.com/sunder-harness/sunder/systems/custom"
+)
+
+func TestMain(m *testing.M) { sundertest.Main(m) }
+
+// folder writes files, given as names and contents in turn.
+func folder(t *testing.T, files ...string) string {
+	t.Helper()
+	dir := t.TempDir()
+	for i := 0; i < len(files); i += 2 {
+		if err := os.WriteFile(filepath.Join(dir, files[i]), []byte(files[i+1]), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return dir
+}
+
+func TestTheStarterRunsAsItIs(t *testing.T) {
+	t.Parallel()
+	dir := folder(t, "mine.yaml", custom.Starter())
+	sundertest.Pass(t, "time-limit: 3s\nsystem: "+filepath.Join(dir, "mine.yaml"), harness.Options{})
+}
+
+// standInSystem has idle nodes, and leaves everything to its driver.
+const standInSystem = `programs: [sleep]
+processes: {run: [sleep, 600]}
+driver: {run: [sh, driver.sh], ports: [80], patience: PATIENCE}
+serve: driver
+views: driver
+set: {add: driver, read: driver}
+`
+
+func TestABrokenDriverEndsTheRunAsAnError(t *testing.T) {
+	for name, c := range map[string]struct{ script, patience, want string }{
+		"crash":   {"exit 7", "1m", "exit status 7"},
+		"garbage": {"echo hello; sleep 600", "1m", `printed "hello", which is no answer`},
+		"hang":    {"sleep 600", "5s", "hangs"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			dir := folder(t, "Broken.yaml", strings.Replace(standInSystem, "PATIENCE", c.patience, 1), "driver.sh", "echo last words >&2; read request; "+c.script)
+			r := sundertest.Run(t, "nodes: 1\nsystem: "+filepath.Join(dir, "Broken.yaml"), harness.Options{})
+			if r.Verdict != checkers.Error || !strings.Contains(r.Reasons[0], c.want) || !strings.Contains(r.Reasons[0], "last words") {
+				t.Fatalf("got %s for %q", r.Verdict, r.Reasons)
+			}
+			if err := os.RemoveAll(dir); err != nil {
+				t.Fatal(err)
+			}
+			wantSelfContained(t, r.Dir)
+		})
+	}
+}
+
+// wantSelfContained checks a run folder whose original files are gone.
+func wantSelfContained(t *testing.T, dir string) {
+	saved, err := replay.Open(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := harness.Prepare(saved.Scenario, harness.Options{}); err != nil {
+		t.Errorf("the run cannot be prepared again: %v", err)
+	}
+	kept := filepath.Dir(saved.Scenario.SystemFile())
+	if !trust.Granted(kept) {
+		t.Error("the run's own system is not trusted")
+	}
+	if err := os.Truncate(filepath.Join(kept, "driver.sh"), 1); err != nil || trust.Granted(kept) {
+		t.Errorf("a changed driver is still trusted, or was not kept: %v", err)
+	}
+}
