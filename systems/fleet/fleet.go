@@ -113,5 +113,6 @@ func (a *adapter) Rules() history.Rules {
 		EvictsUnreachable: true,
 		// fleetd answers 503 until it has registered its machine.
 		ServingAdmits: true,
+		Noun:          "machine",
 	}
 }
