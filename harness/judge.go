@@ -14,11 +14,15 @@ import (
 )
 
 // Judge checks a run's history with the checkers of its workloads, and those of
-// membership and replicas. Of the options it needs only Systems, Workloads and Budget.
+// membership and replicas. Of the options it needs only Systems, Workloads,
+// Checkers and Budget.
 func Judge(ctx context.Context, h *history.History, o Options) checkers.Judgement {
 	all := []checkers.Checker{membership.Checker(), replicas.Checker(), revisions.Scripted(nemesis.Scripted), checkers.Func(requestsAnswered)}
 	for _, name := range h.Header.Workloads {
 		all = append(all, o.checkerOf(name))
+	}
+	for _, own := range o.Checkers {
+		all = append(all, own)
 	}
 	j := checkers.Judge(ctx, h, all...)
 	j.Properties = merge(j.Properties)
@@ -76,6 +80,9 @@ func (o Options) properties() []string {
 				names = append(names, name)
 			}
 		}
+	}
+	for _, own := range o.Checkers {
+		names = append(names, own.Properties...)
 	}
 	return names
 }

@@ -92,7 +92,7 @@ func (l *load) client(ctx, going context.Context, workload string, i int, rng *r
 }
 
 func (l *load) session(workload string, node history.Identity) *workloads.Session {
-	return l.recorder.Session(workload, node.Node, l.adapter.Connect(systems.Endpoint{Node: node, Dial: l.network.Dial}))
+	return l.recorder.Session(workload, node.Node, l.adapter.Connect(systems.Endpoint{Node: node, Dial: l.network.Dial, Abort: l.abort}))
 }
 
 func (l *load) stop() {

@@ -54,11 +54,13 @@ func Prepare(scenario *plan.Scenario, o Options) (*Job, error) {
 
 func (j *Job) findSystem() (err error) {
 	sc := j.Scenario
-	j.system, err = nearest.Find("system", sc.System, j.options.Systems, func(s systems.System) string { return s.Name })
+	j.system, err = j.options.FindSystem(sc)
 	if err != nil {
 		return sc.ErrorAt("system", err)
 	}
-	sc.Format, sc.System = plan.Format, j.system.Name
+	if sc.Format = plan.Format; sc.SystemFile() == "" {
+		sc.System = j.system.Name
+	}
 	if len(sc.Nodes) == 0 {
 		sc.Nodes = j.system.Nodes
 	}
@@ -118,7 +120,7 @@ func (j *Job) findWorkloads() error {
 		}
 		w, err := nearest.Find("workload", string(name), all, func(w workloads.Workload) string { return w.Name })
 		if err == nil && !w.Fits(conn) {
-			err = fmt.Errorf("%s cannot serve the workload %q", sc.System, name)
+			err = fmt.Errorf("%s cannot serve the workload %q", j.system.Name, name)
 		}
 		if err != nil {
 			return sc.ErrorAt("workload", err)
@@ -153,11 +155,11 @@ func (j *Job) plan() (err error) {
 		sc.TimeLimit = cmp.Or(sc.TimeLimit, plan.Duration(j.system.Pace.TimeLimit))
 	}
 	if j.options.Faults != nil {
-		if sc.Steps, err = plan.Generate(sc, j.options.Faults, subject, nemesis.Kinds()); err != nil {
+		if sc.Steps, err = plan.Generate(sc, j.options.Faults, subject, j.options.Kinds()); err != nil {
 			return err
 		}
 	}
-	if j.layout, err = plan.Validate(sc, subject, nemesis.Kinds()); err != nil {
+	if j.layout, err = plan.Validate(sc, subject, j.options.Kinds()); err != nil {
 		return err
 	}
 	if sc.Concurrency == 0 {

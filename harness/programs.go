@@ -57,7 +57,7 @@ func (j *Job) findVersion() (err error) {
 // findImage turns to upstream's image where nothing else was asked for.
 func (j *Job) findImage() error {
 	main, runtime := j.system.Programs[0], j.options.Runtime
-	if _, supplied := j.supplied[main.Name]; supplied || j.options.Image != "" || main.Image == nil || runtime == nil {
+	if _, supplied := j.supplied[main.Name]; supplied || j.options.Image != "" || main.Image == nil || runtime == nil || j.options.Stock != nil {
 		return nil
 	}
 	image := main.Image(j.Scenario.Version)
@@ -118,6 +118,9 @@ type place struct{ file, inImage string }
 
 // fetch gets each of the system's programs for each version that the plan uses.
 func (j *Job) fetch(ctx context.Context) (*programs, error) {
+	if j.options.Stock != nil {
+		return j.fromStock(j.options.Stock)
+	}
 	first := j.Scenario.Version
 	all := &programs{places: map[release]place{}}
 	for _, version := range slices.Concat([]string{first}, j.layout.Versions) {
@@ -177,11 +180,14 @@ func (j *Job) obtain(ctx context.Context, p systems.Program, version string) (hi
 		binary, err = cache.Download(ctx, p.Name, server.Version, server.Origin, p.Name)
 	case p.Command != "":
 		binary, err = servers.Command(p.Name, p.Command)
-		server.Source, server.Origin = "binary", binary.Path
+		if server.Source, server.Origin = "binary", binary.Path; !j.companion(p) {
+			// The system itself names it, so no flag is needed to run it again.
+			server.Source = "command"
+		}
 	default:
 		err = fmt.Errorf("there is no way to get %s %s: pass --binary %s=PATH, or --image", p.Name, server.Version, p.Name)
 	}
-	if err == nil && server.Source == "binary" && j.companion(p) {
+	if err == nil && (server.Source == "command" || server.Source == "binary" && j.companion(p)) {
 		server.Version = cmp.Or(versionIn(askVersion(ctx, p, binary)), unknownVersion)
 	}
 	server.Digest = binary.Digest

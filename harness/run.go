@@ -34,6 +34,7 @@ type run struct {
 	file     io.Writer
 	logger   *zap.Logger
 
+	abort   func(error)
 	network cluster.Network
 	log     *history.Writer
 	board   *nemesis.Board
@@ -45,6 +46,7 @@ type run struct {
 func (r *run) execute(parent context.Context) (leftovers, err error) {
 	ctx, abort := context.WithCancelCause(parent)
 	defer abort(nil)
+	r.abort = abort
 	programs, failure := r.fetch(ctx)
 	if failure == nil {
 		failure = r.create(ctx, programs)
@@ -94,7 +96,7 @@ func (r *run) create(ctx context.Context, programs *programs) (err error) {
 func (j *Job) header(name string, programs *programs) history.Header {
 	sc := j.Scenario
 	h := history.Header{
-		Run: name, Sunder: cluster.Version(), System: sc.System, Runtime: j.options.Runtime.Name(),
+		Run: name, Sunder: cluster.Version(), System: j.system.Name, Runtime: j.options.Runtime.Name(),
 		Scenario: sc.Name, Seed: *sc.Seed, Nodes: j.layout.Names(), Rules: j.adapter.Rules(), Require: sc.Require,
 	}
 	if programs != nil {
@@ -144,7 +146,7 @@ func (r *run) supervise(ctx context.Context, abort func(error), programs *progra
 		}
 	}
 	if r.options.Keep {
-		r.tellAddresses()
+		r.tellKept(ctx, programs)
 	}
 	return err
 }
@@ -197,11 +199,3 @@ func (r *run) phases(ctx context.Context) error {
 }
 
 func (r *run) enter(phase history.Phase) { r.log.Append(history.Event{Phase: phase}) }
-
-func (r *run) tellAddresses() {
-	for _, name := range r.layout.Names() {
-		if id, _, running := r.nemesis.Running(name); running {
-			r.options.tell(fmt.Sprintf("%s is kept at %s until sunder clean", name, id.Addr))
-		}
-	}
-}

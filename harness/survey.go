@@ -22,7 +22,8 @@ var surveys = struct {
 // fails altogether rules out nothing: that is no fault of the input, and the
 // run will report it.
 func (o Options) lacks(feature cluster.Feature) error {
-	if o.Runtime == nil {
+	// Nodes that were made ahead serve one run, and a survey would use them up.
+	if o.Runtime == nil || o.Stock != nil {
 		return nil
 	}
 	surveys.Lock()

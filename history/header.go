@@ -19,13 +19,15 @@ type Header struct {
 	Rules     Rules    `json:"rules"`
 	// Require lists patterns that some Match must carry for a pass to count.
 	Require []string `json:"require,omitempty"`
+	// NoSpare means that the runtime had no slot left for the final join.
+	NoSpare bool `json:"no_spare,omitempty"`
 }
 
 // Server says which program ran.
 type Server struct {
 	Name    string `json:"name"`
 	Version string `json:"version"`
-	// Source is "module", "binary" or "image", and Origin names which one.
+	// Source is "module", "binary", "command" or "image", and Origin names which one.
 	Source string `json:"source"`
 	Origin string `json:"origin,omitempty"`
 	Digest string `json:"digest"`

@@ -33,7 +33,8 @@ type View struct {
 	// is not an empty list.
 	Members []Member `json:"members,omitempty"`
 	// Leader is the ID of the member that the observer follows, if the layer has
-	// leaders. Term is 0 where the system does not tell it.
+	// leaders. It is the name where members have no IDs. Term is 0 where the system
+	// does not tell it.
 	Leader string `json:"leader,omitempty"`
 	Term   uint64 `json:"term,omitempty"`
 	Error  string `json:"error,omitempty"`

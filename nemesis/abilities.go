@@ -38,16 +38,14 @@ func abilitiesOf(system systems.System, adapter systems.Adapter) abilities {
 		evicting:     adapter.Rules().EvictsUnreachable,
 		handingOver:  is[systems.LeaderMover](conn),
 		electing:     is[systems.LeaderMover](conn) || len(system.Ports) > 0,
+		plan.Growing: !system.Fixed,
 		choosingIDs:  system.NewID != nil,
 		writing:      is[workloads.Register](conn),
 		storing:      is[workloads.Store](conn),
 	}
 }
 
-func is[T any](conn systems.Conn) bool {
-	_, ok := conn.(T)
-	return ok
-}
+func is[T any](conn systems.Conn) bool { return workloads.Has[T](conn) }
 
 // joinsInTurn reports whether the node must not join while another one does.
 func (n *Nemesis) joinsInTurn(nd *node) bool {

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/nemesis/plan"
 )
 
 // Heal gives the cluster every chance to be whole again: it undoes the faults,
@@ -82,6 +83,9 @@ func (n *Nemesis) giveUp(ctx context.Context) error {
 
 // CanJoin adds a fresh node, in the last slot, and records whether it came to serve.
 func (n *Nemesis) CanJoin(ctx context.Context) error {
+	if !n.can[plan.Growing] {
+		return nil
+	}
 	nd := n.nodes[len(n.nodes)-1]
 	var r recipe
 	if leader := n.leader(); leader != nil {

@@ -62,6 +62,8 @@ type state struct {
 	downBy, pausedBy int
 	// asked excuses the exits of this boot, and permit those of any boot.
 	asked, permit permit
+	// full excuses them while the disk is full, whatever other steps permit.
+	full permit
 	// busy keeps symbolic targets off a node in the middle of a change.
 	busy bool
 	// damaged means that the node may be unable to rejoin, and must then be replaced.

@@ -1,6 +1,7 @@
 package nemesis
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,7 +51,7 @@ func (n *Nemesis) launch(ctx context.Context, s *step, nd *node) error {
 			st.processes = append(st.processes, p.Name)
 		}
 		st.downBy, st.pausedBy, st.asked, st.wiped = 0, 0, permit{}, false
-		st.conn = n.cfg.Adapter.Connect(systems.Endpoint{Node: st.Identity, Dial: nd.Dial})
+		st.conn = n.cfg.Adapter.Connect(systems.Endpoint{Node: st.Identity, Dial: nd.Dial, Run: nd.Run, Abort: n.cfg.Abort})
 		self = st.Identity
 	})
 	n.cfg.Log.Append(history.Event{Identity: &self})
@@ -62,7 +63,7 @@ func (n *Nemesis) launch(ctx context.Context, s *step, nd *node) error {
 			return fmt.Errorf("start %s on %s: %w", p.Name, nd.slot, err)
 		}
 	}
-	if identifier, ok := nd.get().conn.(systems.Identifier); ok && self.ID == "" {
+	if identifier, ok := nd.get().conn.(systems.Identifier); ok && self.ID == "" && is[systems.Identifier](nd.get().conn) {
 		n.tasks.Go(func() { n.learnID(nd, self.Boot, identifier) })
 	}
 	return nil
@@ -232,7 +233,7 @@ func (n *Nemesis) exited(nd *node, e cluster.Exit) {
 	nd.set(func(st *state) {
 		excuse := st.asked
 		if excuse.reason == "" {
-			excuse, exit.Tail = st.permit, end.lines
+			excuse, exit.Tail = cmp.Or(st.full, st.permit), end.lines
 			failed := e.Code != 0 || e.Signal != ""
 			restart = failed && n.supervised(nd) && st.standing == member && st.restarts < maxRestarts
 			// A founder that gives up before its first word objects to its

@@ -59,7 +59,7 @@ func (n *Nemesis) EndRequests(ctx context.Context) {
 
 // session connects as a client does, so a cut from the clients applies to it.
 func (n *Nemesis) session(workload string, nd *node) *workloads.Session {
-	conn := n.cfg.Adapter.Connect(systems.Endpoint{Node: nd.get().Identity, Dial: n.cfg.Network.Dial})
+	conn := n.cfg.Adapter.Connect(systems.Endpoint{Node: nd.get().Identity, Dial: n.cfg.Network.Dial, Abort: n.cfg.Abort})
 	return n.script.recorder.Session(workload, nd.slot, conn)
 }
 

@@ -193,7 +193,7 @@ func leaveTask(ctx context.Context, s *step, nd *node) error {
 	nd.set(func(st *state) { st.permit = permit{step: s.id(), reason: "it was asked to leave"} })
 	st := nd.get()
 	leaver, ok := st.conn.(systems.Leaver)
-	if !ok {
+	if !ok || !s.n.can[leaving] {
 		return nil
 	}
 	p := s.part("leave")

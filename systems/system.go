@@ -47,6 +47,9 @@ type System struct {
 	// NewID makes a member ID from random bytes. It is nil where the system
 	// chooses IDs itself and keeps them in its data.
 	NewID func(random [16]byte) string
+	// Fixed means that the members are settled when the cluster first starts. No
+	// step may add a node, and nor does the end of a run.
+	Fixed bool
 	// Learners means that a node can join without a vote and be promoted later.
 	Learners bool
 	// RemovedMayReturn means that the system takes a removed member in again if
@@ -55,6 +58,10 @@ type System struct {
 	// Succeeds means that a new node takes a dead member's place by starting
 	// with Launch.Replaces, and that nothing is removed beforehand.
 	Succeeds bool
+
+	// Save, if set, copies the files that describe the system into a new folder,
+	// and returns the name of the one to load.
+	Save func(dir string) (string, error)
 
 	// Configure checks the settings and returns the adapter for one run.
 	Configure func(Config) (Adapter, error)
@@ -126,6 +133,14 @@ type Adapter interface {
 	Connect(Endpoint) Conn
 }
 
+// Serializer is an optional ability of an Adapter, for a system that cannot
+// always take in two nodes at once.
+type Serializer interface {
+	// JoinsInTurn reports whether, at a version, each new node must serve before
+	// the next one starts. That goes for the founders too.
+	JoinsInTurn(version string) bool
+}
+
 // Launch is a node about to start.
 type Launch struct {
 	Self history.Identity
@@ -174,6 +189,12 @@ type File struct {
 type Endpoint struct {
 	Node history.Identity
 	Dial func(ctx context.Context, to netip.AddrPort) (net.Conn, error)
+	// Run runs a command on the node. It is nil for a workload's client, whose
+	// requests must cross the network.
+	Run func(context.Context, cluster.Process) (cluster.Output, error)
+	// Abort ends the run as an error, for a failure that is the adapter's own
+	// and must not be held against the system.
+	Abort func(error)
 }
 
 // DialPort connects to a port of the node.

@@ -65,7 +65,4 @@ func OutcomeOf(err error) history.Outcome {
 	return history.Unknown
 }
 
-func fits[T any](conn io.Closer) bool {
-	_, ok := conn.(T)
-	return ok
-}
+func fits[T any](conn io.Closer) bool { return Has[T](conn) }

@@ -35,6 +35,9 @@ func (w *joinWatcher) observe(m *Monitor, e history.Event) {
 func (w *joinWatcher) outcome(a *audit) outcome {
 	s := w.last.Step
 	if s == nil {
+		if a.history.Header.NoSpare {
+			return outcome{notes: []string{"can-join was left out, since no host was spare for a fresh node"}}
+		}
 		if end := a.history.End(); end != nil && !end.Interrupted && end.Error == "" {
 			return outcome{}
 		}

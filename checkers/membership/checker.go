@@ -52,11 +52,11 @@ func check(ctx context.Context, h *history.History) checkers.Report {
 	)
 	for i, p := range properties {
 		o := a.judge(p, watchers[i])
+		report.Notes = append(report.Notes, o.notes...)
 		if o.status == "" {
 			continue
 		}
 		report.Properties = append(report.Properties, checkers.Property{Name: p.name, Status: o.status, Detail: o.detail})
-		report.Notes = append(report.Notes, o.notes...)
 		if o.status == checkers.Broken {
 			o.finding.Property = p.name
 			findings = append(findings, o.finding)

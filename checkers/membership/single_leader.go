@@ -1,6 +1,7 @@
 package membership
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -104,7 +105,7 @@ func (w *termWatcher) observe(m *Monitor, e history.Event) {
 	n, source := m.node(v.Observer), nodeLayer{v.Observer, v.Layer}
 	before := w.claims[source]
 	delete(w.claims, source)
-	if n == nil || !n.ranSince(v.Began) || v.Term == 0 || !same(v.Leader, n.ID) {
+	if n == nil || !n.ranSince(v.Began) || v.Term == 0 || !same(v.Leader, cmp.Or(n.ID, n.Name)) {
 		return
 	}
 	w.claims[source] = e

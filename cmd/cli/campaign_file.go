@@ -55,9 +55,12 @@ func (p Program) campaignFile(word string) (file *campaign.File, dir string, err
 		return nil, "", err
 	}
 	defer func() { _ = source.Close() }()
-	if file, err = campaign.Parse(word, source); err != nil {
+	if isSystemFile(word) {
+		file = &campaign.File{Runs: []campaign.Entry{{System: []plan.Word{plan.Word(filepath.Base(word))}}}}
+	} else if file, err = campaign.Parse(word, source); err != nil {
 		return nil, "", err
 	}
+	anchorSystems(file.Runs, filepath.Dir(word))
 	file.Name = cmp.Or(file.Name, strings.TrimSuffix(filepath.Base(word), filepath.Ext(word)))
 	return file, filepath.Dir(word), nil
 }

@@ -137,7 +137,7 @@ func (s *session) judgeRun(ctx context.Context, path string, h *history.History,
 	if err != nil {
 		return results.Result{}, nil, err
 	}
-	return results.Summarize(path, h, harness.Judge(ctx, h, harness.Options{Systems: s.Systems, Workloads: s.Workloads, Budget: o.Budget})), h, nil
+	return results.Summarize(path, h, harness.Judge(ctx, h, harness.Options{Systems: s.Systems, Workloads: s.Workloads, Checkers: s.Checkers, Budget: o.Budget})), h, nil
 }
 
 func judgeImported(ctx context.Context, path string, input io.Reader, o imported.Options) (results.Result, *history.History, error) {

@@ -19,6 +19,8 @@ import (
 
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/cluster"
+	"github.com/sunder-harness/sunder/harness"
+	"github.com/sunder-harness/sunder/nemesis"
 	"github.com/sunder-harness/sunder/systems"
 	"github.com/sunder-harness/sunder/workloads"
 )
@@ -34,6 +36,9 @@ type Program struct {
 	Runtimes []cluster.Runtime
 	// Workloads are offered beside the built-in ones.
 	Workloads []workloads.Workload
+	// OwnFaults and Checkers are those of harness.Options.
+	OwnFaults []nemesis.Fault
+	Checkers  []harness.Checker
 	// Scenarios holds the built-in scenarios, each as NAME.yaml, and the built-in
 	// campaigns, each as campaigns/NAME.yaml. It may be nil.
 	Scenarios fs.FS

@@ -71,17 +71,30 @@ func (s *session) replay(c *urfave.Context) error {
 	return worstOf(all)
 }
 
-// openRun reads the run that a command names, and the options to run it with.
-func (s *session) openRun(c *urfave.Context) (*replay.Run, harness.Options, error) {
-	saved, err := replay.Open(c.Args().First())
+// readRun reads the run that a command names, if its flags are enough to run it again.
+func (s *session) readRun(c *urfave.Context) (*replay.Run, error) {
+	saved, err := replay.Open(c.Args().First(), s.OwnFaults...)
+	if err == nil {
+		err = checkTrust(saved)
+	}
 	if err != nil {
-		return nil, harness.Options{}, err
+		return nil, err
 	}
 	// A run folder may come from anyone, so it is never left to name a program to execute.
 	h := saved.History.Header
 	if flags := results.ServerFlags(h.Servers); flags != "" && !c.IsSet("binary") && !c.IsSet("image") && !c.IsSet("version") {
-		return nil, harness.Options{}, fmt.Errorf("the run was made with%s: give that again, or a --version to run in its place", flags)
+		return nil, fmt.Errorf("the run was made with%s: give that again, or a --version to run in its place", flags)
 	}
+	return saved, nil
+}
+
+// openRun reads the run that a command names, and the options to run it with.
+func (s *session) openRun(c *urfave.Context) (*replay.Run, harness.Options, error) {
+	saved, err := s.readRun(c)
+	if err != nil {
+		return nil, harness.Options{}, err
+	}
+	h := saved.History.Header
 	if !c.IsSet("runtime") && !c.IsSet("image") {
 		if _, err := s.runtime(c.Context, h.Runtime, false); err == nil {
 			_ = c.Set("runtime", h.Runtime) // the flag exists

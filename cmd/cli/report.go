@@ -90,7 +90,7 @@ func (s *session) draw(ctx context.Context, folder results.Folder, again bool) (
 		return r, err
 	}
 	if unjudged {
-		r = results.Summarize(folder.Dir, h, harness.Judge(ctx, h, harness.Options{Systems: s.Systems, Workloads: s.Workloads}))
+		r = results.Summarize(folder.Dir, h, harness.Judge(ctx, h, harness.Options{Systems: s.Systems, Workloads: s.Workloads, Checkers: s.Checkers}))
 	}
 	if err := folder.Save(h, r); err != nil {
 		return r, failed{err}

@@ -26,13 +26,14 @@ const mostRepeats = 10000
 func (s *session) runCommand() *urfave.Command {
 	return &urfave.Command{
 		Name:      "run",
-		Usage:     "run a system under random faults, a built-in scenario, or a scenario file",
+		Usage:     "run a system under random faults, a built-in scenario, or a scenario or system file",
 		ArgsUsage: "TARGET",
 		Description: `Exits 0 on a pass, 1 on a violation, 2 on bad input, 3 if inconclusive, 4 on an error.
 
 sunder run etcd
 sunder run etcd --version 3.5.0 --nemesis membership,partition --time-limit 2m
 sunder run consul-stuck-leaving --repeat 10 --parallel 5
+sunder run my-system.yaml --nemesis partition
 sunder run my-scenario.yaml --control`,
 		Flags: append(clusterFlags(),
 			&urfave.StringFlag{Name: "version", Usage: "the server's `VERSION`; beside --binary or --image, what that is"},
@@ -68,8 +69,16 @@ func clusterFlags() []urfave.Flag {
 
 // options reads clusterFlags.
 func (s *session) options(c *urfave.Context) (harness.Options, error) {
+	o, err := s.optionsWithoutRuntime(c)
+	if err == nil {
+		o.Runtime, err = s.runtime(c.Context, c.String("runtime"), o.Image != "")
+	}
+	return o, err
+}
+
+func (s *session) optionsWithoutRuntime(c *urfave.Context) (harness.Options, error) {
 	o := harness.Options{
-		Systems: s.Systems, Workloads: s.Workloads,
+		Systems: s.Systems, Workloads: s.Workloads, OwnFaults: s.OwnFaults, Checkers: s.Checkers,
 		Image: c.String("image"), Agent: c.String("agent"), Out: c.String("out"),
 	}
 	for _, flag := range c.StringSlice("binary") {
@@ -85,9 +94,7 @@ func (s *session) options(c *urfave.Context) (harness.Options, error) {
 	if c.Bool("verbose") {
 		o.Verbose = s.terminal
 	}
-	var err error
-	o.Runtime, err = s.runtime(c.Context, c.String("runtime"), o.Image != "")
-	return o, err
+	return o, nil
 }
 
 // runtime returns the one named, or else the first that works here.

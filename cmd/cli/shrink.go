@@ -150,6 +150,7 @@ func (j *shrinking) text(best shrink.Outcome) []byte {
 	sc.Comment = fmt.Sprintf("%s\nThis shows %s. %s.\nShrunk from the %s of %s.",
 		results.Printable(shown.Summary), shown.Signature, rate, size(j.saved.Scenario), results.Printable(filepath.Base(j.saved.Dir)))
 	sc.Name, sc.Expect = "", []plan.Word{plan.Word(shown.Property)}
+	sc.System = sc.SystemFrom(filepath.Dir(j.file))
 	return sc.Marshal()
 }
 

@@ -15,7 +15,6 @@ import (
 	"strings"
 
 	"github.com/sunder-harness/sunder/harness"
-	"github.com/sunder-harness/sunder/internal/nearest"
 	"github.com/sunder-harness/sunder/nemesis/plan"
 	"github.com/sunder-harness/sunder/systems"
 	"github.com/sunder-harness/sunder/systems/servers"
@@ -91,7 +90,7 @@ func (c *Campaign) Endless() bool {
 }
 
 func (c *Campaign) system(name string) (systems.System, error) {
-	return nearest.Find("system", name, c.harness.Systems, func(s systems.System) string { return s.Name })
+	return c.harness.FindSystem(&plan.Scenario{System: name})
 }
 
 func (c *Campaign) add(e Entry, catalog Catalog) error {
@@ -186,7 +185,7 @@ func (c *Campaign) addCells(e Entry, sc plan.Scenario, version string, workload 
 }
 
 func (c *Campaign) addCell(e Entry, base *plan.Scenario, workload plan.Word) error {
-	system, err := c.system(base.System)
+	system, err := c.harness.FindSystem(base)
 	if err != nil {
 		return err
 	}

@@ -33,7 +33,7 @@ func (c *Campaign) findChoices(cell *cell) error {
 			}
 		}
 	}
-	kinds := nemesis.Kinds()
+	kinds := c.harness.Kinds()
 	for _, word := range orElse(cell.entry.Nemesis, plan.All) {
 		if err := nearest.Check("fault", string(word), plan.Selectors(kinds)...); err != nil || word == plan.None {
 			return err

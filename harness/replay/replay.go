@@ -26,8 +26,8 @@ type Run struct {
 	History  *history.History
 }
 
-// Open reads the run folder at path.
-func Open(path string) (*Run, error) {
+// Open reads the run folder at path, whose plan may use faults of your own.
+func Open(path string, own ...nemesis.Fault) (*Run, error) {
 	folder, err := results.Open(path)
 	if err != nil {
 		return nil, err
@@ -37,7 +37,7 @@ func Open(path string) (*Run, error) {
 		return nil, fmt.Errorf("the run has no plan: %w", err)
 	}
 	r := &Run{Dir: folder.Dir}
-	if r.Scenario, err = plan.Parse(filepath.Join(folder.Dir, "scenario.yaml"), bytes.NewReader(saved), nemesis.Kinds()); err != nil {
+	if r.Scenario, err = plan.Parse(filepath.Join(folder.Dir, "scenario.yaml"), bytes.NewReader(saved), nemesis.Kinds(own...)); err != nil {
 		return nil, err
 	}
 	r.History, err = folder.History()
@@ -60,10 +60,17 @@ func (r *Run) Pinned() (*plan.Scenario, int) {
 	return r.Scenario.Pinned(chosen)
 }
 
-// Suspects returns the positions, from 0, of the plan's steps that began last
-// before a finding's interval began, and before it ended.
+// Suspects returns the positions, from 0, of the plan's steps that are likeliest
+// to have caused a finding: the last one in its evidence, and those that began
+// last before its interval began and before it ended.
 func (r *Run) Suspects(f checkers.Finding) []int {
 	var suspects []int
+	// An eventual property's interval begins at the heal, long after the cause.
+	for _, i := range slices.Sorted(slices.Values(f.Evidence)) {
+		if events := r.History.Events; i >= 0 && i < len(events) && events[i].Step != nil && events[i].Step.Plan > 0 {
+			suspects = []int{events[i].Step.Plan - 1}
+		}
+	}
 	for _, moment := range []time.Duration{f.From, f.To} {
 		last := -1
 		for _, e := range r.History.Events {

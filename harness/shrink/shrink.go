@@ -21,7 +21,7 @@ import (
 
 const (
 	// risk is the accepted chance of rejecting a candidate that still fails.
-	risk = 0.1
+	risk = 0.15
 	// mostTrials keeps a rare failure from spending the budget on one candidate.
 	mostTrials = 10
 	// samples is how many runs the first estimate of the rate rests on.
@@ -128,7 +128,12 @@ func (s *search) trials() int {
 	}
 	// Laplace's estimate, so that three failures of three do not count as certainty.
 	rate := float64(s.seen.Shown+1) / float64(s.seen.Runs+2)
-	return min(mostTrials, int(math.Ceil(math.Log(risk)/math.Log(1-rate))))
+	n := 1
+	// The chance that n passes come before the second failure.
+	for n < mostTrials && math.Pow(1-rate, float64(n))*(1+float64(n)*rate) > risk {
+		n++
+	}
+	return n
 }
 
 // improve makes the first candidate that fails the best.
@@ -140,9 +145,17 @@ func (s *search) improve(ctx context.Context, stages iter.Seq[[]plan.Candidate])
 		stage = slices.DeleteFunc(stage, func(c plan.Candidate) bool {
 			return s.misses[c.Change] >= s.trials() || s.Runner.Check(c.Scenario) != nil
 		})
-		if winner, proof := s.race(ctx, stage); proof != nil {
-			s.seen.Shown++
-			s.seen.Runs += 1 + s.misses[winner.Change]
+		for winner, proof := s.race(ctx, stage); proof != nil; winner, proof = s.race(ctx, stage) {
+			shown := 1
+			// A small gain is not worth a scenario that failed by luck.
+			if s.best.Proof != nil && len(s.best.Scenario.Steps)-len(winner.Scenario.Steps) <= 1 {
+				if _, again := s.race(ctx, []plan.Candidate{winner}); again == nil {
+					continue
+				}
+				shown++
+			}
+			s.seen.Shown += shown
+			s.seen.Runs += shown + s.misses[winner.Change]
 			delete(s.misses, winner.Change)
 			s.best.Scenario, s.best.Proof = winner.Scenario, proof
 			return true, s.Improved(s.best, winner.Change)

@@ -8,11 +8,15 @@ import (
 	"time"
 )
 
-// Word is a name that is read in any letter case and kept in lower case.
+// Word is a name that is read in any letter case and kept in lower case. Only
+// the name of a YAML file stays as it was written.
 type Word string
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (w *Word) UnmarshalText(text []byte) error {
+	if *w = Word(strings.TrimSpace(string(text))); IsFile(string(*w)) {
+		return nil
+	}
 	*w = Word(strings.ToLower(strings.Join(strings.Fields(string(text)), " ")))
 	return nil
 }

@@ -21,7 +21,8 @@ type Draft struct {
 	// Room is how many spare slots are left. An episode takes what it uses.
 	Room int
 
-	names int
+	names    int
+	exposing []Kind
 }
 
 // maxSpares keeps a long plan from idling dozens of containers.
@@ -88,6 +89,13 @@ func Generate(sc *Scenario, words []Word, subject Subject, kinds []Kind) ([]Step
 		}
 	}
 	d.Founders, d.Room = d.Voters, min(maxSpares, MaxNodes-len(layout.Slots))
+	if subject.Slots > 0 {
+		d.Room = max(0, min(d.Room, subject.Slots-len(layout.Slots)))
+	}
+	if !d.Can(Growing) {
+		d.Room = 0
+	}
+	d.exposing = slices.DeleteFunc(slices.Clone(kinds), func(k Kind) bool { return !k.Exposes })
 	pools, err := d.pools(words, kinds)
 	if err != nil {
 		return nil, err
@@ -199,8 +207,8 @@ func (d *Draft) episode(pool, all []Kind) ([]Step, time.Duration) {
 	}
 	last := &steps[len(steps)-1]
 	onOneNode := d.Voters >= before.Voters && before.Room-d.Room <= 1 && !slices.Contains(last.aim(), All)
-	if kind.Changes && !kind.OperatorError && onOneNode && d.Rand.IntN(3) > 0 {
-		steps = append(steps, d.sequel(last, all)...)
+	if kind.Changes && !kind.OperatorError && !kind.Exposes && onOneNode && d.Rand.IntN(3) > 0 {
+		steps = append(steps, d.sequel(last, Pick(d, all, d.exposing))...)
 	}
 	return steps, d.estimate(steps...)
 }

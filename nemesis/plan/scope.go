@@ -13,6 +13,9 @@ import (
 // to follow "cannot": "promote a learner".
 type Ability string
 
+// Growing is the ability that a step needs in order to use a spare slot.
+const Growing Ability = "add a node to a running cluster"
+
 // Subject is what a plan needs to know of the system and runtime under test.
 type Subject struct {
 	System string
@@ -20,6 +23,8 @@ type Subject struct {
 	Kinds []string
 	// Ports are those on which nodes talk to each other.
 	Ports []uint16
+	// Slots, if not 0, is the most that the runtime has. A generated plan fits them.
+	Slots int
 	// Lacks returns nil if the ability is there, and otherwise says why not.
 	Lacks func(Ability) error
 	// Version brings a version to its one spelling, or says why it is none.
@@ -106,6 +111,9 @@ func (s *Scope) Step(id Word) error {
 
 // Spares claims unused slots for the step.
 func (s *Scope) Spares(count int) error {
+	if err := s.Need(Growing); err != nil {
+		return err
+	}
 	if count < 1 || count > MaxNodes-len(s.layout.Slots) {
 		return fmt.Errorf("%d new nodes do not fit: a step adds at least 1, and a run has at most %d, spares included", count, MaxNodes)
 	}

@@ -41,7 +41,8 @@ func (c Cache) Build(ctx context.Context, name, pkg, version string, companions 
 		if len(companions) > 0 {
 			steps = append(steps, step{"fetching the source of", append([]string{"get"}, companions...)})
 		}
-		steps = append(steps, step{"compiling", []string{"build", "-trimpath", "-ldflags=-s -w", "-o", out, pkg}})
+		// Old servers reach into the standard library in ways that the linker now refuses.
+		steps = append(steps, step{"compiling", []string{"build", "-trimpath", "-ldflags=-s -w -checklinkname=0", "-o", out, pkg}})
 		for _, step := range steps {
 			doing := step.doing + " " + e.String()
 			stop := c.report(func() string { return doing })
