@@ -55,14 +55,6 @@ func sleepTask(d time.Duration) task {
 	return func(ctx context.Context, _ *step, _ *node) error { return pause.For(ctx, d) }
 }
 
-// setTask changes only what the harness knows of the node.
-func setTask(change func(*step, *state)) task {
-	return func(_ context.Context, s *step, nd *node) error {
-		nd.set(func(st *state) { change(s, st) })
-		return nil
-	}
-}
-
 func wipeTask(ctx context.Context, s *step, nd *node) error {
 	return s.part("wipe").run(func(p *step) error {
 		p.begin("delete the data of "+nd.slot, nd)

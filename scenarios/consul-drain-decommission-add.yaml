@@ -1,10 +1,9 @@
 # A week of routine maintenance, which has brought a replaced node back to life in other systems.
-# Here it is expected to pass.
+# Here it is expected to pass, unless a server is so slow to return that Consul forces it out: see consul-stuck-leaving.
 system: consul
 nodes: 4
 steps:
   - drain: follower
-    id: drain
   - replace: follower
     as: successor
     when: {views: settled}
@@ -15,4 +14,4 @@ steps:
   - join: 1
     when: {views: settled}
 control:
-  skip: drain
+  set: {autopilot.cleanup_dead_servers: false}
