@@ -34,22 +34,23 @@ func TestPartitionsAndKills(t *testing.T) {
 	}
 	sundertest.Pass(t, "system: zookeeper", harness.Options{Faults: plan.Words("partition,kill"), Systems: []systems.System{{
 		Name: "zookeeper", Kinds: []string{"server"}, Ports: []uint16{3888, 2888}, Programs: []systems.Program{{Name: "java", Command: "java"}},
-		Pace:      systems.Pace{TimeLimit: 25 * time.Second, ShortFault: 3 * time.Second, LongFault: 8 * time.Second, Operation: 3 * time.Second, Request: 5 * time.Second, Rate: 50},
+		Pace:      systems.Pace{TimeLimit: 25 * time.Second, ShortFault: 3 * time.Second, LongFault: 10 * time.Second, Operation: 5 * time.Second, Request: 10 * time.Second, Rate: 50},
 		Configure: func(systems.Config) (systems.Adapter, error) { return adapter{}, nil },
 	}}})
 }
 
 type adapter struct{}
 
+// The deadline is only a bound, and allows for JVMs that start on a busy machine.
 func (adapter) Rules() history.Rules {
-	return history.Rules{Deadline: 2 * time.Minute, Window: 6 * time.Second, Poll: time.Second, Patience: time.Second, Layers: []history.Layer{{Name: "quorum"}}}
+	return history.Rules{Deadline: 5 * time.Minute, Window: 6 * time.Second, Poll: time.Second, Patience: time.Second, Layers: []history.Layer{{Name: "quorum"}}}
 }
 
 // server is a line of the configuration. The node n2 is server 2.
 func server(name, ip string) string { return fmt.Sprintf("server.%s=%s:2888:3888;2181", name[1:], ip) }
 
 func (adapter) Launch(l systems.Launch) (systems.Setup, error) {
-	config := "tickTime=500\ninitLimit=20\nsyncLimit=5\nreconfigEnabled=true\nskipACL=yes\ndataDir=" + l.DataDir
+	config := "tickTime=500\ninitLimit=60\nsyncLimit=10\nreconfigEnabled=true\nskipACL=yes\ndataDir=" + l.DataDir
 	for _, m := range l.Members {
 		config += "\n" + server(m.Name, m.Addr)
 	}

@@ -38,6 +38,7 @@ func (d *description) system() systems.System {
 		Name: string(d.Name), Doc: "described by " + d.source.File, Version: d.Version,
 		Kinds: []string{kind}, Nodes: map[string]int{kind: d.Nodes}, Ports: d.PeerPorts,
 		NewID: idForms[d.IDs], Learners: d.Promote != nil, RemovedMayReturn: d.Rules.RemovedMayReturn,
+		Fixed: d.Rules.FixedMembers,
 		Pace: systems.Pace{
 			TimeLimit: t.TimeLimit.Std(), ShortFault: t.ShortFault.Std(), LongFault: t.LongFault.Std(),
 			Operation: t.Operation.Std(), Request: t.Request.Std(), Rate: t.Rate,

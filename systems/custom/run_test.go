@@ -11,6 +11,7 @@ import (
 	"github.com/sunder-harness/sunder/harness/replay"
 	"github.com/sunder-harness/sunder/harness/sundertest"
 	"github.com/sunder-harness/sunder/internal/trust"
+	"github.com/sunder-harness/sunder/nemesis/plan"
 	"github.com/sunder-harness/sunder/systems/custom"
 )
 
@@ -42,6 +43,17 @@ serve: driver
 views: driver
 set: {add: driver, read: driver}
 `
+
+func TestFixedMembersRefuseAJoin(t *testing.T) {
+	dir := folder(t, "fixed.yaml", strings.Replace(standInSystem, "PATIENCE", "1s", 1)+"rules: {fixed-members: true}")
+	sc, err := plan.Parse(filepath.Join(dir, "grow.yaml"), strings.NewReader("{system: fixed.yaml, steps: [join]}"), harness.Options{}.Kinds())
+	if err == nil {
+		_, err = harness.Prepare(sc, harness.Options{})
+	}
+	if err == nil || !strings.Contains(err.Error(), "fixed cannot add a node") {
+		t.Errorf("got %v", err)
+	}
+}
 
 func TestABrokenDriverEndsTheRunAsAnError(t *testing.T) {
 	for name, c := range map[string]struct{ script, patience, want string }{
