@@ -19,7 +19,7 @@ import (
 func damageKind[A any, P interface {
 	*A
 	action
-}](verb, doc string, draw func(*plan.Draft, onNodes) P) plan.Kind {
+}](verb, doc string, draw func(*plan.Draft, onData) P) plan.Kind {
 	return plan.Kind{
 		Verb: verb, Doc: doc, New: func() plan.Args { return P(new(A)) },
 		Changes: true, OperatorError: true, Groups: []string{diskGroup},
@@ -27,14 +27,22 @@ func damageKind[A any, P interface {
 			if d.Voters < leastVoters {
 				return nil
 			}
-			return []plan.Step{{Args: draw(d, onNodes{victim(d)})}}
+			return []plan.Step{{Args: draw(d, onData{onNodes{victim(d)}, true})}}
 		},
 	}
 }
 
+// onData is the argument that these faults share.
+type onData struct {
+	onNodes
+	// Mend replaces a node that cannot rejoin at once, and not in the final heal.
+	// A random plan needs that, since its next fault waits for a whole cluster.
+	Mend bool `yaml:"mend"`
+}
+
 // onFiles is the argument of the faults that change single files.
 type onFiles struct {
-	onNodes
+	onData
 	// File narrows the choice to paths that end like a pattern, such as "*.wal".
 	File string `yaml:"file"`
 }
@@ -47,8 +55,8 @@ func (o *onFiles) Check(s *plan.Scope) error {
 }
 
 var truncateKind = damageKind("truncate", "kill servers, cut the tail off their newest file, and start them again",
-	func(d *plan.Draft, on onNodes) *truncate {
-		return &truncate{onFiles{onNodes: on}, plan.Pick[size](d, 1, 100, 4<<10, 64<<10)}
+	func(d *plan.Draft, on onData) *truncate {
+		return &truncate{onFiles{onData: on}, plan.Pick[size](d, 1, 100, 4<<10, 64<<10)}
 	})
 
 type truncate struct {
@@ -62,8 +70,8 @@ func (a *truncate) apply(ctx context.Context, s *step) error {
 }
 
 var flipBitsKind = damageKind("flip-bits", "kill servers, invert random bits of their data, and start them again",
-	func(d *plan.Draft, on onNodes) *flipBits {
-		return &flipBits{onFiles{onNodes: on}, plan.Pick(d, 1, 8, 64)}
+	func(d *plan.Draft, on onData) *flipBits {
+		return &flipBits{onFiles{onData: on}, plan.Pick(d, 1, 8, 64)}
 	})
 
 type flipBits struct {
@@ -96,7 +104,7 @@ func (o *onFiles) inflict(ctx context.Context, s *step, text string, damage clus
 	}
 	s.beginDamage(text+list(nodes), nodes)
 	return s.probeEach(func(nd *node) (string, error) {
-		return s.whileDown(ctx, nd, func() (string, error) {
+		return o.whileDown(ctx, s, nd, func() (string, error) {
 			damage := damage
 			damage.Dir, damage.Pattern = nd.dataDir(), o.File
 			wounds, err := nd.Inflict(ctx, damage)
@@ -117,10 +125,10 @@ func (o *onFiles) inflict(ctx context.Context, s *step, text string, damage clus
 }
 
 var rollBackKind = damageKind("roll-back", "copy the data of servers, let them run on, and restart them on the copy",
-	func(d *plan.Draft, on onNodes) *rollBack { return &rollBack{on, d.Length()} })
+	func(d *plan.Draft, on onData) *rollBack { return &rollBack{on, d.Length()} })
 
 type rollBack struct {
-	onNodes
+	onData
 	// By is how long the servers run on after the copy.
 	By plan.Duration `yaml:"by"`
 }
@@ -140,7 +148,7 @@ func (a *rollBack) apply(ctx context.Context, s *step) error {
 		if err := sleepTask(by)(ctx, s, nd); err != nil {
 			return "", err
 		}
-		return s.whileDown(ctx, nd, func() (string, error) {
+		return a.whileDown(ctx, s, nd, func() (string, error) {
 			if err := nd.RemoveAll(ctx, nd.dataDir()); err != nil {
 				return "", err
 			}
@@ -172,8 +180,8 @@ func (nd *node) copyDir(ctx context.Context, from, to string) error {
 }
 
 // withData resolves the targets, all of which must be members that have run.
-func (o *onNodes) withData(ctx context.Context, s *step) ([]*node, error) {
-	nodes, err := s.members(ctx, *o)
+func (o *onData) withData(ctx context.Context, s *step) ([]*node, error) {
+	nodes, err := s.members(ctx, o.onNodes)
 	for _, nd := range nodes {
 		if st := nd.get(); st.Boot == 0 || st.wiped {
 			return nil, skip("%s has no data", nd.slot)
@@ -188,8 +196,8 @@ func (s *step) beginDamage(text string, nodes []*node) {
 }
 
 // whileDown damages a node's data while its server is not running. A node that
-// was down stays down. One that refuses its data is replaced in the final heal.
-func (s *step) whileDown(ctx context.Context, nd *node, harm func() (string, error)) (shown string, err error) {
+// was down stays down.
+func (o *onData) whileDown(ctx context.Context, s *step, nd *node, harm func() (string, error)) (shown string, err error) {
 	var harmless error
 	tasks := []task{func(context.Context, *step, *node) (err error) {
 		if shown, err = harm(); err == nil {
@@ -201,9 +209,12 @@ func (s *step) whileDown(ctx context.Context, nd *node, harm func() (string, err
 		harmless = err
 		return failure(err)
 	}}
-	if nd.get().running() {
+	wasRunning := nd.get().running()
+	if wasRunning {
 		tasks = []task{killTask, tasks[0], startTask}
 	}
-	err = s.carryOut(ctx, nd, tasks...)
-	return shown, cmp.Or(err, harmless)
+	if err = cmp.Or(s.carryOut(ctx, nd, tasks...), harmless); err == nil && o.Mend && wasRunning {
+		err = failure(s.part("mend").run(func(p *step) error { return p.mend(ctx, nd) }))
+	}
+	return shown, err
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"strings"
 	"testing"
 	"time"
 
@@ -21,7 +22,7 @@ func Benchmark(b *testing.B, runtime cluster.Runtime) {
 	to.startSinks(b)
 	to.startServer(b)
 	throughput := func(b *testing.B) {
-		const mebibytes = 512
+		const mebibytes = 256
 		b.SetBytes(mebibytes << 20)
 		for b.Loop() {
 			from.play(b, "pour", to.at(mainPort).String(), fmt.Sprint(mebibytes))
@@ -37,6 +38,7 @@ func Benchmark(b *testing.B, runtime cluster.Runtime) {
 				arrived, overflowed int64
 				took, late          time.Duration
 			)
+			spent := to.agentTime(b)
 			for b.Loop() {
 				id++
 				to.setRules(b, cluster.Rule{ID: id, From: from.Addr(), Action: cluster.Delay, Effect: cluster.Effect{Delay: delay}})
@@ -52,11 +54,21 @@ func Benchmark(b *testing.B, runtime cluster.Runtime) {
 			b.ReportMetric(float64(arrived)/took.Seconds(), "packets/s")
 			b.ReportMetric(float64(overflowed)/float64(b.N), "overflowed/op")
 			b.ReportMetric(float64(seconds*rate)-float64(arrived)/float64(b.N), "lost/op")
+			// Unlike the others, this figure hardly depends on what else the machine is doing.
+			b.ReportMetric(float64((to.agentTime(b)-spent).Microseconds())/float64(arrived), "agent-µs/packet")
 			b.ReportMetric(late.Seconds()*1000, "median-ms")
 		})
 	}
 	to.setRules(b)
 	b.Run("TCP healed", throughput)
+}
+
+// agentTime returns the processor time that the agent has used, in and out of the kernel.
+func (n *node) agentTime(t testing.TB) time.Duration {
+	const tick = 10 * time.Millisecond
+	stat := n.read(t, "/proc/1/stat")
+	fields := strings.Fields(stat[strings.LastIndexByte(stat, ')'):])
+	return time.Duration(number(fields[12])+number(fields[13])) * tick
 }
 
 // pour takes an address and a number of MiB, which it has echoed.
