@@ -3,6 +3,7 @@ package checkers
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/sunder-harness/sunder/history"
@@ -79,6 +80,8 @@ func unfinished(h *history.History) []string {
 		doubts = append(doubts, "the run was interrupted")
 	}
 	matched := map[string]bool{}
+	// refused holds the changes whose last resumption did not finish them.
+	refused := map[string]string{}
 	var applied, missed int
 	for _, e := range h.Events {
 		switch {
@@ -86,6 +89,11 @@ func unfinished(h *history.History) []string {
 			matched[e.Match.Pattern] = true
 		case e.Exit != nil && e.Exit.OutOfMemory:
 			doubts = append(doubts, fmt.Sprintf("%s on %s ran out of memory", e.Exit.Process, e.Exit.Node))
+		case e.Step != nil && e.Step.Verb == history.VerbResume && e.Step.Outcome != history.Begin:
+			refused[e.Step.Text] = e.Step.Error
+		case e.Step != nil && e.Step.Packets != nil && e.Step.Packets.Seen == 0:
+			// The fault was in place, and no packet of the system met it.
+			applied, missed = applied-1, missed+1
 		case e.Step != nil && e.Step.Plan > 0 && e.Step.Parent == 0 && e.Step.Fault:
 			switch e.Step.Outcome {
 			case history.OK, history.Unknown:
@@ -96,7 +104,12 @@ func unfinished(h *history.History) []string {
 			}
 		}
 	}
-	if missed > 0 && applied == 0 {
+	for _, text := range slices.Sorted(maps.Keys(refused)) {
+		if refused[text] != "" {
+			doubts = append(doubts, "even the healed cluster would not "+text+": "+refused[text])
+		}
+	}
+	if missed > 0 && applied <= 0 {
 		doubts = append(doubts, "none of the plan's faults could be applied")
 	}
 	for _, pattern := range h.Header.Require {
@@ -107,14 +120,20 @@ func unfinished(h *history.History) []string {
 	return doubts
 }
 
+// operatorError returns the first that was committed before the finding ended.
 func operatorError(h *history.History, f Finding) string {
+	var begun []*history.Step
 	for _, e := range h.Events {
-		if e.Time > max(f.From, f.To) {
-			break
-		}
-		if s := e.Step; s != nil && s.OperatorError != "" && s.Outcome != history.Skipped {
-			return s.OperatorError
+		switch s := e.Step; {
+		case s == nil || s.OperatorError == "":
+		case s.Outcome == history.Begin && e.Time <= max(f.From, f.To):
+			begun = append(begun, s)
+		case s.Outcome == history.Skipped:
+			begun = slices.DeleteFunc(begun, func(b *history.Step) bool { return b.ID == s.ID })
 		}
 	}
-	return ""
+	if len(begun) == 0 {
+		return ""
+	}
+	return begun[0].OperatorError
 }

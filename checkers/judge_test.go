@@ -22,6 +22,9 @@ func TestJudge(t *testing.T) {
 	fault := func(o history.Outcome) history.Event {
 		return history.Event{Step: &history.Step{Plan: 1, Fault: true, Outcome: o}}
 	}
+	resumed := func(o history.Outcome, why string) history.Event {
+		return history.Event{Step: &history.Step{Verb: history.VerbResume, Text: "finish the change to n1", Outcome: o, Error: why}}
+	}
 	for _, tc := range []struct {
 		name    string
 		report  checkers.Report
@@ -40,6 +43,9 @@ func TestJudge(t *testing.T) {
 		{"out of memory", held, []history.Event{{Exit: &history.Exit{OutOfMemory: true}}, end}, nil, checkers.Inconclusive},
 		{"every fault skipped", held, []history.Event{fault(history.Skipped), end}, nil, checkers.Inconclusive},
 		{"one fault skipped", held, []history.Event{fault(history.Skipped), fault(history.OK), end}, nil, checkers.Pass},
+		{"a fault that met no packet", held, []history.Event{fault(history.OK), {Step: &history.Step{Packets: &history.Packets{}}}, end}, nil, checkers.Inconclusive},
+		{"a change refused to the end", held, []history.Event{resumed(history.Fail, "no"), end}, nil, checkers.Inconclusive},
+		{"a change finished in the heal", held, []history.Event{resumed(history.Fail, "no"), resumed(history.OK, ""), end}, nil, checkers.Pass},
 		{"a required line is missing", held, []history.Event{end}, []string{"snap"}, checkers.Inconclusive},
 		{"a required line is there", held, []history.Event{{Match: &history.Match{Pattern: "snap"}}, end}, []string{"snap"}, checkers.Pass},
 	} {
@@ -56,6 +62,8 @@ func TestJudge(t *testing.T) {
 
 func TestFindingsAreSignedAndBlameEarlierOperatorErrors(t *testing.T) {
 	h := &history.History{Header: history.Header{System: "etcd"}, Events: []history.Event{
+		{Time: 1, Step: &history.Step{ID: 7, Outcome: history.Begin, OperatorError: "n2 was damaged"}},
+		{Time: 2, Step: &history.Step{ID: 7, Outcome: history.Skipped, OperatorError: "n2 was damaged"}},
 		{Time: 5, Step: &history.Step{Outcome: history.Begin, OperatorError: "n1 was wiped"}},
 	}}
 	report := checkers.Report{Findings: []checkers.Finding{{Property: "p", Kind: "k", To: 4}, {Property: "p", Kind: "k", To: 6}}}

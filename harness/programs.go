@@ -10,6 +10,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/mod/semver"
+
 	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/internal/nearest"
@@ -222,6 +224,10 @@ func (j *Job) checkImage(ctx context.Context, p *programs, node *cluster.Node) e
 	if err != nil {
 		return fmt.Errorf("run %s in the image %s: %w", main.Name, j.options.Image, err)
 	}
-	j.compareVersion(j.options.Image, append(output.Stdout, output.Stderr...))
+	reported := j.compareVersion(j.options.Image, append(output.Stdout, output.Stderr...))
+	// The adapter has chosen its flags and requests for the default version.
+	if j.stated == "" && reported != "" && semver.MajorMinor(reported) != semver.MajorMinor(j.Scenario.Version) {
+		return fmt.Errorf("%s holds %s %s: pass --version %[3]s", j.options.Image, main.Name, reported)
+	}
 	return nil
 }

@@ -113,7 +113,8 @@ var wipeKind = plan.Kind{
 	Groups:        []string{diskGroup},
 	OperatorError: true,
 	Generate: func(d *plan.Draft) []plan.Step {
-		if d.Voters < leastVoters {
+		// A member that cannot rejoin must be removed, or its seat is lost for good.
+		if d.Voters < leastVoters || !d.Can(removing) {
 			return nil
 		}
 		return []plan.Step{{Args: &wipe{onNodes{victim(d)}}}}

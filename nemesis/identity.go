@@ -231,7 +231,7 @@ func returnTask(ctx context.Context, s *step, nd *node) error {
 func (s *step) remake(ctx context.Context, text string, nodes []*node, r recipe, before ...task) error {
 	for _, nd := range nodes {
 		if !r.id.kept() && s.n.can[removing] || !r.address.kept() && s.n.can[readdressing] {
-			if err := s.n.dispensable(nd); err != nil && nd.get().Boot > 0 {
+			if err := s.n.dispensable(nodes...); err != nil && nd.get().Boot > 0 {
 				return err
 			}
 		}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
+
+	"github.com/sunder-harness/sunder/history"
 )
 
 // task is one small step of a change, on one node. It logs itself as a part of s.
@@ -49,7 +51,7 @@ func (n *Nemesis) resume(ctx context.Context) error {
 				tasks = append(tasks, j.tasks...)
 			}
 		}
-		return n.own("resume").run(func(s *step) error {
+		return n.own(history.VerbResume).run(func(s *step) error {
 			s.begin("finish the change to "+nd.slot, nd)
 			return s.carryOut(ctx, nd, tasks...)
 		})
@@ -74,11 +76,16 @@ func (s *step) members(ctx context.Context, o onNodes) ([]*node, error) {
 // leastVoters is the smallest cluster that keeps its quorum with one voter away.
 const leastVoters = 3
 
-// dispensable misses unless the other voters can agree to a change while this
-// node is down. Otherwise the harness itself would break the cluster for good.
-func (n *Nemesis) dispensable(nd *node) error {
-	if voters := len(n.where(state.voter)); nd.get().voter() && voters < leastVoters {
-		return skip("a cluster of %d voters has no quorum without %s", voters, nd.slot)
+// dispensable misses unless the other voters can agree to a change while these
+// nodes are down. Otherwise the harness itself would break the cluster for good.
+func (n *Nemesis) dispensable(away ...*node) error {
+	voters := n.where(state.voter)
+	seats, left := len(voters), len(without(voters, away...))
+	if !n.rules.EvictsUnreachable {
+		seats += len(n.where(func(st state) bool { return st.standing == lost && st.role == history.Voter }))
+	}
+	if left < len(voters) && left <= seats/2 {
+		return skip("a cluster of %d voters has no quorum without %s", seats, list(away))
 	}
 	return nil
 }

@@ -247,7 +247,10 @@ func (n *Nemesis) exited(nd *node, e cluster.Exit) {
 		if refused {
 			excuse = permit{reason: "it would not start"}
 		}
-		if excuse.panics || !end.panicked {
+		if excuse.reason == "" && n.cfg.Layout.DataSize > 0 && end.mentions("no space left on device") {
+			excuse = permit{reason: "it outgrew the small disk that disk-full needs", panics: true}
+		}
+		if crashed := end.panicked || e.Signal == "SIGSEGV" || e.Signal == "SIGABRT"; excuse.panics || !crashed {
 			exit.Step, exit.Permit = excuse.step, excuse.reason
 		}
 		n.cfg.Log.Append(history.Event{Exit: exit})

@@ -149,7 +149,13 @@ func (r *replace) apply(ctx context.Context, s *step) error {
 	}
 	st := old.get()
 	rec := recipe{kind: st.Kind, role: st.role}
-	tasks := []task{forTask(old, killTask), vacateTask(old)}
+	// Until it is out, neither a fault nor the heal may start the old node.
+	old.set(func(st *state) { st.busy = true })
+	release := func(context.Context, *step, *node) error {
+		old.set(func(st *state) { st.busy = false })
+		return nil
+	}
+	tasks := []task{forTask(old, killTask), vacateTask(old), release}
 	if r.Address == keep {
 		tasks = append(tasks, moveTask(old))
 	}

@@ -14,7 +14,7 @@ import (
 
 var watchKind = plan.Kind{
 	Verb: "watch",
-	Doc:  `watch the scripted keys until the run ends, from now or "from" the revision of an earlier step`,
+	Doc:  `watch the scripted keys until the run or the connection ends, from now or "from" the revision of an earlier step`,
 	New:  func() plan.Args { return &watch{} },
 }
 

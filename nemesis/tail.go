@@ -1,17 +1,16 @@
 package nemesis
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sunder-harness/sunder/checkers/membership"
 )
 
 const (
 	tailLines   = 12
 	longestLine = 600
 )
-
-var panicLine = regexp.MustCompile(`^(panic: |fatal error: |\{"level":"panic")`)
 
 // tail keeps the end of a process's output. After a panic it keeps the start of
 // that instead, which hundreds of goroutines would otherwise push out.
@@ -29,7 +28,7 @@ func (nd *node) noteLine(process string, line []byte) {
 		nd.tails[process] = t
 	}
 	switch {
-	case !t.panicked && panicLine.Match(line):
+	case !t.panicked && membership.IsCrash(line):
 		t.lines, t.panicked = nil, true
 	case len(t.lines) < tailLines:
 	case t.panicked:
@@ -55,4 +54,8 @@ func clip(line string) string {
 		return strings.ToValidUTF8(line[:longestLine], "") + "…"
 	}
 	return line
+}
+
+func (t tail) mentions(lowerCase string) bool {
+	return slices.ContainsFunc(t.lines, func(line string) bool { return strings.Contains(strings.ToLower(line), lowerCase) })
 }

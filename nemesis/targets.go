@@ -102,7 +102,7 @@ func (n *Nemesis) candidates(t plan.Target) ([]*node, int) {
 	switch word {
 	case plan.Leader, plan.Follower:
 		leader := n.leader()
-		if leader == nil {
+		if leader == nil || word == plan.Leader && leader.get().busy {
 			return nil, count
 		}
 		if word == plan.Leader {

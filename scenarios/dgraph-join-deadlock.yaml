@@ -19,6 +19,7 @@ steps:
     when: 2s
   - start: n5
     when: 2s
+require: Calling JoinCluster
 expect: every-node-serves
 control:
   version: v1.0.7

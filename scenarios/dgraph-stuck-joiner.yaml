@@ -14,6 +14,7 @@ steps:
   - start: [n2, n3, n4, n5]
   - wait: {log: Calling JoinCluster, delay: 8s}
   - heal: slow
+require: Calling JoinCluster
 expect: every-node-serves
 control:
   version: v1.0.7

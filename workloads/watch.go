@@ -73,7 +73,7 @@ func (t *traffic) Client(rng *rand.Rand) func(context.Context, *Session) {
 			if s.Compact(ctx, revision).Outcome == history.OK {
 				raise(&t.compacted, revision)
 			}
-		case compacting && draw == season-1:
+		case compacting && draw >= season-5:
 			s.Defragment(ctx)
 		default:
 			t.note(s.Apply(ctx, t.draw(t, rng)...))
@@ -95,9 +95,21 @@ func (t *traffic) Final(ctx context.Context, s *Session) {
 		w, op = s.Watch(ctx, t.prefix, max(1, t.compacted.Load(), last.Revision-recent))
 		return op
 	}
-	if insist(ctx, write) && insist(ctx, open) {
+	if !insist(ctx, write) {
+		return
+	}
+	// Another workload may have compacted further than this one knows.
+	for range 2 {
+		if !insist(ctx, open) {
+			return
+		}
 		insist(ctx, func() history.Op { return w.CatchUp(ctx, last.Revision) })
 		w.Close(ctx)
+		oldest, compacted := w.compacted()
+		if !compacted {
+			return
+		}
+		raise(&t.compacted, oldest)
 	}
 }
 

@@ -2,6 +2,7 @@ package workloads
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 
@@ -113,4 +114,13 @@ func (w *Watcher) Close(ctx context.Context) {
 	w.Flush(ctx)
 	w.over = true
 	w.cancel()
+}
+
+// compacted returns the store's oldest revision, if that is what ended the watch.
+func (w *Watcher) compacted() (int64, bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	gone := new(CompactedError)
+	ended := errors.As(w.err, &gone)
+	return gone.Oldest, ended
 }

@@ -74,14 +74,14 @@ func (f *file) detectKeys(model string) (independent bool, err error) {
 			return false, nil
 		}
 		if len(pair) != 2 {
-			writesOthers = writesOthers || name == "write" || name == "cas"
+			writesOthers = writesOthers || name == "write" || name == "cas" || name == "add"
 			continue
 		}
 		switch name {
 		case "write":
 			writesPairs = true
 		case "add":
-			independent = model == "counter"
+			independent, writesPairs = model == "counter", true
 		case "put", "append":
 			independent = true
 		case "cas", "txn":

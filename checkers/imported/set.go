@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sort"
 
 	"github.com/sunder-harness/sunder/checkers"
@@ -103,11 +104,19 @@ func judgeSets(f *file, full bool) (checkers.Report, error) {
 		doubt(report, fmt.Sprintf("no read succeeded on %d of %d keys", unread, len(sets)))
 	case checked == 0:
 		doubt(report, "no read followed a successful add")
+	case !full && slices.ContainsFunc(sets, set.addedAfterReads):
+		doubt(report, "elements were added after the last successful read, so that was not the final one")
 	}
 	if stale > 0 {
 		report.Notes = append(report.Notes, "reads missed "+count(stale, "element")+" for a while, which set-full allows")
 	}
 	return report, nil
+}
+
+func (s set) addedAfterReads() bool {
+	return slices.ContainsFunc(s.elements, func(e element) bool {
+		return e.known != nil && e.known.Call.Position > s.reads[len(s.reads)-1].Return.Position
+	})
 }
 
 func (s *set) element(f *file, v jepsen.Value) *element {

@@ -1,6 +1,7 @@
 package membership
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -114,4 +115,16 @@ func message(line string) string {
 	default:
 		return record.Msg + ": " + record.Error
 	}
+}
+
+// IsCrash reports whether a line of a server's output announces a panic, a
+// failed assertion or the like.
+func IsCrash(line []byte) bool {
+	// The pattern is slow, and every line that a server prints comes here.
+	for _, hint := range []string{"panic", "fatal error", "Assertion", "Segmentation", "Aborting"} {
+		if bytes.Contains(line, []byte(hint)) {
+			return panicLine.Match(line)
+		}
+	}
+	return false
 }

@@ -43,6 +43,8 @@ func Scripted(workload string) checkers.Checker {
 			var doubt string
 			if j.delivered == 0 {
 				doubt = "no scripted watch delivered anything"
+			} else if slices.ContainsFunc(j.all, func(op *ops.Op) bool { return op.F == history.Receive && op.At == 0 && op.Outcome == history.Fail }) {
+				doubt = "a scripted watch ended before the run did"
 			}
 			reports = append(reports, j.watchReport(doubt))
 		}

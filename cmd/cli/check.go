@@ -79,7 +79,13 @@ func (s *session) check(c *urfave.Context) error {
 		s.show(r, c.Bool("json"), footer...)
 		all = append(all, r)
 	}
-	return cmp.Or(errors.Join(bad...), worstOf(all))
+	worst := worstOf(all)
+	// A file that cannot be read must not hide a violation in another.
+	if len(bad) > 0 && errors.Is(worst, verdict(checkers.Violation)) {
+		s.say("sunder: " + errors.Join(bad...).Error())
+		return worst
+	}
+	return cmp.Or(errors.Join(bad...), worst)
 }
 
 // expand replaces each folder with the run folders in it.
@@ -118,11 +124,23 @@ func (s *session) judge(ctx context.Context, path string, o imported.Options) (r
 		input = file
 	}
 	buffered := bufio.NewReader(input)
-	if isOurs(buffered) {
-		h, err := history.Load(buffered)
-		return s.judgeRun(ctx, path, h, err, o)
+	// A pipe may never say anything, and a read of it cannot be cancelled.
+	ours := make(chan bool, 1)
+	go func() { ours <- isOurs(buffered) }()
+	waiting, cancel := context.WithTimeout(ctx, o.Budget.OrDefault().Time)
+	defer cancel()
+	select {
+	case <-waiting.Done():
+		j := checkers.Combine("")
+		j.Reasons = []string{"no history had arrived when the check ended"}
+		return results.Summarize(path, &history.History{}, j), nil, nil
+	case yes := <-ours:
+		if !yes {
+			return judgeImported(ctx, path, buffered, o)
+		}
 	}
-	return judgeImported(ctx, path, buffered, o)
+	h, err := history.Load(buffered)
+	return s.judgeRun(ctx, path, h, err, o)
 }
 
 func isOurs(r *bufio.Reader) bool {

@@ -2,12 +2,14 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 
 	urfave "github.com/urfave/cli/v2"
 
 	"github.com/sunder-harness/sunder/history/jepsen"
 	"github.com/sunder-harness/sunder/internal/nearest"
+	"github.com/sunder-harness/sunder/nemesis"
 	"github.com/sunder-harness/sunder/results"
 )
 
@@ -39,11 +41,9 @@ func (s *session) export(c *urfave.Context) error {
 	if err != nil {
 		return err
 	}
-	workload := c.String("workload")
-	if workload == "" && len(h.Header.Workloads) > 0 {
-		workload = h.Header.Workloads[0]
-	}
-	if err := nearest.Check("workload of the run", workload, h.Header.Workloads...); err != nil {
+	names := append(h.Header.Workloads, nemesis.Scripted)
+	workload := cmp.Or(c.String("workload"), names[0])
+	if err := nearest.Check("workload of the run", workload, names...); err != nil {
 		return err
 	}
 	out := bufio.NewWriter(s.stdout)

@@ -14,6 +14,7 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
+	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/harness"
 	"github.com/sunder-harness/sunder/results"
 )
@@ -47,12 +48,12 @@ func (s *session) report(c *urfave.Context) error {
 	var all []results.Result
 	for _, folder := range folders {
 		r, err := s.draw(c.Context, folder, alone)
-		if err != nil && alone {
+		if err != nil && (alone || c.Context.Err() != nil) {
 			return err
 		}
 		if err != nil {
 			s.say("sunder: " + err.Error()) // the index lists it as unreadable
-			continue
+			r.Dir, r.Verdict, r.Reasons = folder.Dir, checkers.Worst(r.Verdict, checkers.Inconclusive), append(r.Reasons, err.Error())
 		}
 		all = append(all, r)
 	}
@@ -91,6 +92,10 @@ func (s *session) draw(ctx context.Context, folder results.Folder, again bool) (
 	}
 	if unjudged {
 		r = results.Summarize(folder.Dir, h, harness.Judge(ctx, h, harness.Options{Systems: s.Systems, Workloads: s.Workloads, Checkers: s.Checkers}))
+	}
+	// A judgement that was cut short must not be saved as the run's.
+	if err := ctx.Err(); err != nil {
+		return r, failed{err}
 	}
 	if err := folder.Save(h, r); err != nil {
 		return r, failed{err}

@@ -27,6 +27,7 @@ var spellings = map[string]struct {
 	"lock":     {lockOp, false},
 	"watch":    {storeOp, false},
 	"mixed":    {storeOp, false},
+	"script":   {storeOp, false},
 }
 
 // Export writes one workload of a run as EDN, one map to a line. Where the

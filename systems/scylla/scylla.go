@@ -37,7 +37,12 @@ const (
 // since reports whether a version is of the release or a later one. A release
 // candidate counts as its release.
 func since(version, release string) bool {
-	return semver.Compare(semver.MajorMinor(version), release) >= 0
+	line := semver.MajorMinor(version)
+	// Enterprise 2023.1, on which the incident was seen, is built on 5.2.
+	if line == "v2023.1" {
+		line = "v5.2"
+	}
+	return semver.Compare(line, release) >= 0
 }
 
 // System returns the description of Scylla.

@@ -182,6 +182,10 @@ type attempt struct {
 func (d *drawing) recoveries() []recovery {
 	attempts := map[string][]attempt{}
 	for _, o := range d.ops {
+		// A node answers these with no leader.
+		if o.F == history.Receive || o.F == history.Watch || o.F == history.Defragment {
+			continue
+		}
 		attempts[o.Node] = append(attempts[o.Node], attempt{interval{o.from, o.to}, o.Outcome == history.OK})
 	}
 	for _, e := range d.History.Events {
