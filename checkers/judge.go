@@ -82,7 +82,10 @@ func unfinished(h *history.History) []string {
 	matched := map[string]bool{}
 	// refused holds the changes whose last resumption did not finish them.
 	refused := map[string]string{}
-	var applied, missed int
+	var (
+		applied, missed int
+		firstMiss       string
+	)
 	for _, e := range h.Events {
 		switch {
 		case e.Match != nil:
@@ -99,7 +102,9 @@ func unfinished(h *history.History) []string {
 			case history.OK, history.Unknown:
 				applied++
 			case history.Skipped, history.Fail:
-				missed++
+				if missed++; missed == 1 {
+					firstMiss = fmt.Sprintf("step %d (%s) did not happen: %s", e.Step.Plan, e.Step.Text, e.Step.Error)
+				}
 			case history.Begin:
 			}
 		}
@@ -111,6 +116,9 @@ func unfinished(h *history.History) []string {
 	}
 	if missed > 0 && applied <= 0 {
 		doubts = append(doubts, "none of the plan's faults could be applied")
+	}
+	if firstMiss != "" && (h.Header.Strict || applied <= 0) {
+		doubts = append(doubts, firstMiss)
 	}
 	for _, pattern := range h.Header.Require {
 		if !matched[pattern] {

@@ -60,6 +60,18 @@ func TestJudge(t *testing.T) {
 	}
 }
 
+func TestAWrittenScenarioMeansEveryStep(t *testing.T) {
+	h := &history.History{Header: history.Header{Strict: true}, Events: []history.Event{
+		{Step: &history.Step{Plan: 1, Fault: true, Outcome: history.OK}},
+		{Step: &history.Step{Plan: 2, Fault: true, Outcome: history.Skipped, Text: "kill", Error: "no leader"}},
+		{End: &history.End{}},
+	}}
+	j := checkers.Judge(t.Context(), h, standIn(checkers.Report{Properties: []checkers.Property{{Name: "p", Status: checkers.Held}}}))
+	if j.Verdict != checkers.Inconclusive || j.Reasons[0] != "step 2 (kill) did not happen: no leader" {
+		t.Fatalf("got %+v", j)
+	}
+}
+
 func TestFindingsAreSignedAndBlameEarlierOperatorErrors(t *testing.T) {
 	h := &history.History{Header: history.Header{System: "etcd"}, Events: []history.Event{
 		{Time: 1, Step: &history.Step{ID: 7, Outcome: history.Begin, OperatorError: "n2 was damaged"}},

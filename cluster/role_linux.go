@@ -23,6 +23,8 @@ func play(role string) error {
 		return agent.Activate()
 	case agent.ReaderRole:
 		return agent.ReadClock()
+	case sandbox.HostRole:
+		return sandbox.RunHost(stdio{os.Stdin, os.Stdout}, Version())
 	case sandbox.HubRole:
 		return sandbox.RunHub()
 	case sandbox.NodeRole:

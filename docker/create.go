@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"runtime"
 	"time"
 
 	"github.com/docker/docker/api/types/container"
@@ -93,6 +94,11 @@ func (r *run) create(ctx context.Context) error {
 	if err := nodes.Wait(); err != nil {
 		return err
 	}
+	if r.relayed {
+		if err := r.startGateway(ctx, image); err != nil {
+			return err
+		}
+	}
 	finishCtx, cancel := unabandoned(ctx)
 	defer cancel()
 	if err := removeContainer(finishCtx, r.api, stage); err != nil {
@@ -113,6 +119,9 @@ type contents struct {
 func pack(ctx context.Context, spec cluster.Spec) (contents, error) {
 	agent := spec.Agent
 	if agent == "" {
+		if runtime.GOOS != "linux" {
+			return contents{}, errors.New("the containers need a Linux build of sunder: name one with --agent")
+		}
 		// Unlike the file's own path, this stays true if sunder is rebuilt or
 		// upgraded during a long campaign.
 		agent = "/proc/self/exe"

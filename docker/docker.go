@@ -11,13 +11,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net"
-	"net/netip"
-	"net/url"
-	"runtime"
+	"strings"
 	"time"
 
-	"github.com/docker/docker/api/types/network"
 	"github.com/docker/docker/client"
 
 	"github.com/sunder-harness/sunder/cluster"
@@ -51,28 +47,18 @@ func (dockerRuntime) Available(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = api.Close() }()
-	// An engine may have no default bridge. Create then finds out from its own.
-	if standard, err := api.NetworkInspect(ctx, network.NetworkBridge, network.InspectOptions{}); err == nil {
-		if name := standard.Options[bridgeNameOption]; name != "" {
-			return checkBridge(name)
-		}
-	}
-	return nil
+	return api.Close()
 }
 
 // connect returns a client of an engine that has answered.
 func connect(ctx context.Context) (*client.Client, error) {
-	if runtime.GOOS != "linux" {
-		return nil, errors.New("the docker runtime needs a Linux controller: run sunder on the engine's machine")
-	}
 	api, err := client.NewClientWithOpts(client.FromEnv, client.WithAPIVersionNegotiation())
 	if err != nil {
 		return nil, fmt.Errorf("check DOCKER_HOST and the other DOCKER_ variables: %w", err)
 	}
 	host := api.DaemonHost()
-	if isRemote(host) {
-		return nil, fmt.Errorf("the Docker engine at %s is remote, and clients cannot reach its containers: unset DOCKER_HOST, or run sunder on that machine", host)
+	if strings.HasPrefix(host, "ssh:") {
+		return nil, fmt.Errorf("sunder cannot reach a Docker engine at %s: forward its socket (ssh -N -L $HOME/engine.sock:/var/run/docker.sock HOST) and set DOCKER_HOST=unix://$HOME/engine.sock, or use --runtime ssh", host)
 	}
 	ping, err := api.Ping(ctx)
 	if err == nil {
@@ -91,23 +77,6 @@ func connect(ctx context.Context) (*client.Client, error) {
 		return nil, fmt.Errorf("no Docker engine is running at %s: start it (sudo systemctl start docker), set DOCKER_HOST, or use --runtime local", host)
 	}
 	return nil, fmt.Errorf("the Docker engine at %s: %w", host, err)
-}
-
-func isRemote(host string) bool {
-	u, err := url.Parse(host)
-	if err != nil || u.Scheme == "unix" {
-		return false
-	}
-	addr, _ := netip.ParseAddr(u.Hostname())
-	return u.Scheme != "tcp" || (u.Hostname() != "localhost" && !addr.IsLoopback())
-}
-
-// checkBridge fails unless the engine's bridge is in this network namespace.
-func checkBridge(name string) error {
-	if _, err := net.InterfaceByName(name); err != nil {
-		return fmt.Errorf("clients cannot reach this Docker engine's containers, as its bridge %s is not visible here (rootless Docker, Docker Desktop, or sunder in a container without --network host): use --runtime local", name)
-	}
-	return nil
 }
 
 // unabandoned is for calls that create or remove things. The engine finishes

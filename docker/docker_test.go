@@ -4,15 +4,13 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"runtime"
 	"testing"
 )
 
 func TestAvailableSaysHowToMend(t *testing.T) {
-	if runtime.GOOS != "linux" {
-		wantError(t, New().Available(t.Context()), "Linux")
-		return
-	}
+	t.Setenv("DOCKER_HOST", "ssh://me@localhost")
+	wantError(t, New().Available(t.Context()), "forward its socket")
+
 	socket := filepath.Join(t.TempDir(), "s")
 	t.Setenv("DOCKER_HOST", "unix://"+socket)
 	wantError(t, New().Available(t.Context()), "start it")

@@ -7,6 +7,7 @@ import (
 	"net/netip"
 )
 
-func hostRoutes() ([]netip.Prefix, error) { return nil, errors.ErrUnsupported }
+// hostRoutes finds none in the way, since the engine is in another machine.
+func hostRoutes() ([]netip.Prefix, error) { return nil, nil }
 
 func bindToDevice(uintptr, string) error { return errors.ErrUnsupported }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
@@ -29,6 +30,9 @@ const (
 // when its holder dies, and every user can see it from every PID namespace, so it
 // shows that a controller lives where a process ID could mislead.
 func claim(name string) (io.Closer, error) {
+	if runtime.GOOS != "linux" {
+		return io.NopCloser(nil), nil
+	}
 	return net.ListenPacket("unixgram", "@sunder/"+name)
 }
 
@@ -64,6 +68,10 @@ func awaitClaim(ctx context.Context, name string, patience time.Duration) (relea
 // claimScope identifies the processes that see the same claims: one network
 // namespace during one boot of one machine.
 func claimScope() (string, error) {
+	if runtime.GOOS != "linux" {
+		// There are no claims to see, so every run is judged like another machine's.
+		return rand.Text(), nil
+	}
 	boot, err := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	if err != nil {
 		return "", err

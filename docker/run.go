@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"runtime"
 	"slices"
 	"sync"
 	"syscall"
@@ -23,6 +24,9 @@ type run struct {
 	owner  owner
 	subnet netip.Prefix
 	slots  []cluster.Slot
+	// A relayed run has a gateway, once it is created.
+	relayed bool
+	gateway *cluster.Gateway
 
 	// open is cancelled by Close, which ends dials in progress.
 	open   context.Context
@@ -38,6 +42,7 @@ func newRun(api *client.Client, spec cluster.Spec, owner owner) *run {
 		spec.Log = zap.NewNop()
 	}
 	r := &run{api: api, spec: spec, owner: owner, slots: make([]cluster.Slot, len(spec.Nodes))}
+	r.relayed = runtime.GOOS != "linux" || isRemote(api.DaemonHost())
 	r.open, r.shut = context.WithCancel(context.Background())
 	r.finish = sync.OnceValue(r.tearDown)
 	return r
@@ -54,7 +59,13 @@ func (r *run) bridge() string { return "sunder-" + r.owner.id[:8] }
 func (r *run) Slots() []cluster.Slot { return slices.Clone(r.slots) }
 
 // Addresses implements cluster.Network.
-func (r *run) Addresses() cluster.Addresses { return addressesOf(r.subnet) }
+func (r *run) Addresses() cluster.Addresses {
+	a := addressesOf(r.subnet)
+	if r.relayed {
+		a.Client = addressIn(r.subnet, controllerByte)
+	}
+	return a
+}
 
 // Dial implements cluster.Network. The socket is bound to the run's bridge. Once
 // that is gone the kernel has nowhere to send its packets, whereas an unbound
@@ -65,6 +76,9 @@ func (r *run) Dial(ctx context.Context, to netip.AddrPort) (net.Conn, error) {
 	}
 	if addr := to.Addr().Unmap(); !r.subnet.Contains(addr) || addr == addressIn(r.subnet, gatewayByte) {
 		return nil, fmt.Errorf("dial %s: not a node's address in the run's network %s", to, r.subnet)
+	}
+	if r.relayed {
+		return r.gateway.Dial(ctx, to)
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -83,6 +97,9 @@ func (r *run) Close(context.Context) error { return r.finish() }
 
 func (r *run) tearDown() error {
 	r.shut()
+	if r.gateway != nil {
+		_ = r.gateway.Close()
+	}
 	for _, slot := range r.slots {
 		if slot.Stream != nil {
 			_ = slot.Stream.Close()

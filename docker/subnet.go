@@ -82,9 +82,16 @@ func (r *run) createNetwork(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("creating the network: %w", err)
 		}
-		if won {
-			r.subnet = subnet
-			return checkBridge(r.bridge())
+		if !won {
+			continue
+		}
+		if r.subnet = subnet; r.relayed || r.seesBridge() {
+			return nil
+		}
+		// Only a bridge that was made shows whether the engine shares this machine's network.
+		r.relayed = true
+		if err := r.api.NetworkRemove(ctx, r.name()); err != nil {
+			return fmt.Errorf("removing the network: %w", err)
 		}
 	}
 	return errors.New("creating the network: each subnet that was tried had just been taken")
@@ -94,12 +101,16 @@ func (r *run) createNetwork(ctx context.Context) error {
 func (r *run) trySubnet(ctx context.Context, subnet netip.Prefix) (won bool, err error) {
 	ctx, cancel := unabandoned(ctx)
 	defer cancel()
+	options := map[string]string{bridgeNameOption: r.bridge()}
+	if r.relayed {
+		options[noBridgeAddressOption] = "true"
+	}
 	created, err := r.api.NetworkCreate(ctx, r.name(), network.CreateOptions{
 		Driver:     "bridge",
 		Internal:   true,
 		EnableIPv6: new(false),
 		IPAM:       &network.IPAM{Config: []network.IPAMConfig{{Subnet: subnet.String(), Gateway: addressIn(subnet, gatewayByte).String()}}},
-		Options:    map[string]string{bridgeNameOption: r.bridge()},
+		Options:    options,
 		Labels:     r.owner.labels,
 	})
 	if err != nil {

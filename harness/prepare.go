@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/internal/nearest"
 	"github.com/sunder-harness/sunder/nemesis"
 	"github.com/sunder-harness/sunder/nemesis/plan"
@@ -36,6 +37,8 @@ type Job struct {
 	supplied  map[string]servers.Binary
 	// stated is the version that the user gave, if they gave one.
 	stated string
+	// noSpare is set if the runtime has no slot left for the final join.
+	noSpare bool
 }
 
 // Prepare fills in the scenario's defaults, generates its steps if asked to,
@@ -151,10 +154,15 @@ func (j *Job) checkExpect() error {
 func (j *Job) plan() (err error) {
 	sc := j.Scenario
 	subject := nemesis.OnRuntime(nemesis.Subject(j.system, j.adapter), j.options.lacks)
+	hosted, isHosted := j.options.Runtime.(cluster.Hosted)
+	if isHosted {
+		subject.Slots = len(hosted.Hosts())
+	}
 	if j.options.Faults != nil || len(sc.Steps) == 0 {
 		sc.TimeLimit = cmp.Or(sc.TimeLimit, plan.Duration(j.system.Pace.TimeLimit))
 	}
 	if j.options.Faults != nil {
+		sc.MaySkip = true
 		if sc.Steps, err = plan.Generate(sc, j.options.Faults, subject, j.options.Kinds()); err != nil {
 			return err
 		}
@@ -171,6 +179,11 @@ func (j *Job) plan() (err error) {
 	if j.options.Image != "" && len(j.layout.Versions) > 0 {
 		return errors.New("a step restarts on another version, which a run in one --image cannot do")
 	}
-	j.layout.AddSpare()
+	if j.noSpare = isHosted && len(j.layout.Slots) >= subject.Slots; !j.noSpare {
+		j.layout.AddSpare()
+	}
+	if isHosted {
+		return hosted.Check(cluster.Spec{Nodes: j.layout.Names(), Image: j.options.Image, Keep: j.options.Keep})
+	}
 	return nil
 }

@@ -98,6 +98,7 @@ func (j *Job) header(name string, programs *programs) history.Header {
 	h := history.Header{
 		Run: name, Sunder: cluster.Version(), System: j.system.Name, Runtime: j.options.Runtime.Name(),
 		Scenario: sc.Name, Seed: *sc.Seed, Nodes: j.layout.Names(), Rules: j.adapter.Rules(), Require: sc.Require,
+		NoSpare: j.noSpare, Strict: !sc.MaySkip,
 	}
 	if programs != nil {
 		h.Servers = programs.servers
@@ -195,6 +196,9 @@ func (r *run) phases(ctx context.Context) error {
 
 	r.enter(history.PhaseFinal)
 	load.finish(ctx)
+	if r.noSpare {
+		return context.Cause(ctx)
+	}
 	return plan.First(context.Cause(ctx), r.nemesis.CanJoin(ctx))
 }
 

@@ -3,13 +3,14 @@ package harness
 import (
 	"context"
 	"fmt"
+	"strings"
 	"sync"
 
 	"github.com/sunder-harness/sunder/cluster"
 )
 
 // surveyed names what a survey depends on.
-type surveyed struct{ runtime, agent string }
+type surveyed struct{ runtime, agent, hosts string }
 
 // surveys are kept for the life of the program, since a campaign prepares
 // thousands of jobs and a survey makes nodes.
@@ -28,7 +29,10 @@ func (o Options) lacks(feature cluster.Feature) error {
 	}
 	surveys.Lock()
 	defer surveys.Unlock()
-	key := surveyed{o.Runtime.Name(), o.Agent}
+	key := surveyed{runtime: o.Runtime.Name(), agent: o.Agent}
+	if hosted, ok := o.Runtime.(cluster.Hosted); ok {
+		key.hosts = strings.Join(hosted.Hosts(), " ")
+	}
 	if _, ok := surveys.lacks[key]; !ok {
 		lacks, err := cluster.Survey(context.Background(), o.Runtime, o.Agent)
 		if err != nil {

@@ -17,6 +17,8 @@ type Header struct {
 	Nodes     []string `json:"nodes"`
 	Workloads []string `json:"workloads"`
 	Rules     Rules    `json:"rules"`
+	// Strict means that every fault of the plan must be applied for a pass to count.
+	Strict bool `json:"strict,omitempty"`
 	// Require lists patterns that some Match must carry for a pass to count.
 	Require []string `json:"require,omitempty"`
 	// NoSpare means that the runtime had no slot left for the final join.

@@ -24,7 +24,8 @@ func damageKind[A any, P interface {
 		Verb: verb, Doc: doc, New: func() plan.Args { return P(new(A)) },
 		Changes: true, OperatorError: true, Groups: []string{diskGroup},
 		Generate: func(d *plan.Draft) []plan.Step {
-			if d.Voters < leastVoters {
+			// A member that refuses its data must be removed, or its seat is lost for good.
+			if d.Voters < leastVoters || !d.Can(removing) {
 				return nil
 			}
 			return []plan.Step{{Args: draw(d, onData{onNodes{victim(d)}, true})}}
@@ -200,6 +201,13 @@ func (s *step) beginDamage(text string, nodes []*node) {
 func (o *onData) whileDown(ctx context.Context, s *step, nd *node, harm func() (string, error)) (shown string, err error) {
 	var harmless error
 	tasks := []task{func(context.Context, *step, *node) (err error) {
+		// Another fault's heal must not start the server on half of the damage.
+		nd.control.Lock()
+		defer nd.control.Unlock()
+		if nd.get().running() {
+			harmless = skip("%s was started meanwhile", nd.slot)
+			return nil
+		}
 		if shown, err = harm(); err == nil {
 			nd.set(func(st *state) {
 				st.damaged, st.permit = true, permit{step: s.id(), reason: "its data was damaged", panics: true}

@@ -110,7 +110,11 @@ func (n *Nemesis) execute(ctx context.Context, position int, since time.Duration
 // Skip records that none of the plan's steps will run, so that the run cannot
 // pass for having been left in peace.
 func (n *Nemesis) Skip(reason string) {
-	for i, source := range n.cfg.Scenario.Steps {
+	steps := n.cfg.Scenario.Steps
+	if len(steps) == 0 {
+		steps = []plan.Step{{Verb: "boot"}}
+	}
+	for i, source := range steps {
 		s := n.own(source.Verb)
 		s.rec.Plan, s.rec.Fault, s.rec.Error = i+1, true, reason
 		s.log(history.Skipped)

@@ -16,8 +16,8 @@ func (s *session) doctorCommand() *urfave.Command {
 	return &urfave.Command{
 		Name:        "doctor",
 		Usage:       "say what works on this machine, and how to mend what does not",
-		Description: "Exits 0 if some runtime works, and 4 if none does.\n\nsunder doctor",
-		Flags:       []urfave.Flag{&urfave.StringFlag{Name: "agent", Usage: "the `PATH` of a Linux build of sunder, if this is not one"}},
+		Description: "Exits 0 if some runtime works, and 4 if none does. Given hosts, it tries only those.\n\nsunder doctor\nsunder doctor --host db1,db2,db3",
+		Flags:       append(hostFlags(), &urfave.StringFlag{Name: "agent", Usage: "the `PATH` of a Linux build of sunder, if this is not one"}),
 		Action:      s.doctor,
 	}
 }
@@ -26,8 +26,16 @@ func (s *session) doctor(c *urfave.Context) error {
 	if err := arguments(c, 0, 0); err != nil {
 		return err
 	}
+	runtimes := s.Runtimes
+	if onHosts(c) {
+		hosted, err := hostedRuntime(c)
+		if err != nil {
+			return err
+		}
+		runtimes = []cluster.Runtime{hosted}
+	}
 	health := checkers.Error
-	for _, r := range s.Runtimes {
+	for _, r := range runtimes {
 		var lacks map[cluster.Feature]error
 		err := r.Available(c.Context)
 		if err == nil {
@@ -36,7 +44,9 @@ func (s *session) doctor(c *urfave.Context) error {
 		}
 		works := "made two nodes and cut the link between them"
 		if err == nil && health != checkers.Pass {
-			health, works = checkers.Pass, works+"; it is the default"
+			if health = checkers.Pass; !onHosts(c) {
+				works += "; it is the default"
+			}
 		}
 		s.diagnose(r.Name()+" runtime", works, err)
 		if err != nil {

@@ -127,5 +127,5 @@ func (s *session) runtimeRows() (rows [][]string, _ error) {
 	for _, r := range s.Runtimes {
 		rows = append(rows, []string{r.Name()})
 	}
-	return rows, nil
+	return append(rows, []string{"ssh", "on the machines that --host or --hosts names"}), nil
 }

@@ -95,7 +95,7 @@ func (s *session) openRun(c *urfave.Context) (*replay.Run, harness.Options, erro
 		return nil, harness.Options{}, err
 	}
 	h := saved.History.Header
-	if !c.IsSet("runtime") && !c.IsSet("image") {
+	if !c.IsSet("runtime") && !c.IsSet("image") && !onHosts(c) {
 		if _, err := s.runtime(c.Context, h.Runtime, false); err == nil {
 			_ = c.Set("runtime", h.Runtime) // the flag exists
 		}

@@ -56,7 +56,7 @@ sunder run my-scenario.yaml --control`,
 
 // clusterFlags are those of every command that starts clusters.
 func clusterFlags() []urfave.Flag {
-	return []urfave.Flag{
+	return append([]urfave.Flag{
 		&urfave.StringFlag{Name: "runtime", Usage: "the `RUNTIME`; see sunder list runtimes", DefaultText: "docker if an engine answers, else local"},
 		&urfave.StringSliceFlag{Name: "binary", Usage: "run the server at `[NAME=]PATH` and build none"},
 		&urfave.StringFlag{Name: "image", Usage: "run the server in the container `IMAGE`, pulled if absent"},
@@ -64,14 +64,14 @@ func clusterFlags() []urfave.Flag {
 		&urfave.StringFlag{Name: "out", Usage: "the `FOLDER` for run folders", Value: harness.DefaultOut},
 		&urfave.BoolFlag{Name: "json", Usage: "print result.json, one line for each run"},
 		&urfave.BoolFlag{Name: "verbose", Aliases: []string{"v"}, Usage: "copy the controller's log to standard error"},
-	}
+	}, hostFlags()...)
 }
 
 // options reads clusterFlags.
 func (s *session) options(c *urfave.Context) (harness.Options, error) {
 	o, err := s.optionsWithoutRuntime(c)
 	if err == nil {
-		o.Runtime, err = s.runtime(c.Context, c.String("runtime"), o.Image != "")
+		o.Runtime, err = s.chosenRuntime(c)
 	}
 	return o, err
 }

@@ -36,6 +36,9 @@ type Scenario struct {
 	// Seed decides the choice among equal targets and the clients' operations.
 	Seed  *int64 `yaml:"seed"`
 	Steps []Step `yaml:"steps"`
+	// MaySkip lets a run pass although some of its faults could not be applied,
+	// as a generated plan must. A written one means each of its steps.
+	MaySkip bool `yaml:"may-skip"`
 	// Require lists patterns that some node's log must match for a pass to count.
 	Require []string `yaml:"require"`
 	// Expect names the properties that the scenario is known to break.

@@ -47,7 +47,7 @@ func build(layout Layout) error {
 	for i := range layout.Nodes {
 		unix.CloseOnExec(streamDescriptor + i)
 	}
-	bridge, err := addBridge()
+	bridge, err := addBridge(layout.Client.Addr())
 	if err != nil {
 		return err
 	}
@@ -95,7 +95,7 @@ func startNode(layout Layout, index int, bridge netlink.Link) error {
 	}
 	// The controller learns of an agent's end from its stream.
 	go func() { _ = cmd.Wait() }()
-	if err := addPort(bridge, index, cmd.Process.Pid); err != nil {
+	if err := addPort(bridge, layout, index, cmd.Process.Pid); err != nil {
 		return err
 	}
 	_, err = Control{ours}.exchange(context.Background(), message{Layout: &layout, Index: index})

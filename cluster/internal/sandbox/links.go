@@ -16,10 +16,18 @@ import (
 // nodeDevice is the name of the interface on every node.
 const nodeDevice = "eth0"
 
-func addBridge() (netlink.Link, error) {
+// bridgeDevice is the name of the hub's bridge.
+const bridgeDevice = "sunder0"
+
+// hardwareAddr is that of the interface which starts with an address. Other hosts can work it out.
+func hardwareAddr(first netip.Addr) net.HardwareAddr {
+	return append(net.HardwareAddr{0x02, 0}, first.AsSlice()...)
+}
+
+func addBridge(addr netip.Addr) (netlink.Link, error) {
 	// Left to itself, a bridge takes its hardware address from its ports, and changes it with them.
 	bridge := &netlink.Bridge{LinkAttrs: netlink.NewLinkAttrs()}
-	bridge.Name, bridge.HardwareAddr = "sunder0", net.HardwareAddr{0x02, 0, 0, 0, 0, 0x01}
+	bridge.Name, bridge.HardwareAddr = bridgeDevice, hardwareAddr(addr)
 	if err := netlink.LinkAdd(bridge); err != nil {
 		return nil, fmt.Errorf("make a bridge: %w", err)
 	}
@@ -27,10 +35,12 @@ func addBridge() (netlink.Link, error) {
 }
 
 // addPort joins the network namespace of a process to the bridge.
-func addPort(bridge netlink.Link, index, pid int) error {
+func addPort(bridge netlink.Link, layout Layout, index, pid int) error {
 	attrs := netlink.NewLinkAttrs()
 	attrs.Name, attrs.MasterIndex = fmt.Sprintf("node%d", index), bridge.Attrs().Index
+	attrs.MTU = layout.MTU
 	port := netlink.NewVeth(attrs)
+	port.PeerHardwareAddr = hardwareAddr(layout.Nodes[index].Addr)
 	port.PeerName, port.PeerNamespace = nodeDevice, netlink.NsPid(pid)
 	if err := netlink.LinkAdd(port); err != nil {
 		return fmt.Errorf("make a veth pair: %w", err)

@@ -1,4 +1,4 @@
-// Package sandbox is the part of the local runtime that runs inside its namespaces.
+// Package sandbox is the part of the local and ssh runtimes that runs inside their namespaces.
 //
 // The controller starts a hub in new user, network and PID namespaces. The hub
 // makes a bridge, and starts each node's agent in namespaces below its own:
@@ -41,6 +41,8 @@ type Layout struct {
 	Keep     bool
 	// DataSize, if not 0, limits each node's data directory.
 	DataSize int64
+	// MTU, if not 0, is that of the nodes' interfaces.
+	MTU int
 }
 
 // Node is a slot.
