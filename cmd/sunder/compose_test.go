@@ -33,7 +33,8 @@ func (p project) tool(name string, args ...string) (output string, code int) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(p.t.Context()), 10*time.Minute)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, name, args...)
-	cmd.Dir = p.dir
+	// A busy engine can take longer than the minute that Compose gives it.
+	cmd.Dir, cmd.Env = p.dir, append(os.Environ(), "COMPOSE_HTTP_TIMEOUT=600")
 	said, err := cmd.CombinedOutput()
 	if cmd.ProcessState == nil {
 		p.t.Fatal(err)
