@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"runtime"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/internal/pause"
@@ -15,6 +18,9 @@ const (
 	// crowd is how many threads wait for each core of a machine that is as good
 	// as stalled: a second of a server's work then takes most of a deadline.
 	crowd = 25
+	// starved is the slowdown that confirms it. A run that has priority, or
+	// cores of its own, is not held up by the crowd.
+	starved = 10
 	// crowdedSpell is the length of each stall that a crowd is recorded as.
 	crowdedSpell = 2 * time.Second
 )
@@ -31,10 +37,30 @@ func (r *run) watchCrowding(ctx context.Context) {
 	spell := crowding{since: time.Now()}
 	for cores > 0 && pause.For(ctx, clockTick) == nil {
 		loadavg, _ := os.ReadFile("/proc/loadavg")
-		if length := spell.sample(time.Now(), runnable(string(loadavg)), cores); length > 0 {
+		if length := spell.sample(time.Now(), runnable(string(loadavg)), cores); length > 0 && slowdown() >= starved {
 			r.log.Append(history.Event{Stall: &history.Stall{Length: length}})
 		}
 	}
+}
+
+// slowdown does a little work, and returns how many times longer that took
+// than on a free core. The work spans several of the scheduler's slices.
+func slowdown() float64 {
+	const work = 20 * time.Millisecond
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	used := func() time.Duration {
+		var t unix.Timespec
+		_ = unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &t) // on failure the loop ends by its other bound
+		return time.Duration(t.Nano())
+	}
+	began, before := time.Now(), used()
+	for time.Since(began) < starved*work {
+		if used()-before >= work {
+			break
+		}
+	}
+	return float64(time.Since(began)) / float64(work)
 }
 
 // runnable reads the number of threads that want a core now, or 0.
