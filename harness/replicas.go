@@ -49,7 +49,7 @@ func (r *run) digestAll(ctx context.Context, members []replica, round int) []his
 	ctx, cancel := context.WithTimeout(ctx, r.system.Pace.Request)
 	defer cancel()
 	mark := strconv.Itoa(round + 1)
-	// Each round goes through another member, since a learner takes no writes.
+	// Each round goes through another member, in case one cannot write.
 	unmarked := members[round%len(members)].conn.Mark(ctx, mark)
 	digests := make([]history.Replica, len(members))
 	var all sync.WaitGroup

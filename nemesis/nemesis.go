@@ -160,11 +160,10 @@ func (n *Nemesis) Servers() []history.Identity {
 	return servers
 }
 
-// Holders names the running members of the kind that holds the data, learners included.
+// Holders names the running voters. A learner holds the data too, but may refuse
+// to tell its digest, as etcd's do.
 func (n *Nemesis) Holders() []string {
-	return slotsOf(n.where(func(st state) bool {
-		return st.standing == member && st.running() && st.Kind == n.cfg.System.Kinds[0]
-	}))
+	return slotsOf(n.where(func(st state) bool { return st.voter() && st.running() }))
 }
 
 func (n *Nemesis) named(name string) *node {
