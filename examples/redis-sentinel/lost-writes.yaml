@@ -4,7 +4,7 @@ system: redis-sentinel.yaml
 workload: set
 steps:
   - partition: {cut: leader}
-    when: 2s
+    when: 10s
   - wait: {log: '\+switch-master', within: 90s}
-  - wait: 2s
+  - wait: 5s
 expect: set
