@@ -128,7 +128,8 @@ func unfinished(h *history.History) []string {
 	return doubts
 }
 
-// operatorError returns the first that was committed before the finding ended.
+// operatorError returns the first that was committed before the finding ended,
+// preferring one on the finding's own nodes.
 func operatorError(h *history.History, f Finding) string {
 	var begun []*history.Step
 	for _, e := range h.Events {
@@ -143,5 +144,8 @@ func operatorError(h *history.History, f Finding) string {
 	if len(begun) == 0 {
 		return ""
 	}
-	return begun[0].OperatorError
+	own := slices.IndexFunc(begun, func(s *history.Step) bool {
+		return slices.ContainsFunc(s.Nodes, func(node string) bool { return slices.Contains(f.Nodes, node) })
+	})
+	return begun[max(own, 0)].OperatorError
 }
