@@ -21,6 +21,8 @@ const (
 	evicting     plan.Ability = "drop a dead member by itself"
 	handingOver  plan.Ability = "hand leadership over"
 	electing     plan.Ability = "move leadership"
+	writing      plan.Ability = "write keys"
+	storing      plan.Ability = "take requests that name revisions"
 	choosingIDs  plan.Ability = "change a node's ID apart from its data"
 )
 

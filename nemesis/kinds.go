@@ -6,47 +6,42 @@ import (
 	"github.com/sunder-harness/sunder/nemesis/plan"
 )
 
+// The words that select several kinds for the generator.
+const (
+	linksGroup      = "links"
+	clockGroup      = "clock"
+	diskGroup       = "disk"
+	cpuGroup        = "cpu"
+	membershipGroup = "membership"
+	identityGroup   = "identity"
+)
+
 // Kinds lists the verbs of a plan: the built-in ones, and then any of your own.
+// A new built-in fault adds its name here. The order is part of what a seed means.
 func Kinds(own ...Fault) []plan.Kind {
-	kinds := builtIn()
+	kinds := slices.Concat([]plan.Kind{
+		delayKind, lossKind, duplicateKind, reorderKind, throttleKind, flapKind, holdKind,
+		clockJumpKind, clockStrobeKind,
+		starveKind, stutterKind,
+		truncateKind, flipBitsKind, rollBackKind, diskFullKind,
+	}, requestKinds(), []plan.Kind{
+		partitionKind, killKind, stopKind, pauseKind, restartKind, startKind,
+		rollingRestartKind, joinKind, promoteKind, updateAddressKind,
+		leaveKind, decommissionKind, removeKind, loseKind, replaceKind, bringBackKind,
+		drainKind, moveLeaderKind, renewKind, cloneKind, wipeKind,
+		pickKind, waitKind, healKind,
+	})
 	for _, f := range own {
 		kinds = append(kinds, f.kind())
 	}
 	return kinds
 }
 
-// builtIn is the list to which a new fault adds its line.
-func builtIn() []plan.Kind {
-	return slices.Concat(environmentKinds(), requestKinds(), []plan.Kind{
-		partitionKind,
-		killKind,
-		stopKind,
-		pauseKind,
-		restartKind,
-		startKind,
-		rollingRestartKind,
-		joinKind,
-		promoteKind,
-		updateAddressKind,
-		leaveKind,
-		decommissionKind,
-		removeKind,
-		loseKind,
-		replaceKind,
-		bringBackKind,
-		drainKind,
-		moveLeaderKind,
-		renewKind,
-		cloneKind,
-		wipeKind,
-		pickKind,
-		waitKind,
-		healKind,
-	})
+func requestKinds() []plan.Kind {
+	return []plan.Kind{putKind, deleteKind, getKind, txnKind, compactKind, defragmentKind, watchKind, catchUpKind, writeKeysKind}
 }
 
-// The words that select several kinds for the generator.
-const (
-	membershipGroup = "membership"
-	identityGroup   = "identity"
-)
+// IsRequest reports whether steps with the verb send a client's requests.
+func IsRequest(verb string) bool {
+	return slices.ContainsFunc(requestKinds(), func(k plan.Kind) bool { return k.Verb == verb })
+}
