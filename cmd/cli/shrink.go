@@ -101,12 +101,7 @@ type shrinking struct {
 }
 
 func (j *shrinking) Check(sc *plan.Scenario) error {
-	o := j.options
-	if len(o.Binaries) > 0 {
-		// They have been examined once, which is slow, and found to suit the runtime.
-		o.Binaries, o.Runtime = nil, nil
-	}
-	_, err := harness.Prepare(sc, o)
+	_, err := harness.Prepare(sc, j.options.Planning())
 	return err
 }
 

@@ -13,6 +13,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/sunder-harness/sunder/harness"
 	"github.com/sunder-harness/sunder/nemesis/plan"
@@ -34,10 +35,13 @@ type Catalog struct {
 
 // Campaign is a file whose matrix has been expanded and validated.
 type Campaign struct {
-	Name  string
-	cells []*cell
-	// harness only ever prepares: it has no binary, which is slow to examine.
+	Name    string
+	cells   []*cell
 	harness harness.Options
+
+	mu sync.Mutex
+	// fits remembers whether a fault can be drawn for a cluster.
+	fits map[string]bool
 }
 
 // cell is one combination of the matrix.
@@ -56,11 +60,7 @@ func (c *cell) version() string { return cmp.Or(c.base.Version, c.system.Version
 
 // New expands a file. Every error is one of the input.
 func New(f *File, catalog Catalog) (*Campaign, error) {
-	c := &Campaign{Name: f.Name, harness: catalog.Harness}
-	if c.harness.Progress = nil; len(c.harness.Binaries) > 0 {
-		// Without a runtime, nothing asks where else the server would come from.
-		c.harness.Binaries, c.harness.Runtime = nil, nil
-	}
+	c := &Campaign{Name: f.Name, harness: catalog.Harness.Planning(), fits: map[string]bool{}}
 	for _, name := range catalog.Only {
 		if _, err := c.system(string(name)); err != nil {
 			return nil, err

@@ -67,10 +67,17 @@ func selected(word plan.Word, kinds []plan.Kind) []plan.Word {
 // fitting keeps the faults from which a plan for the scenario can be made.
 func (c *Campaign) fitting(sc *plan.Scenario, faults []plan.Word) []plan.Word {
 	trial := *sc
-	trial.Seed = new(int64(0))
+	trial.Seed, trial.TimeLimit = new(int64(0)), 1
+	cluster := fmt.Sprintln(sc.System, sc.Version, sc.Nodes, sc.Set)
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	return slices.DeleteFunc(slices.Clone(faults), func(fault plan.Word) bool {
-		_, err := c.prepare(&trial, []plan.Word{fault})
-		return err != nil
+		key := cluster + string(fault)
+		if _, known := c.fits[key]; !known {
+			_, err := c.prepare(&trial, []plan.Word{fault})
+			c.fits[key] = err == nil
+		}
+		return !c.fits[key]
 	})
 }
 

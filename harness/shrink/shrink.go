@@ -24,6 +24,9 @@ const (
 	risk = 0.15
 	// mostTrials keeps a rare failure from spending the budget on one candidate.
 	mostTrials = 10
+	// retries is how many trials without a conclusion a candidate is forgiven. A
+	// stall can cause one, but so can a change that leaves too little to judge.
+	retries = 2
 	// samples is how many runs the first estimate of the rate rests on.
 	samples = 3
 )
@@ -73,6 +76,8 @@ type search struct {
 	seen replay.Rate
 	// misses counts, for each change, the trials that lost the failure.
 	misses map[string]int
+	// undecided counts those that came to no conclusion.
+	undecided map[string]int
 }
 
 // Shrink searches until nothing simpler fails, the budget is spent, or ctx ends.
@@ -83,7 +88,7 @@ func Shrink(ctx context.Context, sc *plan.Scenario, o Options) (Outcome, error) 
 	start := *sc
 	// A control refers to steps and settings that may not survive.
 	start.Control = nil
-	s := &search{Options: o, best: Outcome{Scenario: &start}, misses: map[string]int{}}
+	s := &search{Options: o, best: Outcome{Scenario: &start}, misses: map[string]int{}, undecided: map[string]int{}}
 
 	// The long plan is slow to run, so its rate is measured only if no shortcut works.
 	if _, err := s.improve(ctx, slices.Values(plan.Around(&start, o.Suspects...))); err != nil {

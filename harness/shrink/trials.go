@@ -16,6 +16,27 @@ import (
 // race gives every candidate one trial before any has a second, and stops the
 // others when one shows the signature.
 func (s *search) race(ctx context.Context, stage []plan.Candidate) (winner plan.Candidate, proof *results.Result) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	for queue := s.owed(stage); len(queue) > 0 && ctx.Err() == nil; queue = s.owed(stage) {
+		s.runAll(ctx, queue, func(c plan.Candidate, r results.Result) {
+			switch {
+			case ctx.Err() != nil:
+			case replay.Shows(r.Judgement, s.Signature):
+				winner, proof = c, &r
+				stop()
+			case !replay.Conclusive(r.Verdict) && s.undecided[c.Change] < retries:
+				s.undecided[c.Change]++
+			default:
+				s.misses[c.Change]++
+			}
+		})
+	}
+	return winner, proof
+}
+
+// owed lists a candidate once for each trial that it has left.
+func (s *search) owed(stage []plan.Candidate) []plan.Candidate {
 	var queue []plan.Candidate
 	for trial := range s.trials() {
 		for _, c := range stage {
@@ -24,19 +45,7 @@ func (s *search) race(ctx context.Context, stage []plan.Candidate) (winner plan.
 			}
 		}
 	}
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	s.runAll(ctx, queue, func(c plan.Candidate, r results.Result) {
-		switch shown := replay.Shows(r.Judgement, s.Signature); {
-		case shown && ctx.Err() == nil:
-			winner, proof = c, &r
-			stop()
-		// A candidate that cannot reach a verdict is no better than one that passes.
-		case !shown && ctx.Err() == nil:
-			s.misses[c.Change]++
-		}
-	})
-	return winner, proof
+	return queue
 }
 
 // measure runs the best scenario, and adds the runs to a rate.

@@ -66,7 +66,12 @@ func parseYAML(text string) (ast.Node, error) {
 	if err != nil {
 		var syntax yaml.Error
 		if errors.As(err, &syntax) && syntax.GetToken() != nil {
-			return nil, &Error{Line: syntax.GetToken().Position.Line, Err: errors.New("not valid YAML: " + syntax.GetMessage())}
+			message := "not valid YAML: " + syntax.GetMessage()
+			// Text pasted from a web page has them, and no editor shows them.
+			if strings.Contains(text, "\u00a0") {
+				message += " (the file has a no-break space: replace it with a plain one)"
+			}
+			return nil, &Error{Line: syntax.GetToken().Position.Line, Err: errors.New(message)}
 		}
 		return nil, err
 	}

@@ -63,16 +63,31 @@ func Simpler(sc *Scenario) iter.Seq[[]Candidate] {
 			for chunk := range slices.Chunk(episodes, size) {
 				stage = append(stage, sc.dropping(chunk[0].From, chunk[len(chunk)-1].To))
 			}
-			if !yield(stage) {
+			if !yield(numbered(stage)) {
 				return
 			}
 		}
 		for _, stage := range []func(*Scenario) []Candidate{fewerSteps, fewerTargets, shorter, lessLoad, fewerSettings, fewerNodes} {
-			if !yield(stage(sc)) {
+			if !yield(numbered(stage(sc))) {
 				return
 			}
 		}
 	}
+}
+
+// numbered tells apart the same change to steps that look alike, of which a
+// failure may need only one.
+func numbered(stage []Candidate) []Candidate {
+	total, seen := map[string]int{}, map[string]int{}
+	for _, c := range stage {
+		total[c.Change]++
+	}
+	for i, c := range stage {
+		if seen[c.Change]++; total[c.Change] > 1 {
+			stage[i].Change += fmt.Sprintf(" (%d of %d alike)", seen[c.Change], total[c.Change])
+		}
+	}
+	return stage
 }
 
 // withSteps shortens the time limit along with the steps, or the load would run

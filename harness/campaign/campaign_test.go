@@ -1,0 +1,187 @@
+package campaign_test
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/sunder-harness/sunder/checkers"
+	"github.com/sunder-harness/sunder/harness/campaign"
+	"github.com/sunder-harness/sunder/results"
+)
+
+const matrix = "runs:\n- {system: etcd, version: [3.5.0, 3.7.4], seeds: 5}\n- {system: consul, seeds: 2}\n"
+
+func plans(cases []campaign.Case) []string {
+	var texts []string
+	for _, c := range cases {
+		texts = append(texts, string(c.Scenario.Marshal()))
+	}
+	return slices.Sorted(slices.Values(texts))
+}
+
+func inRounds(outcome string, rounds ...int) func(campaign.Case) string {
+	return func(c campaign.Case) string {
+		if slices.Contains(rounds, c.Round) {
+			return outcome
+		}
+		return "pass"
+	}
+}
+
+func TestShardsTogetherRunExactlyTheWhole(t *testing.T) {
+	whole, parts := newStandIn(t, matrix), newStandIn(t, matrix)
+	whole.run(t)
+	for i := range 3 {
+		parts.Shard = campaign.Shard{Index: i + 1, Count: 3}
+		if sum := parts.run(t); sum.Verdict != checkers.Pass || sum.Runs.Pass < 3 {
+			t.Errorf("shard %d: %+v", i+1, sum)
+		}
+	}
+	if want := plans(whole.ran); len(slices.Compact(plans(whole.ran))) != 12 || !slices.Equal(plans(parts.ran), want) {
+		t.Errorf("the shards ran %d plans, and the whole %d", len(parts.ran), len(want))
+	}
+	if found, err := results.Find(parts.Dir); err != nil || len(found) != 12 {
+		t.Errorf("found %d runs: %v", len(found), err)
+	}
+}
+
+func TestResumesAfterAnInterruptAndATornLine(t *testing.T) {
+	whole, s := newStandIn(t, matrix), newStandIn(t, matrix)
+	whole.run(t)
+	s.interrupt = 150 * time.Second
+	if sum := s.run(t); sum.Verdict != checkers.Inconclusive || sum.Runs != (campaign.Tally{Pass: 4}) {
+		t.Fatalf("interrupted: %+v", sum)
+	}
+	if err := os.WriteFile(filepath.Join(s.Dir, "journal.jsonl"), []byte(s.file(t, "journal.jsonl")+`{"cell":"et`), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	s.interrupt, s.Seed = 0, nil
+	if sum := s.run(t); sum.Verdict != checkers.Pass || sum.Spent != 6*time.Minute || !slices.Equal(plans(s.ran), plans(whole.ran)) {
+		t.Errorf("resumed with %d runs in all: %+v", len(s.ran), sum)
+	}
+	if found, _ := results.Find(s.Dir); len(found) != 12 {
+		t.Errorf("%d run folders", len(found))
+	}
+}
+
+func TestRefusesAFolderThatHoldsSomethingElse(t *testing.T) {
+	for want, change := range map[string]func(*standIn){
+		"with seed 7": func(s *standIn) { s.Seed = new(int64(8)) },
+		"other runs":  func(s *standIn) { s.text = "runs: consul" },
+		"journal.jsonl:3": func(s *standIn) {
+			_ = os.WriteFile(filepath.Join(s.Dir, "journal.jsonl"), []byte(s.file(t, "journal.jsonl")+`{"run":"..","verdict":"pass"}`+"\n"), 0o644)
+		},
+	} {
+		s := newStandIn(t, "runs: {system: etcd, seeds: 1}")
+		s.run(t)
+		change(s)
+		if _, err := s.open(); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestStartsNoRunThatTheBudgetWouldCut(t *testing.T) {
+	s := newStandIn(t, "runs: etcd")
+	s.Budget = 210 * time.Second
+	if sum := s.run(t); sum.Verdict != checkers.Pass || sum.Runs.Pass != 6 || sum.Spent != 3*time.Minute {
+		t.Errorf("got %+v", sum)
+	}
+}
+
+func TestPrunesOnlyPassingRunsTheOldestFirst(t *testing.T) {
+	for limit, want := range map[int64][]string{45_000: {"1", "3", "7", "8"}, 0: {"1", "3"}} {
+		s := newStandIn(t, "runs: {system: etcd, seeds: 8}")
+		s.Parallel, s.MaxSize = 1, limit
+		s.outcome = func(c campaign.Case) string { return cmp.Or(map[int]string{1: bug, 3: "error"}[c.Round], "pass") }
+		sum := s.run(t)
+		folders, _ := results.Find(s.Dir)
+		var rounds []string
+		for _, f := range folders {
+			rounds = append(rounds, strings.Split(f.Run(), "-")[3])
+		}
+		if !slices.Equal(rounds, want) || sum.Runs.Total() != 8 {
+			t.Errorf("within %d bytes, kept the rounds %v of %d", limit, rounds, sum.Runs.Total())
+		}
+	}
+}
+
+func TestVerdicts(t *testing.T) {
+	const five, records = "runs: {system: etcd, version: 3.5.0, seeds: 5}", "runs: {scenario: '*', known-bugs: true, control: true, seeds: 3}"
+	inBuggy := func(outcome string) func(campaign.Case) string {
+		return func(c campaign.Case) string {
+			return cmp.Or(map[string]string{"buggy": outcome}[c.Scenario.Name], "pass")
+		}
+	}
+	for name, c := range map[string]struct {
+		text, known string
+		outcome     func(campaign.Case) string
+		budget      time.Duration
+		want        checkers.Verdict
+		runs        int
+	}{
+		"new":                   {five, "", inRounds(bug, 2), 0, checkers.Violation, 5},
+		"known":                 {five, "versions: 3.5, expires: 2000-01-01", inRounds(bug, 2), 0, checkers.Pass, 5},
+		"known elsewhere":       {five, "versions: [3.5.01, v3.50, 3.4.x]", inRounds(bug, 2), 0, checkers.Violation, 5},
+		"expired":               {five, "expires: 1999-12-31", inRounds(bug, 2), 0, checkers.Violation, 5},
+		"another signature":     {five, "versions: 3", inRounds("etcd/roster/missing", 2), 0, checkers.Violation, 5},
+		"one error":             {five, "", inRounds("error", 1), 0, checkers.Error, 5},
+		"nothing but errors":    {"runs: etcd", "", func(campaign.Case) string { return "error" }, time.Hour, checkers.Error, 3},
+		"a few inconclusive":    {five, "", inRounds("inconclusive", 1, 2), 0, checkers.Pass, 5},
+		"mostly inconclusive":   {five, "", inRounds("inconclusive", 1, 2, 3), 0, checkers.Inconclusive, 5},
+		"a cell that never ran": {"runs: [etcd, consul]", "", nil, 90 * time.Second, checkers.Inconclusive, 1},
+		"expected":              {records, "", inBuggy(bug), 0, checkers.Pass, 6},
+		"expected, never shown": {records, "", nil, 0, checkers.Inconclusive, 6},
+		"not the one expected":  {records, "", inBuggy("etcd/set/lost"), 0, checkers.Violation, 6},
+		"a control that fails":  {records, "", inRounds(bug, 1), 0, checkers.Violation, 6},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newStandIn(t, c.text)
+			s.outcome, s.Budget, s.Parallel = c.outcome, c.budget, 1
+			if c.known != "" {
+				var err error
+				if s.Known, err = campaign.ParseKnown("k.yaml", strings.NewReader("- {signature: "+bug+", reason: old, "+c.known+"}")); err != nil {
+					t.Fatal(err)
+				}
+			}
+			if sum := s.run(t); sum.Verdict != c.want || sum.Runs.Total() != c.runs {
+				t.Errorf("%s after %d runs:\n%s", sum.Verdict, sum.Runs.Total(), s.file(t, "summary.md"))
+			}
+			if junit := s.file(t, "junit.xml"); strings.Contains(junit, `failures="0" errors="0"`) != (c.want == checkers.Pass) {
+				t.Errorf("JUnit disagrees:\n%s", junit)
+			}
+		})
+	}
+}
+
+func TestANewFindingIsGroupedAndReplayedOnce(t *testing.T) {
+	s := newStandIn(t, "runs: {system: etcd, seeds: 6}")
+	var replays int
+	s.Replays, s.Parallel, s.outcome = 3, 1, func(c campaign.Case) string {
+		if c.Replay != "" {
+			if replays++; replays == 2 {
+				return "pass"
+			}
+		}
+		return inRounds(bug, 2, 5)(c)
+	}
+	s.interrupt = 270 * time.Second
+	s.run(t)
+	s.interrupt = 0
+	sum := s.run(t)
+	if len(sum.Findings) != 1 || sum.Findings[0].Seen() != "in 2 runs, first after 2m0s, and in 2 of 3 replays" {
+		t.Fatalf("got\n%s", s.file(t, "summary.md"))
+	}
+	second := slices.DeleteFunc(s.ran, func(c campaign.Case) bool { return c.Round != 2 })
+	if len(second) != 4 || len(slices.Compact(plans(second))) != 1 {
+		t.Errorf("the %d runs of the failing round were not of one plan", len(second))
+	}
+	if page := s.file(t, "summary.md"); !strings.Contains(page, `n1 is \<wrong\>`) || !strings.Contains(page, "sunder check ") {
+		t.Errorf("got\n%s", page)
+	}
+}
