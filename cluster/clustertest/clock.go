@@ -143,7 +143,7 @@ func testClock(t *testing.T, runtime cluster.Runtime) {
 func spin([]string) error {
 	go func() {
 		for {
-			wallClock()
+			_ = wallClock()
 		}
 	}()
 	return idle(nil)

@@ -136,7 +136,7 @@ func (s *session) measure(c *urfave.Context, sc plan.Scenario, seen *compose.Evi
 	if err != nil {
 		return err
 	}
-	if c.Context.Err() != nil {
+	if c.Err() != nil {
 		s.say("interrupted: nothing was exported")
 		return verdict(checkers.Inconclusive)
 	}

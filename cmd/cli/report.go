@@ -48,7 +48,7 @@ func (s *session) report(c *urfave.Context) error {
 	var all []results.Result
 	for _, folder := range folders {
 		r, err := s.draw(c.Context, folder, alone)
-		if err != nil && (alone || c.Context.Err() != nil) {
+		if err != nil && (alone || c.Err() != nil) {
 			return err
 		}
 		if err != nil {

@@ -184,7 +184,7 @@ func (s *session) repeat(c *urfave.Context, sc *plan.Scenario, o harness.Options
 	runs.SetLimit(c.Int("parallel"))
 	for i, job := range jobs {
 		runs.Go(func() error {
-			if i == 0 || c.Context.Err() == nil {
+			if i == 0 || c.Err() == nil {
 				all[i] = s.runJob(c, job)
 			}
 			return nil

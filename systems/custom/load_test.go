@@ -45,7 +45,7 @@ func adapterOf(t *testing.T, text string) systems.Adapter {
 func TestMistakesAreRefusedWithTheirLine(t *testing.T) {
 	for _, c := range []struct{ old, new, want string }{
 		{"serve:", "serv:", `:4: unknown key "serv": did you mean "serve"?`},
-		{".Name", ".Adress", `:3: unknown template value ".Adress": did you mean ".Address"?`},
+		{".Name", ".Addrss", `:3: unknown template value ".Addrss": did you mean ".Address"?`},
 		{"{{.Name}}", "{{if .Founder}}{{else}}{{.Nme}}{{end}}", `:3: unknown template value ".Nme"`},
 		{"{{.Name}}", "{{range .Peers}}{{.DataDir}}{{end}}", `:3: unknown template value ".DataDir"`},
 		{".Name", ".Set.mode", `:3: unknown setting "mode"`},
