@@ -112,7 +112,7 @@ func TestBuiltInScenariosAndTheirControlsAreValid(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, variant := range []*plan.Scenario{sc, control} {
-			if _, err := harness.Prepare(variant, harness.Options{Systems: p.Systems, Runtime: local.New()}); err != nil {
+			if _, err := harness.Prepare(variant, harness.Options{Systems: p.Systems, Runtime: p.Runtimes[0]}); err != nil {
 				t.Error(err)
 			}
 		}
