@@ -57,6 +57,9 @@ func Run(t *testing.T, scenario string, o harness.Options) results.Result {
 		o.Runtime = local.New()
 	}
 	if err := o.Runtime.Available(t.Context()); err != nil {
+		if _, named := o.Runtime.(cluster.Hosted); named {
+			t.Fatalf("the hosts cannot be used: %v", err)
+		}
 		t.Skipf("needs the %s runtime: %v", o.Runtime.Name(), err)
 	}
 	if o.Out == "" {

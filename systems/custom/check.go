@@ -163,6 +163,11 @@ func (d *description) checkDriver() error {
 			_, _ = d.keep(arg)
 		}
 	}
+	if program := d.Driver.Run[0]; strings.Contains(program, "/") && !filepath.IsAbs(program) {
+		if _, kept := d.kept[filepath.Clean(program)]; !kept {
+			d.Driver.Run[0] = filepath.Join(d.origin, program)
+		}
+	}
 	for _, name := range d.Driver.Files {
 		if _, err := d.keep(name); err != nil {
 			return d.source.ErrorAt("driver.files", err)

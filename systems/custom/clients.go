@@ -5,13 +5,20 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/sunder-harness/sunder/systems/custom/internal/driver"
 	"github.com/sunder-harness/sunder/workloads"
 )
 
 func (c *conn) Read(ctx context.Context, key string) (string, error) {
-	return c.value(ctx, c.Register.Read, driver.Request{F: "read", Key: key})
+	q := c.Register.Read
+	value, err := c.value(ctx, q, driver.Request{F: "read", Key: key})
+	// Clients write numbers, so a whole answer that is none has the value somewhere inside.
+	if err == nil && q.Value.At == "" && q.Value.Match.re == nil && strings.Trim(value, "0123456789") != "" {
+		return "", c.misread(q.at, answer{text: value}, errors.New(`the answer is not a bare number: say where its "value" is`))
+	}
+	return value, err
 }
 
 func (c *conn) Write(ctx context.Context, key, value string) error {

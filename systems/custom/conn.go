@@ -162,7 +162,12 @@ func (c *conn) askHTTP(ctx context.Context, r *request, v values) (string, error
 		c.ports[uint16(port)] = client
 	}
 	c.mu.Unlock()
-	data, err := client.Do(ctx, strings.ToUpper(parts[1]), parts[3], header, []byte(body))
+	method := strings.ToUpper(parts[1])
+	// net/http resends a GET whose reused connection breaks, and a write must go once.
+	if v.Value != "" && (method == http.MethodGet || method == http.MethodHead) {
+		client.Close()
+	}
+	data, err := client.Do(ctx, method, parts[3], header, []byte(body))
 	return string(data), err
 }
 
@@ -193,8 +198,10 @@ func (c *conn) askDriver(ctx context.Context, call driver.Request) (string, erro
 	d, closed := c.drivers[lane], c.closed
 	if d == nil && !closed {
 		d = driver.New(driver.Config{
-			Command: c.Driver.Run, Dir: c.dir, Ports: c.Driver.Ports, Patience: c.Driver.Patience.Std(), Dial: c.endpoint.Dial,
-			Broke: func(err error) { _ = c.mistake("driver", err) },
+			Command: c.Driver.Run, Dir: c.dir, Ports: c.Driver.Ports, Dial: c.endpoint.Dial,
+			// A driver that hangs must be noticed before the system is blamed for its silence.
+			Patience: min(c.Driver.Patience.Std(), c.Timing.Deadline.Std()/2),
+			Broke:    func(err error) { _ = c.mistake("driver", err) },
 		})
 		c.drivers[lane] = d
 	}

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/internal/nearest"
@@ -104,6 +105,10 @@ func (c *conn) leaderAmong(members []history.Member, leader string) string {
 		if m.Name == leader || address != "" && m.Addr == address {
 			return cmp.Or(m.ID, m.Name, name)
 		}
+	}
+	// The usual words for no leader. A member that goes by one has matched above.
+	if slices.Contains([]string{"0", "-1", "none", "unknown"}, strings.ToLower(leader)) {
+		return ""
 	}
 	return name
 }
