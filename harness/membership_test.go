@@ -78,9 +78,9 @@ steps:
 	}
 }
 
-func TestAWipedVoterIsReplacedByTheHealAndBlamed(t *testing.T) {
+func TestAWipedVoterRejoinsOrIsReplaced(t *testing.T) {
 	t.Parallel()
-	r, h := run(t, "{system: etcd, rate: 30, restart-on-failure: all, steps: [{wipe: follower, when: 1s}, {wait: 5s}]}", harness.Options{})
+	r, h := run(t, "{system: etcd, rate: 30, steps: [{wipe: follower, when: 1s}, {wait: 5s}]}", harness.Options{})
 	if len(r.Findings) > 0 {
 		t.Errorf("findings: %+v", r.Findings)
 	}
@@ -89,8 +89,11 @@ func TestAWipedVoterIsReplacedByTheHealAndBlamed(t *testing.T) {
 		t.Errorf("no operator error in %+v", wiped)
 	}
 	boots := identities(h, wiped.Nodes[0])
-	if len(boots) < 4 || boots[1].ID != boots[0].ID || boots[2].ID != boots[0].ID || boots[len(boots)-1].ID == boots[0].ID {
-		t.Errorf("want the old ID, restarts by the supervisor, then a successor: %+v", boots)
+	if len(boots) < 2 || boots[1].ID != boots[0].ID || boots[1].Disk == boots[0].Disk {
+		t.Errorf("want the old ID on a new disk: %+v", boots)
+	}
+	if mends := steps(h, "mend"); len(mends) != 1 || mends[0].Step.Outcome != history.OK {
+		t.Errorf("the heal did not see the node serve: %+v", mends)
 	}
 }
 

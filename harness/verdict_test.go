@@ -55,3 +55,29 @@ func TestARuntimeThatFailsIsAnErrorWithARunFolder(t *testing.T) {
 		t.Error("the history has no end")
 	}
 }
+
+// misinformed is a real runtime that misstates its clients' address, so that a
+// rule against them is installed and matches nothing.
+type misinformed struct{ cluster.Runtime }
+
+type misinformedNetwork struct{ cluster.Network }
+
+func (r misinformed) Create(ctx context.Context, spec cluster.Spec) (cluster.Network, error) {
+	network, err := r.Runtime.Create(ctx, spec)
+	return misinformedNetwork{network}, err
+}
+
+func (n misinformedNetwork) Addresses() cluster.Addresses {
+	a := n.Network.Addresses()
+	a.Client = a.Spare[0]
+	return a
+}
+
+func TestAFaultThatDoesNotTakeEffectIsAnError(t *testing.T) {
+	t.Parallel()
+	r, h := run(t, "{system: etcd, nodes: 1, steps: [{partition: {cut: n1, from: clients}}]}", harness.Options{Runtime: misinformed{local.New()}})
+	wantExit(t, r, 4, "did not take effect")
+	if cut := steps(h, "partition")[0].Step; cut.Outcome == history.OK || cut.Probe != "" {
+		t.Errorf("the partition is recorded as %+v", cut)
+	}
+}

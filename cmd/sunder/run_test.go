@@ -158,6 +158,32 @@ func TestAKilledControllerLeavesNoServerAndCannotPass(t *testing.T) {
 	})
 }
 
+func TestACrashIsAFindingThoughASupervisorRestartsTheServer(t *testing.T) {
+	t.Parallel()
+	need(t, "local")
+	token, setting := mark(t)
+	c := command(t, "run", "supervised.yaml", "--runtime", "local", "--set", setting, "--json")
+	scenario := "system: etcd\nrate: 30\nrestart-on-failure: all\nsteps:\n  - wait: 10m\n"
+	if err := os.WriteFile(filepath.Join(c.Dir, "supervised.yaml"), []byte(scenario), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	c.start().until("wait 10m")
+	victim := marked(token)[0]
+	if err := syscall.Kill(victim, syscall.SIGKILL); err != nil {
+		t.Fatal(err)
+	}
+	back, _ := pause.Until(t.Context(), time.Minute, func() bool {
+		pids := marked(token)
+		return len(pids) == 3 && !slices.Contains(pids, victim)
+	})
+	if err := c.Process.Signal(syscall.SIGINT); err != nil {
+		t.Fatal(err)
+	}
+	if r, _ := c.result(1); !back || r.Findings[0].Property != "no-unplanned-exit" {
+		t.Errorf("restarted: %v; findings: %+v", back, r.Findings)
+	}
+}
+
 func TestDoctorTriesEachRuntime(t *testing.T) {
 	t.Parallel()
 	need(t, "local")
