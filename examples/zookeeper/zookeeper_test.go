@@ -95,17 +95,19 @@ func within[T any](ctx context.Context, request func() (T, error)) (none T, _ er
 
 func (c *conn) View(ctx context.Context, _ string) (history.View, error) {
 	type answer struct {
-		Leader_ID      int
-		Current_Config map[string]struct{ Server_Addresses [1]string }
+		Leader int `json:"leader_id"`
+		Config map[string]struct {
+			Addresses [1]string `json:"server_addresses"`
+		} `json:"current_config"`
 	}
 	led, said, err := systems.GetJSON[answer](ctx, c.admin, "/commands/leader")
 	voters, raw, votersErr := systems.GetJSON[answer](ctx, c.admin, "/commands/voting_view")
-	if led.Leader_ID < 1 || voters.Current_Config == nil {
+	if led.Leader < 1 || voters.Config == nil {
 		return history.View{}, cmp.Or(err, votersErr, fmt.Errorf("no view: %s", said))
 	}
-	view := history.View{Leader: fmt.Sprint("n", led.Leader_ID), Raw: raw}
-	for id, m := range voters.Current_Config {
-		view.Members = append(view.Members, history.Member{Name: "n" + id, Addr: strings.TrimSuffix(m.Server_Addresses[0], ":2888"), Status: history.Alive})
+	view := history.View{Leader: fmt.Sprint("n", led.Leader), Raw: raw}
+	for id, m := range voters.Config {
+		view.Members = append(view.Members, history.Member{Name: "n" + id, Addr: strings.TrimSuffix(m.Addresses[0], ":2888"), Status: history.Alive})
 	}
 	return view, nil
 }
