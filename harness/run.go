@@ -93,22 +93,6 @@ func (r *run) create(ctx context.Context, programs *programs) (err error) {
 	return nil
 }
 
-func (j *Job) header(name string, programs *programs) history.Header {
-	sc := j.Scenario
-	h := history.Header{
-		Run: name, Sunder: cluster.Version(), System: j.system.Name, Runtime: j.options.Runtime.Name(),
-		Scenario: sc.Name, Seed: *sc.Seed, Nodes: j.layout.Names(), Rules: j.adapter.Rules(), Require: sc.Require,
-		NoSpare: j.noSpare, Strict: !sc.MaySkip,
-	}
-	if programs != nil {
-		h.Servers = programs.servers
-	}
-	for _, w := range j.workloads {
-		h.Workloads = append(h.Workloads, w.Name)
-	}
-	return h
-}
-
 // supervise connects to the agents, and keeps the logs and the observer going
 // for as long as the phases take.
 func (r *run) supervise(ctx context.Context, abort func(error), programs *programs) (err error) {

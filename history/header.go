@@ -21,6 +21,8 @@ type Header struct {
 	Strict bool `json:"strict,omitempty"`
 	// Require lists patterns that some Match must carry for a pass to count.
 	Require []string `json:"require,omitempty"`
+	// MaxOutage, if set, is the longest that writes may fail while a quorum is up and connected.
+	MaxOutage time.Duration `json:"max_outage,omitempty"`
 	// NoSpare means that the runtime had no slot left for the final join.
 	NoSpare bool `json:"no_spare,omitempty"`
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -13,9 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/sunder-harness/sunder/checkers"
-	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/harness"
-	"github.com/sunder-harness/sunder/internal/nearest"
 	"github.com/sunder-harness/sunder/nemesis/plan"
 	"github.com/sunder-harness/sunder/results"
 )
@@ -39,6 +36,7 @@ sunder run my-scenario.yaml --control`,
 			&urfave.StringFlag{Name: "version", Usage: "the server's `VERSION`; beside --binary or --image, what that is"},
 			&urfave.StringFlag{Name: "nodes", Usage: "how many nodes: `N`, or server=3,client=2"},
 			&urfave.StringSliceFlag{Name: "set", Usage: "a setting, as `KEY=VALUE`; see sunder list systems"},
+			&urfave.BoolFlag{Name: "secure", Usage: "turn on mutual TLS and access control, with credentials made for the run"},
 			&urfave.StringSliceFlag{Name: "workload", Usage: "the `WORKLOADS` to run at once, or none"},
 			&urfave.StringSliceFlag{Name: "nemesis", Usage: "the `FAULTS` to draw from, all or none; see sunder list faults"},
 			&urfave.StringFlag{Name: "time-limit", Usage: "the `DURATION` of the load and the faults"},
@@ -52,76 +50,6 @@ sunder run my-scenario.yaml --control`,
 		),
 		Action: s.run,
 	}
-}
-
-// clusterFlags are those of every command that starts clusters.
-func clusterFlags() []urfave.Flag {
-	return append([]urfave.Flag{
-		&urfave.StringFlag{Name: "runtime", Usage: "the `RUNTIME`; see sunder list runtimes", DefaultText: "docker if an engine answers, else local"},
-		&urfave.StringSliceFlag{Name: "binary", Usage: "run the server at `[NAME=]PATH` and build none"},
-		&urfave.StringFlag{Name: "image", Usage: "run the server in the container `IMAGE`, pulled if absent"},
-		&urfave.StringFlag{Name: "agent", Usage: "the `PATH` of a Linux build of sunder, if this is not one"},
-		&urfave.StringFlag{Name: "out", Usage: "the `FOLDER` for run folders", Value: harness.DefaultOut},
-		&urfave.BoolFlag{Name: "json", Usage: "print result.json, one line for each run"},
-		&urfave.BoolFlag{Name: "verbose", Aliases: []string{"v"}, Usage: "copy the controller's log to standard error"},
-	}, hostFlags()...)
-}
-
-// options reads clusterFlags.
-func (s *session) options(c *urfave.Context) (harness.Options, error) {
-	o, err := s.optionsWithoutRuntime(c)
-	if err == nil {
-		o.Runtime, err = s.chosenRuntime(c)
-	}
-	return o, err
-}
-
-func (s *session) optionsWithoutRuntime(c *urfave.Context) (harness.Options, error) {
-	o := harness.Options{
-		Systems: s.Systems, Workloads: s.Workloads, OwnFaults: s.OwnFaults, Checkers: s.Checkers,
-		Image: c.String("image"), Agent: c.String("agent"), Out: c.String("out"),
-	}
-	for _, flag := range c.StringSlice("binary") {
-		name, path, named := strings.Cut(flag, "=")
-		if !named || strings.ContainsAny(name, `/\`) {
-			name, path = "", flag
-		}
-		o.Binaries = append(o.Binaries, harness.Binary{Name: name, Path: path})
-	}
-	if _, err := os.Stat(o.Agent); err != nil && o.Agent != "" {
-		return o, fmt.Errorf("--agent: %w", err)
-	}
-	if c.Bool("verbose") {
-		o.Verbose = s.terminal
-	}
-	return o, nil
-}
-
-// runtime returns the one named, or else the first that works here.
-func (s *session) runtime(ctx context.Context, name string, needsImages bool) (cluster.Runtime, error) {
-	candidates := s.Runtimes
-	if name != "" {
-		named, err := nearest.Find("runtime", name, s.Runtimes, cluster.Runtime.Name)
-		if err != nil {
-			return nil, err
-		}
-		candidates = []cluster.Runtime{named}
-	}
-	var problems []error
-	for _, r := range candidates {
-		if needsImages && r.Name() != "docker" {
-			continue
-		}
-		err := r.Available(ctx)
-		if err == nil {
-			return r, nil
-		}
-		problems = append(problems, fmt.Errorf("the %s runtime does not work here: %w", r.Name(), err))
-	}
-	if len(problems) == 0 {
-		return nil, fmt.Errorf("the %s runtime cannot run an --image", name)
-	}
-	return nil, failed{errors.Join(problems...)}
 }
 
 func (s *session) run(c *urfave.Context) error {

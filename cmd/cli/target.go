@@ -128,6 +128,9 @@ func override(c *urfave.Context, sc *plan.Scenario) (err error) {
 		sc.Override("set." + key)
 		sc.Set = sc.Set.With(plan.Settings{key: value})
 	}
+	if given("secure") {
+		sc.Secure = c.Bool("secure")
+	}
 	if given("workload") {
 		sc.Workload = plan.Words(strings.Join(c.StringSlice("workload"), ","))
 	}

@@ -20,7 +20,13 @@ type Scenario struct {
 	Name    string `yaml:"name"`
 	System  string `yaml:"system"`
 	Version string `yaml:"version"`
-	Nodes   Nodes  `yaml:"nodes"`
+	// UpgradeTo is the version, image or binary to which generated steps roll the cluster.
+	UpgradeTo string `yaml:"upgrade-to"`
+	Nodes     Nodes  `yaml:"nodes"`
+	// Config is the path of the user's own configuration of the server.
+	Config string `yaml:"config"`
+	// Secure turns on TLS and access control, with credentials made for the run.
+	Secure bool `yaml:"secure"`
 	// Boot lists the nodes that are started before the first step, or "none".
 	// With a Boot, the steps begin at once and may land in bootstrap.
 	Boot []Word `yaml:"boot"`
@@ -33,6 +39,8 @@ type Scenario struct {
 	Rate *int `yaml:"rate"`
 	// TimeLimit is the least time that the load runs. Steps always run to their end.
 	TimeLimit Duration `yaml:"time-limit"`
+	// MaxOutage is the longest that writes may fail while a quorum is up and connected.
+	MaxOutage Duration `yaml:"max-outage"`
 	// Seed decides the choice among equal targets and the clients' operations.
 	Seed  *int64 `yaml:"seed"`
 	Steps []Step `yaml:"steps"`

@@ -1,0 +1,22 @@
+package harness
+
+import (
+	"github.com/sunder-harness/sunder/cluster"
+	"github.com/sunder-harness/sunder/history"
+)
+
+func (j *Job) header(name string, programs *programs) history.Header {
+	sc := j.Scenario
+	h := history.Header{
+		Run: name, Sunder: cluster.Version(), System: j.system.Name, Runtime: j.options.Runtime.Name(),
+		Scenario: sc.Name, Seed: *sc.Seed, Nodes: j.layout.Names(), Rules: j.adapter.Rules(), Require: sc.Require,
+		NoSpare: j.noSpare, Strict: !sc.MaySkip, MaxOutage: sc.MaxOutage.Std(),
+	}
+	if programs != nil {
+		h.Servers = programs.servers
+	}
+	for _, w := range j.workloads {
+		h.Workloads = append(h.Workloads, w.Name)
+	}
+	return h
+}
