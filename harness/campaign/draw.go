@@ -2,8 +2,6 @@ package campaign
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/binary"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -17,9 +15,10 @@ import (
 
 // Mixing everything in every run hides bugs: one fault repairs what another has
 // broken, and no sequence of two comes up twice. So a run enables few of each.
-const (
-	mostFaults    = 4
-	mostWorkloads = 2
+// The lengths differ, so that every pairing of hands comes up.
+var (
+	faultHands    = []int{2, 3, 1}
+	workloadHands = []int{2, 1}
 )
 
 // findChoices lists the workloads and the faults that a random cell can use.
@@ -101,8 +100,8 @@ func (c *cell) sizes() []plan.Nodes {
 
 // draw makes the scenario of a cell's round.
 func (c *Campaign) draw(cell *cell, round int, seed int64) (*plan.Scenario, error) {
-	digest := sha256.Sum256(fmt.Append(nil, seed, "/", cell.name, "/", round))
-	rng := rand.New(rand.NewPCG(binary.BigEndian.Uint64(digest[:]), binary.BigEndian.Uint64(digest[8:])))
+	name := fmt.Sprint(seed, "/", cell.name)
+	rng := source(fmt.Sprint(name, "/", round))
 	sc, sizes := *cell.base, cell.sizes()
 	// Short enough to read out, and exact in JavaScript.
 	sc.Seed, sc.Nodes = new(rng.Int64N(1_000_000_000)), sizes[rng.IntN(len(sizes))]
@@ -110,7 +109,7 @@ func (c *Campaign) draw(cell *cell, round int, seed int64) (*plan.Scenario, erro
 		return c.prepare(&sc, nil)
 	}
 	if len(cell.workloads) > 0 {
-		sc.Workload = some(rng, cell.workloads, 1+rng.IntN(mostWorkloads))
+		sc.Workload = deck{name + "/workloads", cardsOf(cell.workloads, func(w plan.Word) string { return string(w) }), workloadHands}.deal(round)
 	}
 	if vary := cell.entry.Vary; vary == nil || *vary {
 		drawn := plan.Settings{}
@@ -122,28 +121,35 @@ func (c *Campaign) draw(cell *cell, round int, seed int64) (*plan.Scenario, erro
 		sc.Set = drawn.With(sc.Set)
 	}
 	sc.TimeLimit = cmp.Or(sc.TimeLimit, plan.Duration(cell.system.Pace.TimeLimit)*plan.Duration(1+rng.IntN(2)))
-	faults := orElse(drawFaults(rng, c.fitting(&sc, cell.faults)), plan.None)
+	dealt := deck{name + "/faults", cardsOf(cell.faults, c.family), faultHands}.deal(round)
+	faults := orElse(drawFaults(rng, dealt, c.fitting(&sc, cell.faults)), plan.None)
 	sc.Comment = fmt.Sprintf("Round %d of the campaign %s, drawn from the faults: %s.", round, c.Name, join(faults))
 	return c.prepare(&sc, faults)
 }
 
-// drawFaults enables a few faults. Half of the runs have one of the everyday
-// faults among them, which the many rare kinds would otherwise crowd out.
-func drawFaults(rng *rand.Rand, faults []plan.Word) []plan.Word {
-	drawn := some(rng, faults, 1+rng.IntN(mostFaults))
-	everyday := slices.DeleteFunc(selected(plan.Default, nemesis.Kinds()), func(w plan.Word) bool {
-		return !slices.Contains(faults, w) || slices.Contains(drawn, w)
-	})
-	if len(everyday) > 0 && rng.IntN(2) == 0 {
-		drawn[0] = everyday[rng.IntN(len(everyday))]
+// family is the group of a fault that only disturbs. To a server, seven ways to
+// spoil a link differ less than two ways to change the members.
+func (c *Campaign) family(fault plan.Word) string {
+	for _, k := range c.harness.Kinds() {
+		if k.Verb == string(fault) && !k.Changes && len(k.Groups) > 0 && !slices.Contains(k.Groups, plan.Default) {
+			return k.Groups[0]
+		}
 	}
-	return drawn
+	return string(fault)
 }
 
-func some(rng *rand.Rand, words []plan.Word, count int) []plan.Word {
-	var drawn []plan.Word
-	for _, i := range rng.Perm(len(words))[:min(count, len(words))] {
-		drawn = append(drawn, words[i])
+// drawFaults keeps the dealt faults that fit the run. Half of the runs get one of
+// the everyday faults too, which the many rare kinds would otherwise crowd out.
+func drawFaults(rng *rand.Rand, dealt, fitting []plan.Word) []plan.Word {
+	drawn := slices.DeleteFunc(dealt, func(w plan.Word) bool { return !slices.Contains(fitting, w) })
+	if len(drawn) == 0 && len(fitting) > 0 {
+		drawn = append(drawn, fitting[rng.IntN(len(fitting))])
+	}
+	everyday := slices.DeleteFunc(selected(plan.Default, nemesis.Kinds()), func(w plan.Word) bool {
+		return !slices.Contains(fitting, w) || slices.Contains(drawn, w)
+	})
+	if len(everyday) > 0 && rng.IntN(2) == 0 {
+		drawn = append(drawn, everyday[rng.IntN(len(everyday))])
 	}
 	return drawn
 }
