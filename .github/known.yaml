@@ -3,3 +3,6 @@ known:
   - signature: consul/no-stuck-member/stuck-leaving
     versions: [v1.9, v1.14]
     reason: A server stays leaving after a partition (hashicorp/consul#13379; consul-stuck-leaving).
+  - signature: etcd/can-join/admitted-not-serving
+    versions: [v3.7]
+    reason: A member that joins an idle cluster by a snapshot refuses its own first request (etcd-idle-joiner).

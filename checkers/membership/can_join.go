@@ -3,6 +3,7 @@ package membership
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/history"
@@ -18,6 +19,9 @@ type joinWatcher struct {
 	first, last history.Event
 	table       *checkers.Table
 	starved     string
+	// fresh is the joining node while it runs, and admitted is set once another lists it.
+	fresh    *history.Identity
+	admitted bool
 }
 
 func (w *joinWatcher) observe(m *Monitor, e history.Event) {
@@ -27,8 +31,18 @@ func (w *joinWatcher) observe(m *Monitor, e history.Event) {
 			w.first = e
 		}
 		w.last, w.table = e, m.tableOf("")
-	case e.Exit != nil && e.Exit.OutOfMemory && w.last.Step != nil && w.last.Step.Outcome == history.Begin:
+	case w.last.Step == nil || w.last.Step.Outcome != history.Begin:
+	case e.Exit != nil && e.Exit.OutOfMemory:
 		w.starved = e.Exit.Node + " ran out of memory"
+	case e.Identity != nil && slices.Contains(w.first.Step.Nodes, e.Identity.Node):
+		w.fresh = e.Identity
+	case w.fresh == nil:
+	case e.Exit != nil && e.Exit.Node == w.fresh.Node:
+		w.fresh, w.admitted = nil, false
+	case e.View != nil && e.View.Observer != w.fresh.Node:
+		w.admitted = w.admitted || slices.ContainsFunc(e.View.Members, func(m history.Member) bool {
+			return m.Status == history.Alive && m.Addr == w.fresh.Addr
+		})
 	}
 }
 
@@ -61,7 +75,10 @@ func (w *joinWatcher) outcome(a *audit) outcome {
 	default:
 		return undecided("the outcome of the join is unknown" + reason)
 	}
-	summary := who + " could not join the healed cluster"
+	kind, summary := "join-failed", who+" could not join the healed cluster"
+	if w.admitted {
+		kind, summary = "admitted-not-serving", who+" was admitted to the healed cluster, and never came to serve"
+	}
 	excuse := cmp.Or(w.starved, a.window.excuse)
 	// A deadline is generous, so stalls must have taken a good part of it.
 	if a.stalls.lost(during) > (during.to-during.from)/4 {
@@ -71,7 +88,7 @@ func (w *joinWatcher) outcome(a *audit) outcome {
 		return undecided(summary + ", but " + excuse)
 	}
 	return broken(finding{Finding: checkers.Finding{
-		Kind:     "join-failed",
+		Kind:     kind,
 		Summary:  summary + reason,
 		Nodes:    s.Nodes,
 		From:     during.from,

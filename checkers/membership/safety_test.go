@@ -137,6 +137,13 @@ func TestCanJoin(t *testing.T) {
 	verify(t, []scenario{
 		{name: "refused", rules: raft, nodes: 3, play: func(r *run) { r.settle(); failedJoin(r) },
 			leads: "can-join/join-failed", summary: `a fresh node, n5, could not join the healed cluster: "no replica"`},
+		{name: "admitted", rules: raft, nodes: 3, play: func(r *run) {
+			r.settle()
+			r.log(history.Event{Step: &history.Step{ID: 99, Verb: history.VerbCanJoin, Outcome: history.Begin, Nodes: []string{"n4"}}})
+			r.join("n4")
+			r.wait(30 * sec)
+			r.log(history.Event{Step: &history.Step{ID: 99, Verb: history.VerbCanJoin, Outcome: history.Fail, Nodes: []string{"n4"}}})
+		}, leads: "can-join/admitted-not-serving", summary: "a fresh node, n4, was admitted to the healed cluster, and never came to serve"},
 		{name: "joined", rules: raft, nodes: 3, play: ends(history.OK)},
 		{name: "skipped", rules: raft, nodes: 3, play: ends(history.Skipped), undecided: []string{"can-join"}},
 		{name: "unknown", rules: raft, nodes: 3, play: ends(history.Unknown), undecided: []string{"can-join"}},
