@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"syscall"
 
 	"github.com/sunder-harness/sunder/cluster/internal/agent"
 	"github.com/sunder-harness/sunder/cluster/internal/sandbox"
@@ -16,7 +17,7 @@ func play(role string) error {
 		if os.Getpid() != 1 {
 			return fmt.Errorf("%s=stdio is only for the first process of a container that sunder made", wire.RoleVariable)
 		}
-		return agent.Serve(stdio{os.Stdin, os.Stdout}, agent.Config{Version: Version()})
+		return agent.Serve(stdio{polled(syscall.Stdin), polled(syscall.Stdout)}, agent.Config{Version: Version()})
 	case SocketRole:
 		return serveSocket()
 	case agent.ActivateRole:
@@ -37,4 +38,11 @@ func play(role string) error {
 type stdio struct {
 	io.ReadCloser
 	io.Writer
+}
+
+// polled has the runtime's poller wait for a standard stream. After each blocking
+// read the runtime would keep watch on the thread, dozens of wake-ups long.
+func polled(fd int) *os.File {
+	_ = syscall.SetNonblock(fd, true) // a stream that blocks works too
+	return os.NewFile(uintptr(fd), "stream")
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"sync"
 	"syscall"
 	"time"
@@ -50,6 +51,9 @@ func Serve(stream io.ReadWriteCloser, config Config) error {
 	terminated := make(chan os.Signal, 1)
 	signal.Notify(terminated, syscall.SIGTERM, syscall.SIGINT)
 
+	// The agent mostly waits. On one processor a wake-up rouses no second thread.
+	runtime.GOMAXPROCS(1)
+
 	heard := &monitor{ReadWriteCloser: stream}
 	session, err := wire.Server(heard)
 	if err != nil {
@@ -68,7 +72,8 @@ func Serve(stream io.ReadWriteCloser, config Config) error {
 	left := make(chan struct{})
 	a.leave = sync.OnceFunc(func() { close(left) })
 	go a.events.forward(conn)
-	go reportStalls(a.events)
+	silent := make(chan struct{})
+	go a.watchClock(heard, silent)
 	go a.routes().serve(session)
 
 	select {
@@ -77,7 +82,7 @@ func Serve(stream io.ReadWriteCloser, config Config) error {
 	case <-left:
 		defer linger(session)
 	case <-session.CloseChan():
-	case <-heard.silence():
+	case <-silent:
 		// Nobody reads the events any more, and a write of one may be stuck.
 		go conn.Abort()
 	}

@@ -4,6 +4,8 @@ package agent
 
 import (
 	"errors"
+	"runtime"
+	"slices"
 	"sync"
 
 	"github.com/sunder-harness/sunder/cluster/internal/firewall"
@@ -33,6 +35,10 @@ func (l *links) setRules(rules []wire.Rule) error {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if slices.ContainsFunc(rules, func(r wire.Rule) bool { return r.Action.Shapes() }) {
+		// A packet's verdict must not wait behind the agent's other work.
+		runtime.SetDefaultGOMAXPROCS()
+	}
 	// The shaper goes first: it is then ready for what the firewall sends it, and
 	// no packet overtakes those that it lets go.
 	if err := l.shaper.SetRules(rules); err != nil {

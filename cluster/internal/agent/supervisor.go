@@ -37,13 +37,15 @@ type supervisor struct {
 	events   *events
 	watches  watches
 	stopping atomic.Bool
+	// started holds a token after a process has started.
+	started chan struct{}
 
 	mu     sync.Mutex
 	latest map[string]*process
 }
 
 func newSupervisor(launcher *launcher, events *events) *supervisor {
-	return &supervisor{launcher: launcher, events: events, latest: map[string]*process{}}
+	return &supervisor{launcher: launcher, events: events, started: make(chan struct{}, 1), latest: map[string]*process{}}
 }
 
 func (s *supervisor) start(spec wire.Process) error {
@@ -69,6 +71,10 @@ func (s *supervisor) start(spec wire.Process) error {
 	}
 	p := &process{child: c, reported: make(chan struct{})}
 	s.latest[spec.Name] = p
+	select {
+	case s.started <- struct{}{}:
+	default:
+	}
 	go func() {
 		defer close(p.reported)
 		if previous != nil {

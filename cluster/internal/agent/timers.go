@@ -11,8 +11,10 @@ import (
 )
 
 const (
-	// tick is how often the agent looks at the clock.
-	tick = 100 * time.Millisecond
+	// tick is how often the agent looks at the clock while the node has a process,
+	// and idleTick how often while it has none that a stall could hold up.
+	tick     = 100 * time.Millisecond
+	idleTick = time.Second
 	// minStall is a quarter of the shortest election time-out in common use.
 	minStall = 250 * time.Millisecond
 )
@@ -31,31 +33,31 @@ func (m *monitor) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// silence returns a channel that is closed after wire.Silence without a byte.
-// It counts ticks, so a suspended machine does not wake up to a dead cluster.
-func (m *monitor) silence() <-chan struct{} {
-	silent := make(chan struct{})
-	go func() {
-		defer close(silent)
-		ticker := time.NewTicker(tick)
-		defer ticker.Stop()
-		for quiet := time.Duration(0); quiet < wire.Silence; quiet += tick {
-			<-ticker.C
-			if m.heard.Swap(false) {
-				quiet = 0
-			}
+// watchClock is the agent's only timer, since each wake-up of a Go program costs
+// several context switches. It reports each time that the agent oversleeps, and
+// closes silent after wire.Silence without a byte. That is counted in ticks, so
+// a suspended machine does not wake up to a dead cluster.
+func (a *agent) watchClock(m *monitor, silent chan<- struct{}) {
+	defer close(silent)
+	timer := time.NewTimer(tick)
+	for quiet := time.Duration(0); quiet < wire.Silence; {
+		nap := idleTick
+		if len(a.processes.launcher.living()) > 0 {
+			nap = tick
 		}
-	}()
-	return silent
-}
-
-// reportStalls reports each time that the agent oversleeps.
-func reportStalls(events *events) {
-	for {
 		asleep := time.Now()
-		time.Sleep(tick)
-		if late := time.Since(asleep) - tick; late >= minStall {
-			events.report(wire.Event{Stall: late})
+		timer.Reset(nap)
+		select {
+		case <-timer.C:
+		case <-a.processes.started:
+		}
+		slept := time.Since(asleep)
+		if late := slept - nap; late >= minStall {
+			// The queue may be full, and silence must be noticed all the same.
+			go a.events.report(wire.Event{Stall: late})
+		}
+		if quiet += min(slept, nap); m.heard.Swap(false) {
+			quiet = 0
 		}
 	}
 }
