@@ -1,6 +1,7 @@
 package checkers
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -83,8 +84,8 @@ func unfinished(h *history.History) []string {
 	// refused holds the changes whose last resumption did not finish them.
 	refused := map[string]string{}
 	var (
-		applied, missed int
-		firstMiss       string
+		applied, missed          int
+		firstMiss, firstRequired string
 	)
 	for _, e := range h.Events {
 		switch {
@@ -97,15 +98,15 @@ func unfinished(h *history.History) []string {
 		case e.Step != nil && e.Step.Packets != nil && e.Step.Packets.Seen == 0:
 			// The fault was in place, and no packet of the system met it.
 			applied, missed = applied-1, missed+1
-		case e.Step != nil && e.Step.Plan > 0 && e.Step.Parent == 0 && e.Step.Fault:
-			switch e.Step.Outcome {
-			case history.OK, history.Unknown:
+		case e.Step != nil && e.Step.Plan > 0 && e.Step.Parent == 0 && e.Step.Outcome != history.Begin:
+			switch s := e.Step; {
+			case s.Required && s.Outcome != history.OK:
+				firstRequired = cmp.Or(firstRequired, didNotHappen(s))
+			case s.Required || !s.Fault:
+			case s.Outcome == history.OK || s.Outcome == history.Unknown:
 				applied++
-			case history.Skipped, history.Fail:
-				if missed++; missed == 1 {
-					firstMiss = fmt.Sprintf("step %d (%s) did not happen: %s", e.Step.Plan, e.Step.Text, e.Step.Error)
-				}
-			case history.Begin:
+			default:
+				missed, firstMiss = missed+1, cmp.Or(firstMiss, didNotHappen(s))
 			}
 		}
 	}
@@ -120,12 +121,22 @@ func unfinished(h *history.History) []string {
 	if firstMiss != "" && (h.Header.Strict || applied <= 0) {
 		doubts = append(doubts, firstMiss)
 	}
+	if firstRequired != "" {
+		doubts = append(doubts, firstRequired)
+	}
 	for _, pattern := range h.Header.Require {
 		if !matched[pattern] {
 			doubts = append(doubts, fmt.Sprintf("the scenario requires a log line matching %q, and no node wrote one", pattern))
 		}
 	}
 	return doubts
+}
+
+func didNotHappen(s *history.Step) string {
+	if s.Outcome == history.Unknown {
+		return fmt.Sprintf("step %d (%s) may not have happened: %s", s.Plan, s.Text, s.Error)
+	}
+	return fmt.Sprintf("step %d (%s) did not happen: %s", s.Plan, s.Text, s.Error)
 }
 
 // operatorError returns the first that was committed before the finding ended,

@@ -22,6 +22,9 @@ func TestJudge(t *testing.T) {
 	fault := func(o history.Outcome) history.Event {
 		return history.Event{Step: &history.Step{Plan: 1, Fault: true, Outcome: o}}
 	}
+	required := func(o history.Outcome) history.Event {
+		return history.Event{Step: &history.Step{Plan: 2, Fault: true, Required: true, Outcome: o}}
+	}
 	resumed := func(o history.Outcome, why string) history.Event {
 		return history.Event{Step: &history.Step{Verb: history.VerbResume, Text: "finish the change to n1", Outcome: o, Error: why}}
 	}
@@ -43,6 +46,9 @@ func TestJudge(t *testing.T) {
 		{"out of memory", held, []history.Event{{Exit: &history.Exit{OutOfMemory: true}}, end}, nil, checkers.Inconclusive},
 		{"every fault skipped", held, []history.Event{fault(history.Skipped), end}, nil, checkers.Inconclusive},
 		{"one fault skipped", held, []history.Event{fault(history.Skipped), fault(history.OK), end}, nil, checkers.Pass},
+		{"a required step done", held, []history.Event{required(history.OK), end}, nil, checkers.Pass},
+		{"a required step in doubt", held, []history.Event{fault(history.OK), required(history.Unknown), end}, nil, checkers.Inconclusive},
+		{"a required step is no fault", held, []history.Event{fault(history.Skipped), required(history.OK), end}, nil, checkers.Inconclusive},
 		{"a fault that met no packet", held, []history.Event{fault(history.OK), {Step: &history.Step{Packets: &history.Packets{}}}, end}, nil, checkers.Inconclusive},
 		{"a change refused to the end", held, []history.Event{resumed(history.Fail, "no"), end}, nil, checkers.Inconclusive},
 		{"a change finished in the heal", held, []history.Event{resumed(history.Fail, "no"), resumed(history.OK, ""), end}, nil, checkers.Pass},

@@ -2,7 +2,6 @@ package harness
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/sunder-harness/sunder/checkers"
@@ -17,7 +16,7 @@ import (
 // membership and replicas. Of the options it needs only Systems, Workloads,
 // Checkers and Budget.
 func Judge(ctx context.Context, h *history.History, o Options) checkers.Judgement {
-	all := []checkers.Checker{membership.Checker(), replicas.Checker(), revisions.Scripted(nemesis.Scripted), checkers.Func(requestsAnswered)}
+	all := []checkers.Checker{membership.Checker(), replicas.Checker(), revisions.Scripted(nemesis.Scripted)}
 	for _, name := range h.Header.Workloads {
 		all = append(all, o.checkerOf(name))
 	}
@@ -27,19 +26,6 @@ func Judge(ctx context.Context, h *history.History, o Options) checkers.Judgemen
 	j := checkers.Judge(ctx, h, all...)
 	j.Properties = merge(j.Properties)
 	return j
-}
-
-// requestsAnswered keeps a scenario from passing when a request that it spells
-// out was not made, since it then showed something other than it says.
-func requestsAnswered(_ context.Context, h *history.History) checkers.Report {
-	for _, e := range h.Events {
-		if s := e.Step; s != nil && s.Plan > 0 && s.Parent == 0 && s.Outcome != history.Begin && s.Outcome != history.OK && nemesis.IsRequest(s.Verb) {
-			return checkers.Report{Properties: []checkers.Property{
-				{Name: "requests", Status: checkers.Undecided, Detail: fmt.Sprintf("step %d (%s): %s", s.Plan, s.Text, s.Error)},
-			}}
-		}
-	}
-	return checkers.Report{}
 }
 
 // merge lists once a property that several workloads bear on. The worst status stands.

@@ -22,6 +22,9 @@ type Step struct {
 	Fault  bool `json:"fault,omitempty"`
 	Lasts  bool `json:"lasts,omitempty"`
 	Undoes int  `json:"undoes,omitempty"`
+	// Required marks a step that must end OK for a pass to count, even where
+	// the header is not Strict.
+	Required bool `json:"required,omitempty"`
 	// Probe says how the step's effect was confirmed.
 	Probe string `json:"probe,omitempty"`
 	// Packets is set on the heal of a fault that slowed links or made them unreliable.
@@ -36,6 +39,9 @@ type Step struct {
 // VerbCanJoin is the step of PhaseFinal in which a fresh node joins. It ends OK
 // once that node serves a request, and Fail if it has not by the deadline.
 const VerbCanJoin = "can-join"
+
+// VerbResume is the step that takes up a change which the cluster had refused.
+const VerbResume = "resume"
 
 // Link is the traffic from one node to another.
 type Link struct {

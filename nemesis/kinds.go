@@ -37,11 +37,12 @@ func Kinds(own ...Fault) []plan.Kind {
 	return kinds
 }
 
+// requestKinds are required: a scenario whose request was not made showed
+// something other than it says.
 func requestKinds() []plan.Kind {
-	return []plan.Kind{putKind, deleteKind, getKind, txnKind, compactKind, defragmentKind, watchKind, catchUpKind, writeKeysKind}
-}
-
-// IsRequest reports whether steps with the verb send a client's requests.
-func IsRequest(verb string) bool {
-	return slices.ContainsFunc(requestKinds(), func(k plan.Kind) bool { return k.Verb == verb })
+	kinds := []plan.Kind{putKind, deleteKind, getKind, txnKind, compactKind, defragmentKind, watchKind, catchUpKind, writeKeysKind}
+	for i := range kinds {
+		kinds[i].Required = true
+	}
+	return kinds
 }

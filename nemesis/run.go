@@ -70,6 +70,7 @@ func (n *Nemesis) execute(ctx context.Context, position int, since time.Duration
 	s.source, s.rec.Plan = source, position+1
 	s.rng = rand.New(rand.NewPCG(uint64(*n.cfg.Scenario.Seed), uint64(position)+1))
 	s.rec.Fault, s.rec.Lasts = kind.Lasts || kind.Changes || kind.Harms, kind.Lasts
+	s.rec.Required = kind.Required
 	for _, name := range n.cfg.Layout.Spares[position] {
 		s.spares = append(s.spares, n.named(name))
 	}

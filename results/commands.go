@@ -40,6 +40,8 @@ func ServerFlags(servers []history.Server) string {
 			flags += " --image " + ShellWord(s.Origin)
 		case i == 0 && s.Source == "binary":
 			flags += " --binary " + ShellWord(s.Origin)
+		case s.Source == "binary" && s.Name == servers[0].Name:
+			flags += " --binary " + ShellWord(s.Version+"="+s.Origin)
 		case flags != "" && s.Source == "binary":
 			flags += " --binary " + ShellWord(s.Name+"="+s.Origin)
 		}

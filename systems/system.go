@@ -59,6 +59,13 @@ type System struct {
 	// with Launch.Replaces, and that nothing is removed beforehand.
 	Succeeds bool
 
+	// Tested lists the versions that sunder has been run with. Any other gets a
+	// notice, unless the list is empty.
+	Tested []string
+	// Upgrade says how far an upgrade can be taken back, or why the system does
+	// not support it. Nil means that any goes, and none can be taken back.
+	Upgrade func(from, to string) (Rollback, error)
+
 	// Save, if set, copies the files that describe the system into a new folder,
 	// and returns the name of the one to load.
 	Save func(dir string) (string, error)

@@ -106,6 +106,9 @@ type Kind struct {
 	Changes bool
 	// Harms marks a fault that neither lasts nor changes anything for good.
 	Harms bool
+	// Required means that a run in which the step did not end well cannot pass,
+	// even if its plan may skip faults.
+	Required bool
 	// Groups are the words, beside the verb, by which --nemesis selects the kind.
 	Groups []string
 	// OperatorError keeps the kind out of "all".

@@ -50,6 +50,8 @@ func System() systems.System {
 		},
 		// Leaving is not a ban: an agent that comes back joins again.
 		RemovedMayReturn: true,
+		Tested:           []string{"v1.9.5", "v1.11.1", "v1.14.3"},
+		Upgrade:          upgrade,
 		Pace: systems.Pace{
 			TimeLimit: 2 * time.Minute,
 			// From about one election to twice gossip's 30-second cycle.

@@ -34,6 +34,8 @@ func System() systems.System {
 		},
 		Ports:    []uint16{peerPort},
 		Learners: true,
+		Tested:   []string{"v3.5.0", "v3.5.21", "v3.6.12", "v3.7.4"},
+		Upgrade:  upgrade,
 		Pace: systems.Pace{
 			TimeLimit: 16 * time.Second,
 			// An election takes one to two seconds, so some faults end before it.

@@ -39,3 +39,17 @@ func AtLeast(version, release string) bool {
 }
 
 func semantic(version string) string { return calendar.ReplaceAllString(version, "$1$2") }
+
+// Compare orders two normalized versions.
+func Compare(a, b string) int { return semver.Compare(semantic(a), semantic(b)) }
+
+// MinorsApart counts the minor versions from one normalized version up to
+// another: 1 from v3.5.21 to v3.6.0, and -1 back. A major version counts as a thousand.
+func MinorsApart(from, to string) int {
+	rank := func(version string) int {
+		var major, minor int
+		_, _ = fmt.Sscanf(version, "v%d.%d", &major, &minor) // it is normalized
+		return 1000*major + minor
+	}
+	return rank(to) - rank(from)
+}

@@ -1,0 +1,20 @@
+package consul
+
+import (
+	"errors"
+
+	"github.com/sunder-harness/sunder/systems"
+	"github.com/sunder-harness/sunder/systems/servers"
+)
+
+// upgrade follows Consul's guide. A release may add kinds of Raft entry, on which
+// an older server panics, so the way back from one is to restore a snapshot.
+func upgrade(from, to string) (systems.Rollback, error) {
+	switch apart := servers.MinorsApart(from, to); {
+	case apart > 2:
+		return systems.NoRollback, errors.New("the guide to upgrading Consul advises at most two releases at a time, as from 1.9 to 1.11")
+	case apart > 0:
+		return systems.NoRollback, nil
+	}
+	return systems.RollbackAlways, nil
+}
