@@ -18,6 +18,13 @@ type Judgement struct {
 	Findings   []Finding  `json:"findings"`
 	Properties []Property `json:"properties"`
 	Notes      []string   `json:"notes,omitempty"`
+	// HarnessFailed tells of an error even where a violation outranks it.
+	HarnessFailed bool `json:"harness_failed,omitempty"`
+}
+
+// Fail records a failure of the harness, as the first of the reasons.
+func (j *Judgement) Fail(reason string) {
+	j.Verdict, j.HarnessFailed, j.Reasons = Worst(j.Verdict, Error), true, append([]string{reason}, j.Reasons...)
 }
 
 // Judge runs the checkers over the history of a run.
@@ -34,7 +41,7 @@ func Judge(ctx context.Context, h *history.History, all ...Checker) Judgement {
 		j.Verdict, j.Reasons = Worst(j.Verdict, Inconclusive), append(doubts, j.Reasons...)
 	}
 	if end := h.End(); end != nil && end.Error != "" {
-		j.Verdict, j.Reasons = Worst(j.Verdict, Error), slices.Insert(j.Reasons, 0, end.Error)
+		j.Fail(end.Error)
 	}
 	return j
 }

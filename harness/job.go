@@ -33,8 +33,7 @@ func (j *Job) Run(ctx context.Context) (results.Result, error) {
 	judgement := Judge(context.WithoutCancel(ctx), h, j.options)
 	// These came too late, or were too grave, to be in the history.
 	if late := errors.Join(err, leftovers); late != nil {
-		judgement.Verdict = checkers.Worst(judgement.Verdict, checkers.Error)
-		judgement.Reasons = append([]string{late.Error()}, judgement.Reasons...)
+		judgement.Fail(late.Error())
 	}
 	result := results.Summarize(folder.Dir, h, judgement)
 	if err := folder.Save(h, result); err != nil {

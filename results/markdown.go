@@ -36,12 +36,16 @@ func WriteMarkdown(w io.Writer, runs ...Result) error {
 	)
 	for _, r := range runs {
 		verdicts = append(verdicts, r.Verdict)
-		if len(r.Findings) > 0 {
-			s := r.Findings[0].Signature
-			if showing[s] == nil {
-				signatures = append(signatures, s)
+		for i, f := range r.Findings {
+			if f.FollowsFrom != "" || slices.ContainsFunc(r.Findings[:i], func(g checkers.Finding) bool { return g.Signature == f.Signature }) {
+				continue
 			}
-			showing[s] = append(showing[s], r)
+			if showing[f.Signature] == nil {
+				signatures = append(signatures, f.Signature)
+			}
+			shown := r
+			shown.Findings = r.Findings[i:]
+			showing[f.Signature] = append(showing[f.Signature], shown)
 		}
 	}
 	fmt.Fprintf(&b, "## sunder: %s\n\n%s\n", checkers.Worst(verdicts...), page.Tally(verdicts))

@@ -139,7 +139,7 @@ func (s *session) runQuietly(ctx context.Context, sc *plan.Scenario, o harness.O
 		r, err = job.Run(ctx)
 	}
 	if err != nil {
-		r.Verdict, r.Reasons = checkers.Worst(r.Verdict, checkers.Error), append([]string{err.Error()}, r.Reasons...)
+		r.Fail(err.Error())
 	}
 	return r
 }
