@@ -216,6 +216,11 @@ func (d *Draft) episode(pool, all []Kind) ([]Step, time.Duration) {
 func (d *Draft) estimate(steps ...Step) time.Duration {
 	length := steps[0].When.Delay.Std()
 	for _, step := range steps {
+		if step.For == 0 && slices.Contains(step.aim(), All) {
+			// It goes through the members one at a time.
+			length += time.Duration(d.Voters) * d.ShortFault
+			continue
+		}
 		length += max(step.For.Std(), d.ShortFault)
 	}
 	return length
