@@ -30,9 +30,9 @@ vet:
 bench:
 	go test -run '^$$' -bench . -benchtime 1x -p 1 -timeout 60m ./...
 
-# The rate of each known bug's scenario, and its control. It takes hours.
+# The rate of each known bug's scenario, and its control, on the servers that sunder builds. It takes hours.
 track-record: build
-	bin/sunder campaign track-record
+	bin/sunder campaign track-record --system etcd,consul
 
 $(GOLANGCI_LINT):
 	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)

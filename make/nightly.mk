@@ -10,7 +10,8 @@ ACTIONLINT := $(TOOLS)/actionlint-$(ACTIONLINT_VERSION)/actionlint
 # An empty value leaves the choice to the campaign.
 SUNDER ?= bin/sunder
 CAMPAIGN ?= nightly
-CAMPAIGN_OUT ?= sunder-runs/nightly
+# A folder that holds a campaign resumes it, so each night needs its own.
+CAMPAIGN_OUT ?= sunder-runs/nightly-$(shell date -u +%Y%m%d)
 CAMPAIGN_FLAGS ?=
 BUDGET ?=
 KNOWN ?=

@@ -67,7 +67,7 @@ jobs:
         with:
           pattern: sunder-*
           path: sunder-runs/nightly
-      - run: make nightly-report
+      - run: make nightly-report CAMPAIGN_OUT=sunder-runs/nightly
       - uses: actions/upload-artifact@v4
         with:
           name: nightly-report

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -119,7 +120,7 @@ func (s *session) campaign(c *urfave.Context) error {
 func campaignOptions(c *urfave.Context, file *campaign.File) (campaign.Options, error) {
 	o := campaign.Options{Dir: c.String("out"), Parallel: cmp.Or(c.Int("parallel"), file.Parallel, 1), Replays: c.Int("replays"), Known: file.Known}
 	if o.Dir == "" {
-		o.Dir = filepath.Join(harness.DefaultOut, time.Now().UTC().Format("20060102-150405-")+"campaign")
+		o.Dir = filepath.Join(harness.DefaultOut, fmt.Sprintf("%s-campaign-%04x", time.Now().UTC().Format("20060102-150405"), rand.N(1<<16)))
 	}
 	if c.IsSet("seed") {
 		o.Seed = new(c.Int64("seed"))

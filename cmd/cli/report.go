@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/harness"
+	"github.com/sunder-harness/sunder/harness/campaign"
 	"github.com/sunder-harness/sunder/results"
 )
 
@@ -68,8 +70,26 @@ func (s *session) report(c *urfave.Context) error {
 			return failed{err}
 		}
 	}
+	campaigns, err := campaign.Merged(c.Args().Slice()...)
+	if err != nil {
+		return err
+	}
+	for _, sum := range campaigns {
+		if c.Bool("markdown") {
+			s.print(sum.Markdown() + "\n")
+		} else {
+			s.say(strings.Join(append([]string{fmt.Sprintf("%s: %s, %s", sum.Title(), sum.Verdict, sum.Headline())}, sum.Reasons...), "; "))
+		}
+	}
 	if !c.Bool("markdown") {
 		s.print(indented("", page))
+		return nil
+	}
+	// A campaign's runs are told above, where a known finding is no failure.
+	all = slices.DeleteFunc(all, func(r results.Result) bool {
+		return slices.ContainsFunc(campaigns, func(sum *campaign.Summary) bool { return sum.Holds(r.Dir) })
+	})
+	if len(all) == 0 {
 		return nil
 	}
 	var summary strings.Builder

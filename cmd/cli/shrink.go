@@ -33,7 +33,7 @@ func (s *session) shrinkCommand() *urfave.Command {
 sunder shrink sunder-runs/20260101-120000-etcd-ab12
 sunder shrink sunder-runs/20260101-120000-etcd-ab12 --budget 30m --parallel 2 --to bug.yaml`,
 		Flags: append(clusterFlags(),
-			&urfave.StringFlag{Name: "to", Usage: "write the scenario to `FILE`", DefaultText: "shrunk.yaml in the run's folder"},
+			&urfave.StringFlag{Name: "to", Usage: "write the scenario to a new `FILE`", DefaultText: "shrunk.yaml in the run's folder"},
 			&urfave.StringFlag{Name: "signature", Usage: "the `SIGNATURE` to keep", DefaultText: "that of the run's first finding"},
 			&urfave.StringFlag{Name: "budget", Usage: "stop after `DURATION`, with the best so far", DefaultText: "10m"},
 			&urfave.StringFlag{Name: "version", Usage: "the server's `VERSION`", DefaultText: "the run's"},
@@ -53,19 +53,16 @@ func (s *session) shrink(c *urfave.Context) error {
 	if err != nil {
 		return err
 	}
-	finding, err := chosenFinding(s.findings(c, saved, o), c.String("signature"), saved.Dir)
+	finding, err := chosenFinding(leading(s.findings(c, saved, o)), c.String("signature"), saved.Dir)
 	if err := plan.First(err, override(c, saved.Scenario)); err != nil {
 		return err
 	}
 	if _, err := harness.Prepare(saved.Scenario, o); err != nil {
 		return err
 	}
-	job := &shrinking{session: s, saved: saved, finding: finding, options: o, file: cmp.Or(c.String("to"), filepath.Join(saved.Dir, "shrunk.yaml"))}
-	if folder, err := os.Stat(filepath.Dir(job.file)); err != nil || !folder.IsDir() {
-		return fmt.Errorf("--to: there is no folder %s", filepath.Dir(job.file))
-	}
-	if info, err := os.Stat(job.file); err == nil && info.IsDir() {
-		return fmt.Errorf("--to: %s is a folder, and a file's name is needed", job.file)
+	job := &shrinking{session: s, saved: saved, finding: finding, options: o}
+	if job.file, err = shrunkFile(c.String("to"), saved.Dir); err != nil {
+		return err
 	}
 	trials, err := results.Create(o.Out, "shrink")
 	if err != nil {
@@ -74,13 +71,35 @@ func (s *session) shrink(c *urfave.Context) error {
 	job.options.Out, job.began = trials.Dir, time.Now()
 	s.say(fmt.Sprintf("shrinking %s towards %s", size(saved.Scenario), finding.Signature))
 	outcome, err := shrink.Shrink(c.Context, saved.Scenario, shrink.Options{
-		Runner: job, Signature: finding.Signature, Suspects: saved.Suspects(finding), Improved: job.improved,
+		Runner: job, Signature: finding.Signature, OperatorError: finding.OperatorError != "", Suspects: saved.Suspects(finding), Improved: job.improved,
 		Budget: cmp.Or(budget.Std(), shrinkBudget), Parallel: c.Int("parallel"), Repeat: min(c.Int("repeat"), mostRepeats),
 	})
 	if err != nil {
 		return failed{err}
 	}
 	return job.finish(outcome, c.Bool("json"))
+}
+
+// shrunkFile names a file that does not exist yet, since the first improvement
+// of this search may be worse than the last of an earlier one.
+func shrunkFile(to, runDir string) (string, error) {
+	exists := func(path string) bool {
+		_, err := os.Lstat(path)
+		return err == nil
+	}
+	if to == "" {
+		to = filepath.Join(runDir, "shrunk.yaml")
+		for n := 2; exists(to); n++ {
+			to = filepath.Join(runDir, fmt.Sprintf("shrunk-%d.yaml", n))
+		}
+	}
+	if folder, err := os.Stat(filepath.Dir(to)); err != nil || !folder.IsDir() {
+		return "", fmt.Errorf("--to: there is no folder %s", filepath.Dir(to))
+	}
+	if exists(to) {
+		return "", fmt.Errorf("--to: %s exists: name a new file", to)
+	}
+	return to, nil
 }
 
 func chosenFinding(findings []checkers.Finding, signature, dir string) (checkers.Finding, error) {
@@ -175,8 +194,12 @@ func (j *shrinking) finish(best shrink.Outcome, asJSON bool) error {
 			return failed{err}
 		}
 		why := "nothing simpler showed it"
-		if !best.Minimal {
-			why = "the search was cut short, so a larger --budget may do better"
+		switch {
+		case best.Minimal:
+		case best.Errors > 0:
+			why = fmt.Sprintf("the harness failed in %d of them, so something simpler may show it", best.Errors)
+		default:
+			why = "the search was cut short: shrink " + results.ShellWord(best.Proof.Dir) + " to go on"
 		}
 		ending, out.File, out.Dir = checkers.Pass, j.file, best.Proof.Dir
 		report = indented("", fmt.Sprintf("%s\nfrom %s to %s in %d trials: %s\nreport: %s\nsunder run %s",

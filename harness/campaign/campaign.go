@@ -38,6 +38,8 @@ type Campaign struct {
 	Name    string
 	cells   []*cell
 	harness harness.Options
+	// binaries are those that the user supplied, which planning leaves out.
+	binaries []harness.Binary
 
 	mu sync.Mutex
 	// fits remembers whether a fault can be drawn for a cluster.
@@ -52,6 +54,8 @@ type cell struct {
 	// base is a scenario, or what the cell's random plans have in common.
 	base   *plan.Scenario
 	random bool
+	// controls are the properties that a control is there to show unbroken.
+	controls []plan.Word
 	// faults and workloads are those that a random plan draws from.
 	faults, workloads []plan.Word
 }
@@ -60,7 +64,7 @@ func (c *cell) version() string { return cmp.Or(c.base.Version, c.system.Version
 
 // New expands a file. Every error is one of the input.
 func New(f *File, catalog Catalog) (*Campaign, error) {
-	c := &Campaign{Name: f.Name, harness: catalog.Harness.Planning(), fits: map[string]bool{}}
+	c := &Campaign{Name: f.Name, harness: catalog.Harness.Planning(), binaries: catalog.Harness.Binaries, fits: map[string]bool{}}
 	for _, name := range catalog.Only {
 		if _, err := c.system(string(name)); err != nil {
 			return nil, err
@@ -181,7 +185,11 @@ func (c *Campaign) addCells(e Entry, sc plan.Scenario, version string, workload 
 			return err
 		}
 	}
-	return c.addCell(e, control, workload)
+	if err := c.addCell(e, control, workload); err != nil {
+		return err
+	}
+	c.cells[len(c.cells)-1].controls = sc.Expect
+	return nil
 }
 
 func (c *Campaign) addCell(e Entry, base *plan.Scenario, workload plan.Word) error {

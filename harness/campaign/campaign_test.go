@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/sunder-harness/sunder/checkers"
+	"github.com/sunder-harness/sunder/harness"
 	"github.com/sunder-harness/sunder/harness/campaign"
 	"github.com/sunder-harness/sunder/results"
 )
@@ -33,6 +34,13 @@ func inRounds(outcome string, rounds ...int) func(campaign.Case) string {
 	}
 }
 
+func once(outcome string) func(campaign.Case) string {
+	return func(campaign.Case) (now string) {
+		now, outcome = outcome, "pass"
+		return now
+	}
+}
+
 func TestShardsTogetherRunExactlyTheWhole(t *testing.T) {
 	whole, parts := newStandIn(t, matrix), newStandIn(t, matrix)
 	whole.run(t)
@@ -48,6 +56,58 @@ func TestShardsTogetherRunExactlyTheWhole(t *testing.T) {
 	if found, err := results.Find(parts.Dir); err != nil || len(found) != 12 {
 		t.Errorf("found %d runs: %v", len(found), err)
 	}
+}
+
+func TestMergesShardsAndMissesNone(t *testing.T) {
+	s := newStandIn(t, matrix)
+	s.outcome, s.MaxSize, s.Known = inRounds(bug, 2), 0, []campaign.Known{{Signature: bug, Reason: "old"}}
+	for i, want := range []checkers.Verdict{checkers.Inconclusive, checkers.Inconclusive, checkers.Pass} {
+		s.Shard = campaign.Shard{Index: i + 1, Count: 3}
+		s.run(t)
+		merged, err := campaign.Merged(s.Dir, s.Dir)
+		if err != nil || len(merged) != 1 {
+			t.Fatalf("%d campaigns: %v", len(merged), err)
+		}
+		sum := merged[0]
+		if sum.Verdict != want || len(sum.Reasons) != 2-i || sum.Runs.Total() != len(s.ran) {
+			t.Errorf("with %d shards:\n%s", i+1, sum.Markdown())
+		}
+		if want == checkers.Pass && (len(sum.Cells) != 3 || len(sum.Findings) != 1 || len(sum.Findings[0].Dirs) != 3) {
+			t.Errorf("got\n%s", sum.Markdown())
+		}
+	}
+}
+
+func TestAnotherBuildDoesNotResume(t *testing.T) {
+	s := newStandIn(t, "runs: {system: etcd, version: 3.5.0, seeds: 1}")
+	s.binaries = []harness.Binary{{Path: filepath.Join(t.TempDir(), "etcd")}}
+	for _, build := range []string{"monday", "tuesday"} {
+		if err := os.WriteFile(s.binaries[0].Path, []byte(build), 0o755); err != nil {
+			t.Fatal(err)
+		}
+		if build == "monday" {
+			s.run(t)
+		}
+	}
+	if _, err := s.open(); err == nil || !strings.Contains(err.Error(), "another build") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestTwoCampaignsDoNotShareAFolder(t *testing.T) {
+	s := newStandIn(t, "runs: {system: etcd, seeds: 2}")
+	second, err := s.open()
+	if err != nil {
+		t.Fatal(err)
+	}
+	refused := func() {
+		if _, err := second.Run(t.Context()); err == nil || !strings.Contains(err.Error(), "another campaign") {
+			t.Errorf("got %v", err)
+		}
+	}
+	s.outcome = func(campaign.Case) string { refused(); return "pass" }
+	s.run(t)
+	refused()
 }
 
 func TestResumesAfterAnInterruptAndATornLine(t *testing.T) {
@@ -72,7 +132,7 @@ func TestResumesAfterAnInterruptAndATornLine(t *testing.T) {
 func TestRefusesAFolderThatHoldsSomethingElse(t *testing.T) {
 	for want, change := range map[string]func(*standIn){
 		"with seed 7": func(s *standIn) { s.Seed = new(int64(8)) },
-		"other runs":  func(s *standIn) { s.text = "runs: consul" },
+		"other plans": func(s *standIn) { s.text = "runs: consul" },
 		"journal.jsonl:3": func(s *standIn) {
 			_ = os.WriteFile(filepath.Join(s.Dir, "journal.jsonl"), []byte(s.file(t, "journal.jsonl")+`{"run":"..","verdict":"pass"}`+"\n"), 0o644)
 		},
@@ -125,20 +185,23 @@ func TestVerdicts(t *testing.T) {
 		want        checkers.Verdict
 		runs        int
 	}{
-		"new":                   {five, "", inRounds(bug, 2), 0, checkers.Violation, 5},
-		"known":                 {five, "versions: 3.5, expires: 2000-01-01", inRounds(bug, 2), 0, checkers.Pass, 5},
-		"known elsewhere":       {five, "versions: [3.5.01, v3.50, 3.4.x]", inRounds(bug, 2), 0, checkers.Violation, 5},
-		"expired":               {five, "expires: 1999-12-31", inRounds(bug, 2), 0, checkers.Violation, 5},
-		"another signature":     {five, "versions: 3", inRounds("etcd/roster/missing", 2), 0, checkers.Violation, 5},
-		"one error":             {five, "", inRounds("error", 1), 0, checkers.Error, 5},
-		"nothing but errors":    {"runs: etcd", "", func(campaign.Case) string { return "error" }, time.Hour, checkers.Error, 3},
-		"a few inconclusive":    {five, "", inRounds("inconclusive", 1, 2), 0, checkers.Pass, 5},
-		"mostly inconclusive":   {five, "", inRounds("inconclusive", 1, 2, 3), 0, checkers.Inconclusive, 5},
-		"a cell that never ran": {"runs: [etcd, consul]", "", nil, 90 * time.Second, checkers.Inconclusive, 1},
-		"expected":              {records, "", inBuggy(bug), 0, checkers.Pass, 6},
-		"expected, never shown": {records, "", nil, 0, checkers.Inconclusive, 6},
-		"not the one expected":  {records, "", inBuggy("etcd/set/lost"), 0, checkers.Violation, 6},
-		"a control that fails":  {records, "", inRounds(bug, 1), 0, checkers.Violation, 6},
+		"new":                              {five, "", inRounds(bug, 2), 0, checkers.Violation, 5},
+		"known":                            {five, "versions: 3.5, expires: 2000-01-01", inRounds(bug, 2), 0, checkers.Pass, 5},
+		"known elsewhere":                  {five, "versions: [3.5.01, v3.50, 3.4.x]", inRounds(bug, 2), 0, checkers.Violation, 5},
+		"expired":                          {five, "expires: 1999-12-31", inRounds(bug, 2), 0, checkers.Violation, 5},
+		"another signature":                {five, "versions: 3", inRounds("etcd/roster/missing", 2), 0, checkers.Violation, 5},
+		"one error":                        {five, "", inRounds("error", 1), 0, checkers.Error, 5},
+		"nothing but errors":               {"runs: etcd", "", func(campaign.Case) string { return "error" }, time.Hour, checkers.Error, 3},
+		"a few inconclusive":               {five, "", inRounds("inconclusive", 1), 0, checkers.Pass, 6},
+		"inconclusive once":                {"runs: {system: etcd, seeds: 1}", "", once("inconclusive"), 0, checkers.Pass, 2},
+		"an error behind a known finding":  {five, "versions: 3", inRounds(bug+" and an error", 2), 0, checkers.Error, 5},
+		"a control that shows a known bug": {records, "versions: 3", inRounds(bug, 1), 0, checkers.Violation, 6},
+		"mostly inconclusive":              {five, "", inRounds("inconclusive", 1, 2, 3), 0, checkers.Inconclusive, 8},
+		"a cell that never ran":            {"runs: [etcd, consul]", "", nil, 90 * time.Second, checkers.Inconclusive, 1},
+		"expected":                         {records, "", inBuggy(bug), 0, checkers.Pass, 6},
+		"expected, never shown":            {records, "", nil, 0, checkers.Inconclusive, 6},
+		"not the one expected":             {records, "", inBuggy("etcd/set/lost"), 0, checkers.Violation, 6},
+		"a control that fails":             {records, "", inRounds(bug, 1), 0, checkers.Violation, 6},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newStandIn(t, c.text)

@@ -102,7 +102,12 @@ func (c *cell) sizes() []plan.Nodes {
 func (c *Campaign) draw(cell *cell, round int, seed int64) (*plan.Scenario, error) {
 	name := fmt.Sprint(seed, "/", cell.name)
 	rng := source(fmt.Sprint(name, "/", round))
-	sc, sizes := *cell.base, cell.sizes()
+	// A size that none of the faults fits would make a run without any.
+	sc, sizes := *cell.base, slices.DeleteFunc(slices.Clone(cell.sizes()), func(nodes plan.Nodes) bool {
+		sized := *cell.base
+		sized.Nodes = nodes
+		return len(cell.faults) > 0 && len(c.fitting(&sized, cell.faults)) == 0
+	})
 	// Short enough to read out, and exact in JavaScript.
 	sc.Seed, sc.Nodes = new(rng.Int64N(1_000_000_000)), sizes[rng.IntN(len(sizes))]
 	if !cell.random {

@@ -6,11 +6,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/gofrs/flock"
 
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/nemesis/plan"
@@ -34,13 +37,15 @@ type record struct {
 	Replay string `json:"replay,omitempty"`
 	Seed   int64  `json:"seed"`
 	// Run is the name of the run's folder, and Bytes its size.
-	Run      string           `json:"run"`
-	Bytes    int64            `json:"bytes"`
-	Version  string           `json:"version"`
-	Verdict  checkers.Verdict `json:"verdict"`
-	Reason   string           `json:"reason,omitempty"`
-	Findings []sighting       `json:"findings,omitempty"`
-	Duration time.Duration    `json:"duration"`
+	Run     string           `json:"run"`
+	Bytes   int64            `json:"bytes"`
+	Version string           `json:"version"`
+	Verdict checkers.Verdict `json:"verdict"`
+	// Failed means that the harness failed, which a violation would hide.
+	Failed   bool          `json:"failed,omitempty"`
+	Reason   string        `json:"reason,omitempty"`
+	Findings []sighting    `json:"findings,omitempty"`
+	Duration time.Duration `json:"duration"`
 	// At is how much of the budget had been spent when the run ended.
 	At time.Duration `json:"at"`
 }
@@ -51,6 +56,8 @@ type sighting struct {
 	Summary   string `json:"summary"`
 	// Expected means that the scenario is there to show it.
 	Expected bool `json:"expected,omitempty"`
+	// Controlled means that the run is a control, there to show its absence.
+	Controlled bool `json:"controlled,omitempty"`
 }
 
 func (r record) shows(signature string) bool {
@@ -59,6 +66,7 @@ func (r record) shows(signature string) bool {
 
 func recordOf(cell *cell, c Case, result results.Result) record {
 	r := record{Cell: c.Cell, Round: c.Round, Replay: c.Replay, Version: cell.version(), Verdict: checkers.Worst(result.Verdict), Seed: result.Seed, Duration: result.Duration}
+	r.Failed = result.HarnessFailed || r.Verdict == checkers.Error
 	if result.Dir != "" {
 		r.Run, r.Bytes = filepath.Base(result.Dir), sizeOf(result.Dir)
 	}
@@ -72,18 +80,25 @@ func recordOf(cell *cell, c Case, result results.Result) record {
 		if f.FollowsFrom != "" || r.shows(f.Signature) {
 			continue
 		}
-		expected := slices.ContainsFunc(result.Findings, func(other checkers.Finding) bool {
-			return (other.Property == f.Property || other.FollowsFrom == f.Property) && slices.Contains(cell.base.Expect, plan.Word(other.Property))
-		})
-		r.Findings = append(r.Findings, sighting{f.Signature, f.Summary, expected})
+		property := plan.Word(f.Property)
+		r.Findings = append(r.Findings, sighting{f.Signature, f.Summary, slices.Contains(cell.base.Expect, property), slices.Contains(cell.controls, property)})
 	}
 	return r
 }
 
-// matrix digests what decides the cases. It leaves out how many rounds there
-// are, so that a finished campaign can be extended.
+// matrix digests what decides the cases, and the server that the user supplied,
+// so that one build's runs never stand for another's. It leaves out how many
+// rounds there are, so that a finished campaign can be extended.
 func (c *Campaign) matrix() string {
 	digest := sha256.New()
+	fmt.Fprintln(digest, c.harness.Image)
+	for _, binary := range c.binaries {
+		// One that cannot be read is refused before the first run.
+		if file, err := os.Open(binary.Path); err == nil {
+			_, _ = io.Copy(digest, file)
+			_ = file.Close()
+		}
+	}
 	for _, cell := range c.cells {
 		fmt.Fprintln(digest, cell.name, string(cell.base.Marshal()), cell.sizes(), cell.faults, cell.workloads, cell.entry.Vary == nil || *cell.entry.Vary)
 	}
@@ -122,16 +137,32 @@ func readJournal(dir string) (*journal, error) {
 	return j, nil
 }
 
-// begin readies the file for records.
-func (j *journal) begin() error {
+// begin takes the journal for this process alone, until release is called, and
+// readies it for records.
+func (j *journal) begin() (release func() error, err error) {
+	dir := filepath.Dir(j.path)
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, err
+	}
+	lock := flock.New(j.path, flock.SetPermissions(0o644))
+	locked, err := lock.TryLock()
+	if err != nil {
+		return nil, err
+	}
+	// The other one may also have come and gone since the journal was read.
+	if now, err := readJournal(dir); !locked || err != nil || now.whole != j.whole {
+		return nil, errors.Join(fmt.Errorf("another campaign is using %s: choose another --out", dir), lock.Unlock())
+	}
 	if j.whole > 0 {
-		return os.Truncate(j.path, j.whole)
+		err = os.Truncate(j.path, j.whole)
+	} else {
+		line, _ := json.Marshal(j.header) // plain data cannot fail
+		err = os.WriteFile(j.path, append(line, '\n'), 0o644)
 	}
-	if err := os.MkdirAll(filepath.Dir(j.path), 0o755); err != nil {
-		return err
+	if err != nil {
+		return nil, errors.Join(err, lock.Unlock())
 	}
-	line, _ := json.Marshal(j.header) // plain data cannot fail
-	return os.WriteFile(j.path, append(line, '\n'), 0o644)
+	return lock.Unlock, nil
 }
 
 func (j *journal) add(r record) error {

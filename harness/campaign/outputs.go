@@ -27,9 +27,9 @@ func (s *Session) write(sum *Summary) error {
 		folders = append(folders, results.Folder{Dir: filepath.Join(s.Dir, r.Run)})
 	}
 	return errors.Join(err, results.WriteChecks(&junit, sum.Title(), sum.Spent, sum.checks()),
-		results.WriteFile(filepath.Join(s.Dir, "campaign.json"), append(data, '\n')),
+		results.WriteFile(filepath.Join(s.Dir, summaryFile), append(data, '\n')),
 		results.WriteFile(filepath.Join(s.Dir, "junit.xml"), junit.Bytes()),
-		results.WriteFile(filepath.Join(s.Dir, "summary.md"), []byte(sum.markdown())),
+		results.WriteFile(filepath.Join(s.Dir, "summary.md"), []byte(sum.Markdown())),
 		results.WriteIndex(sum.IndexPath(), folders))
 }
 
@@ -99,7 +99,8 @@ func (s *Summary) checks() []results.Check {
 	return checks
 }
 
-func (s *Summary) markdown() string {
+// Markdown is the summary for a CI job's page.
+func (s *Summary) Markdown() string {
 	var doc results.Markdown
 	doc.Heading(2, fmt.Sprintf("sunder %s: %s", s.Title(), s.Verdict))
 	for _, line := range slices.Concat([]string{s.Headline()}, s.Reasons, s.Notes) {

@@ -40,6 +40,8 @@ type schedule struct {
 	// replays are those still owed, for the signatures in seen.
 	replays []task
 	seen    map[string]bool
+	// retries are the inconclusive rounds that are owed their second attempt.
+	retries []task
 	// credit is the cases begun, less casesPerReplay for each replay.
 	credit int
 }
@@ -77,8 +79,14 @@ func (q *schedule) note(r record) {
 		return
 	}
 	p := &q.cells[i]
+	// Where rounds are counted, one stall would otherwise decide the campaign.
+	if again := (task{i, Case{Cell: r.Cell, Round: r.Round}}); r.Replay == "" && p.done[r.Round] {
+		q.retries = slices.DeleteFunc(q.retries, func(t task) bool { return t == again })
+	} else if r.Replay == "" && r.Verdict == checkers.Inconclusive && q.campaign.cells[i].entry.Seeds != nil {
+		q.retries = append(q.retries, again)
+	}
 	p.done[r.Round] = true
-	if p.errors++; r.Verdict != checkers.Error {
+	if p.errors++; !r.Failed {
 		p.errors = 0
 	}
 	if replay.Conclusive(r.Verdict) {
@@ -93,15 +101,23 @@ func (q *schedule) note(r record) {
 	}
 }
 
-// open reports whether a run of the cell is likely to work, and to end in time.
-func (q *schedule) open(cell int) bool {
-	p := q.cells[cell]
-	usual := p.spent / time.Duration(max(1, p.conclusive))
-	return p.errors < mostErrors && (q.Budget == 0 || time.Since(q.began)+usual <= q.Budget)
+// usual is the mean length of a cell's conclusive runs, or 0.
+func (q *schedule) usual(cell int) time.Duration {
+	return q.cells[cell].spent / time.Duration(max(1, q.cells[cell].conclusive))
 }
 
-// take returns a replay if one is due, or else the earliest round of any cell.
+// open reports whether a run of the cell is likely to work, and to end in time.
+func (q *schedule) open(cell int) bool {
+	return q.cells[cell].errors < mostErrors && (q.Budget == 0 || time.Since(q.began)+q.usual(cell) <= q.Budget)
+}
+
+// take returns a retry or a replay if one is due, or else the earliest round of any cell.
 func (q *schedule) take() (task, bool) {
+	if i := slices.IndexFunc(q.retries, func(t task) bool { return q.open(t.cell) }); i >= 0 {
+		t := q.retries[i]
+		q.retries = slices.Delete(q.retries, i, i+1)
+		return t, true
+	}
 	first := -1
 	for i, p := range q.cells {
 		if p.round > 0 && q.open(i) && (first < 0 || p.round < q.cells[first].round) {

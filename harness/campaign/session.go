@@ -43,6 +43,10 @@ type Session struct {
 	journal  *journal
 	// began is when the campaign would have begun, had it never been interrupted.
 	began time.Time
+	// resumed is how many runs the folder held at the start.
+	resumed int
+	// overdue are the runs that were stopped after their cell's usual length.
+	overdue []string
 }
 
 // Open reads what a folder holds of the campaign. It writes nothing, and every
@@ -61,7 +65,7 @@ func (c *Campaign) Open(o Options) (*Session, error) {
 	}
 	switch o.Seed = cmp.Or(o.Seed, &j.header.Seed); {
 	case j.header.Matrix != c.matrix():
-		return nil, fmt.Errorf("%s holds other runs, of the campaign %s: repeat its command to resume it, or choose another --out", o.Dir, j.header.Name)
+		return nil, fmt.Errorf("%s holds runs of other plans or another build, from the campaign %s: repeat its command to resume it, or choose another --out", o.Dir, j.header.Name)
 	case j.header.Seed != *o.Seed:
 		return nil, fmt.Errorf("%s holds this campaign with seed %d: give that seed to resume it, or choose another --out", o.Dir, j.header.Seed)
 	}
@@ -82,9 +86,12 @@ type ending struct {
 // Run runs cases until they, the budget or ctx end, and then writes the
 // summaries. An error means that the campaign's folder could not be written.
 func (s *Session) Run(parent context.Context) (*Summary, error) {
-	if err := s.journal.begin(); err != nil {
+	release, err := s.journal.begin()
+	if err != nil {
 		return nil, err
 	}
+	defer func() { _ = release() }()
+	s.resumed = s.Finished()
 	if s.began = time.Now(); s.Finished() > 0 {
 		s.began = s.began.Add(-s.journal.records[s.Finished()-1].At)
 	}
@@ -135,9 +142,14 @@ func (s *Session) runTask(ctx context.Context, t task) ending {
 }
 
 // keep records a run. One that was cut short with nothing to show is forgotten,
-// so that it is run again when the campaign resumes.
+// so that it is run again when the campaign resumes. If it was overdue its folder
+// stays, since a cluster that does not recover is what makes a run long.
 func (s *Session) keep(e ending, queue *schedule) error {
 	if e.cut && checkers.Worst(e.result.Verdict) == checkers.Inconclusive {
+		if usual := queue.usual(e.cell); usual > 0 && e.result.Duration > usual {
+			s.overdue = append(s.overdue, filepath.Base(e.result.Dir))
+			return nil
+		}
 		return os.RemoveAll(e.result.Dir)
 	}
 	r := recordOf(s.campaign.cells[e.cell], e.Case, e.result)

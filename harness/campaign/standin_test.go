@@ -52,7 +52,8 @@ func expand(text string, binaries ...harness.Binary) (*campaign.Campaign, error)
 // leaves a folder of a little over 10 kB.
 type standIn struct {
 	campaign.Options
-	text string
+	text     string
+	binaries []harness.Binary
 	// outcome returns a verdict, or the signature of a violation. Nil passes every run.
 	outcome func(campaign.Case) string
 	// interrupt, if set, is when the user presses Ctrl-C.
@@ -79,6 +80,8 @@ func (s *standIn) runCase(ctx context.Context, c campaign.Case, dir string) resu
 			r.Verdict = checkers.Verdict(s.outcome(c))
 		}
 	}
+	signature, failed := strings.CutSuffix(string(r.Verdict), " and an error")
+	r.Verdict, r.HarnessFailed = checkers.Verdict(signature), failed
 	if parts := strings.Split(string(r.Verdict), "/"); len(parts) == 3 {
 		r.Findings = []checkers.Finding{
 			{Property: parts[1], Signature: string(r.Verdict), Summary: "n1 is <wrong>"},
@@ -97,7 +100,7 @@ func (s *standIn) runCase(ctx context.Context, c campaign.Case, dir string) resu
 }
 
 func (s *standIn) open() (*campaign.Session, error) {
-	c, err := expand(s.text)
+	c, err := expand(s.text, s.binaries...)
 	if err != nil {
 		return nil, err
 	}

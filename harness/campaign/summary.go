@@ -41,6 +41,9 @@ type Summary struct {
 	// Findings are in the order in which they first showed.
 	Findings []*Group `json:"findings"`
 	Cells    []*Row   `json:"cells"`
+
+	// folders are those of the shards, once they are merged.
+	folders []string
 }
 
 // Tally counts runs by verdict.
@@ -95,8 +98,11 @@ type Row struct {
 }
 
 func (s *Session) standing(f sighting, version string) (Standing, string) {
-	if f.Expected {
+	switch {
+	case f.Expected:
 		return Expected, ""
+	case f.Controlled:
+		return Fresh, "a control showed it, and no entry among the known signatures excuses that"
 	}
 	var expired string
 	for _, k := range s.Known {
@@ -135,6 +141,12 @@ func (s *Session) summarize(interrupted bool) *Summary {
 	}
 	if left := s.left(); left > 0 {
 		sum.Notes = append(sum.Notes, fmt.Sprintf("runs not made: %d", left))
+	}
+	if len(s.overdue) > 0 {
+		sum.Notes = append(sum.Notes, "stopped after more than the usual time, and worth a replay: "+strings.Join(s.overdue, ", "))
+	}
+	if s.resumed > 0 && s.resumed == s.Finished() && !interrupted {
+		sum.Notes = append(sum.Notes, "no run was made this time: the folder held the finished campaign")
 	}
 	sum.Verdict = checkers.Worst(verdicts...)
 	return sum
@@ -189,7 +201,7 @@ func (s *Session) row(cell *cell) *Row {
 				fresh = append(fresh, f.Signature)
 			}
 		}
-		if r.Verdict == checkers.Error {
+		if r.Failed {
 			failures = append(failures, strings.TrimPrefix(r.Run+": "+r.Reason, ": "))
 		}
 		// Replays are of runs that were chosen for failing, and would bias the rate.

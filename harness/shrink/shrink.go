@@ -44,6 +44,8 @@ type Options struct {
 	Runner Runner
 	// Signature is the finding that a candidate must show. No other counts.
 	Signature string
+	// OperatorError means that the finding came after one, so a candidate's may too.
+	OperatorError bool
 	// Suspects are the positions, from 0, of the steps to try on their own first.
 	Suspects []int
 	// Budget covers the search and the runs that measure the final rate.
@@ -65,7 +67,7 @@ type Outcome struct {
 	Rate replay.Rate
 	// Trials counts every run that was started, and Errors those in which the harness failed.
 	Trials, Errors int
-	// Minimal means that the search ran out of candidates, and not out of time.
+	// Minimal means that the search ran out of candidates, and could try each.
 	Minimal bool
 }
 
@@ -78,6 +80,8 @@ type search struct {
 	misses map[string]int
 	// undecided counts those that came to no conclusion.
 	undecided map[string]int
+	// blind is set once a failure of the harness has counted against a candidate.
+	blind bool
 }
 
 // Shrink searches until nothing simpler fails, the budget is spent, or ctx ends.
@@ -106,7 +110,7 @@ func Shrink(ctx context.Context, sc *plan.Scenario, o Options) (Outcome, error) 
 		var err error
 		searching, stop := s.searchTime(ctx)
 		improved, err = s.improve(searching, plan.Simpler(s.best.Scenario))
-		s.best.Minimal = !improved && searching.Err() == nil
+		s.best.Minimal = !improved && searching.Err() == nil && !s.blind
 		stop()
 		if err != nil {
 			return s.best, err

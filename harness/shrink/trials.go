@@ -22,17 +22,26 @@ func (s *search) race(ctx context.Context, stage []plan.Candidate) (winner plan.
 		s.runAll(ctx, queue, func(c plan.Candidate, r results.Result) {
 			switch {
 			case ctx.Err() != nil:
-			case replay.Shows(r.Judgement, s.Signature):
+			case s.shows(r):
 				winner, proof = c, &r
 				stop()
 			case !replay.Conclusive(r.Verdict) && s.undecided[c.Change] < retries:
 				s.undecided[c.Change]++
 			default:
 				s.misses[c.Change]++
+				s.blind = s.blind || r.Verdict == checkers.Error
 			}
 		})
 	}
 	return winner, proof
+}
+
+// shows refuses a finding that a candidate brought about by breaking the system's
+// rules, as dropping one step of several can.
+func (s *search) shows(r results.Result) bool {
+	return replay.Shows(r.Judgement, s.Signature) && slices.ContainsFunc(r.Findings, func(f checkers.Finding) bool {
+		return f.Signature == s.Signature && (s.OperatorError || f.OperatorError == "")
+	})
 }
 
 // owed lists a candidate once for each trial that it has left.
@@ -56,7 +65,7 @@ func (s *search) measure(ctx context.Context, runs int, rate *replay.Rate) {
 		if ctx.Err() != nil {
 			return
 		}
-		if rate.Count(r.Judgement, s.Signature); replay.Shows(r.Judgement, s.Signature) {
+		if rate.Count(r.Judgement, s.Signature); s.shows(r) {
 			s.best.Proof = &r
 		}
 	})

@@ -1,7 +1,7 @@
-# How often each scenario of a known bug in etcd or Consul shows it, and that its control passes.
+# How often each scenario of a known bug shows it, and that its control passes.
 parallel: 2
 runs:
-  - scenario: [etcd-*, consul-*]
+  - scenario: "*"
     known-bugs: true
     control: true
     seeds: 10
