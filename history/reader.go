@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/sunder-harness/sunder/history/internal/plain"
 )
 
 // maxLine is far above the largest event, a final read of a big set.
@@ -26,9 +28,13 @@ func (h *History) End() *End {
 	return h.Events[len(h.Events)-1].End
 }
 
-// Load reads a log. A torn last line, as a killed controller leaves, is
-// dropped; damage anywhere else is an error that names the line.
+// Load reads a log, which may be gzipped. A torn last line, as a killed
+// controller leaves, is dropped; damage anywhere else is an error that names the line.
 func Load(r io.Reader) (*History, error) {
+	r, err := plain.Text(r)
+	if err != nil {
+		return nil, err
+	}
 	lines := bufio.NewScanner(r)
 	lines.Buffer(make([]byte, 64<<10), maxLine)
 	var (
@@ -38,7 +44,7 @@ func Load(r io.Reader) (*History, error) {
 	)
 	for lines.Scan() {
 		n++
-		line := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff")))
+		line := bytes.TrimSpace(lines.Bytes())
 		switch {
 		case len(line) == 0:
 		case torn != nil:
@@ -63,7 +69,9 @@ func Load(r io.Reader) (*History, error) {
 			h.Events = append(h.Events, e)
 		}
 	}
-	if err := lines.Err(); err != nil {
+	if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
+		return nil, fmt.Errorf("line %d is longer than %d MiB", n+1, maxLine>>20)
+	} else if err != nil {
 		return nil, fmt.Errorf("line %d: %w", n+1, err)
 	}
 	if h == nil {

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
@@ -143,9 +144,14 @@ func (s *session) judge(ctx context.Context, path string, o imported.Options) (r
 	return s.judgeRun(ctx, path, h, err, o)
 }
 
+// isOurs tells a run's history from Jepsen's by its first key, in any encoding that both may have.
 func isOurs(r *bufio.Reader) bool {
-	start, _ := r.Peek(32) // a shorter file is not ours
-	return bytes.HasPrefix(bytes.TrimLeft(start, "\ufeff \r\n"), []byte(`{"format":`))
+	start, _ := r.Peek(1024) // less will do
+	if unzipped, err := gzip.NewReader(bytes.NewReader(start)); err == nil {
+		start, _ = io.ReadAll(unzipped) // it is cut short
+	}
+	letters := bytes.ReplaceAll(bytes.ToValidUTF8(start, nil), []byte{0}, nil)
+	return bytes.HasPrefix(bytes.TrimLeft(letters, "\ufeff \r\n"), []byte(`{"format":`))
 }
 
 func (s *session) judgeRun(ctx context.Context, path string, h *history.History, err error, o imported.Options) (results.Result, *history.History, error) {

@@ -1,6 +1,9 @@
 package jepsen
 
-import "time"
+import (
+	"regexp"
+	"time"
+)
 
 // readMaps reads EDN or JSON: one map after another, or one list of them.
 func (s *source) readMaps(pairs *pairer) error {
@@ -116,7 +119,7 @@ func (p *parser) operation(r *record) (client bool) {
 		case fieldF:
 			r.f = p.value(true, 1)
 		case fieldProcess:
-			r.process, client = p.number()
+			r.process, client = p.process()
 		case fieldValue:
 			r.value = p.value(true, 1)
 		case fieldKey:
@@ -164,6 +167,19 @@ func (p *parser) name() []byte {
 		p.value(false, 1)
 	}
 	return nil
+}
+
+var numeral = regexp.MustCompile(`^"?[-+]?\d+(\.\d*)?"?$`)
+
+// process reads a client's number, and skips any other process. A number that a
+// converter has turned into 1.0 or "1" is refused, or its client would go unjudged.
+func (p *parser) process() (n int64, client bool) {
+	p.peek(1)
+	at := p.pos
+	if n, client = p.number(); !client && p.err == nil && numeral.Match(p.buf[at:p.pos]) {
+		p.fail("the process %s is not a client's number: write it as a plain integer", Brief(string(p.buf[at:p.pos])))
+	}
+	return n, client
 }
 
 // number reads an integer without interning it, and skips anything else.

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/history/internal/plain"
 )
 
 // The limits past which input is refused.
@@ -135,9 +136,9 @@ func Read(ctx context.Context, r io.Reader, memory int64) (*History, error) {
 }
 
 func read(ctx context.Context, r io.Reader, memory int64, window int) (*History, error) {
-	r, err := decode(r)
+	r, err := plain.Text(r)
 	if err != nil {
-		return nil, err
+		return nil, &Error{Line: 1, Cause: cannotRead(err)}
 	}
 	h := &History{values: newValues()}
 	pairs := newPairer(h)

@@ -1,53 +1,12 @@
 package jepsen
 
 import (
-	"bufio"
 	"bytes"
-	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-
-	"golang.org/x/text/encoding/unicode"
 )
-
-// decode undoes compression and UTF-16, and drops a byte-order mark.
-func decode(r io.Reader) (io.Reader, error) {
-	in, head, err := sniff(r)
-	if err == nil && bytes.HasPrefix(head, []byte("\x1f\x8b")) {
-		if r, err = gzip.NewReader(in); err == nil {
-			in, head, err = sniff(r)
-		}
-	}
-	if err != nil {
-		return nil, &Error{Line: 1, Cause: cannotRead(err)}
-	}
-	var order unicode.Endianness
-	switch {
-	case string(head) == "\ufeff":
-		_, err = in.Discard(len(head))
-		return in, err
-	case len(head) < 2:
-		return in, nil
-	case head[0] == 0xff && head[1] == 0xfe, head[0] != 0 && head[1] == 0:
-		order = unicode.LittleEndian
-	case head[0] == 0xfe && head[1] == 0xff, head[0] == 0 && head[1] != 0:
-		order = unicode.BigEndian
-	default:
-		return in, nil
-	}
-	return unicode.UTF16(order, unicode.UseBOM).NewDecoder().Reader(in), nil
-}
-
-func sniff(r io.Reader) (*bufio.Reader, []byte, error) {
-	in := bufio.NewReader(r)
-	head, err := in.Peek(3)
-	if errors.Is(err, io.EOF) {
-		err = nil
-	}
-	return in, head, err
-}
 
 func cannotRead(err error) string {
 	if errors.Is(err, io.ErrUnexpectedEOF) {

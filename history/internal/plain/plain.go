@@ -1,0 +1,73 @@
+// Package plain turns a history into plain text, however it was saved or sent.
+package plain
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"io"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+// Text undoes compression, UTF-16 and bare CRs for line ends, and drops a
+// byte-order mark. CRLF stays.
+func Text(r io.Reader) (io.Reader, error) {
+	in, head, err := sniff(r)
+	if err == nil && bytes.HasPrefix(head, []byte("\x1f\x8b")) {
+		if r, err = gzip.NewReader(in); err == nil {
+			in, head, err = sniff(r)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	utf16 := func(order unicode.Endianness) *bufio.Reader {
+		return bufio.NewReader(unicode.UTF16(order, unicode.UseBOM).NewDecoder().Reader(in))
+	}
+	switch {
+	case string(head) == "\ufeff":
+		_, err = in.Discard(len(head))
+	case len(head) < 2:
+	case head[0] == 0xff && head[1] == 0xfe, head[0] != 0 && head[1] == 0:
+		in = utf16(unicode.LittleEndian)
+	case head[0] == 0xfe && head[1] == 0xff, head[0] == 0 && head[1] != 0:
+		in = utf16(unicode.BigEndian)
+	}
+	return &lineEnds{in: in}, err
+}
+
+func sniff(r io.Reader) (*bufio.Reader, []byte, error) {
+	in := bufio.NewReader(r)
+	head, err := in.Peek(3)
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return in, head, err
+}
+
+// lineEnds turns every CR into LF if the first line ends in a bare CR. In any
+// other file a CR is part of a line, such as a progress bar in a log.
+type lineEnds struct {
+	in            *bufio.Reader
+	decided, bare bool
+}
+
+func (l *lineEnds) Read(p []byte) (int, error) {
+	n, err := l.in.Read(p)
+	text := p[:n]
+	if !l.decided {
+		if i := bytes.IndexAny(text, "\r\n"); i >= 0 {
+			next := text[i+1:]
+			if len(next) == 0 && text[i] == '\r' && err == nil {
+				next, err = l.in.Peek(1)
+			}
+			l.decided, l.bare = true, text[i] == '\r' && !bytes.HasPrefix(next, []byte("\n"))
+		}
+	}
+	if l.bare {
+		copy(text, bytes.ReplaceAll(text, []byte("\r"), []byte("\n")))
+	}
+	return n, err
+}
