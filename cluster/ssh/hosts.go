@@ -7,12 +7,15 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/sunder-harness/sunder/internal/yamlfile"
 )
 
 const (
+	// hostsFormat is the version of the hosts file that this package reads.
+	hostsFormat = 1
 	// defaultPort is not VXLAN's usual one, which a host's container network may hold.
 	defaultPort = 7198
 	defaultDir  = ".cache/sunder/ssh"
@@ -20,7 +23,7 @@ const (
 
 // Config says which hosts to use. It is also the form of a hosts file.
 type Config struct {
-	Hosts []Host `yaml:"hosts"`
+	Hosts []Host `yaml:"hosts" short:"true"`
 	// SSHConfig is read in place of ~/.ssh/config and the system's, as by ssh -F.
 	SSHConfig string `yaml:"ssh-config"`
 	// Dir is where uploads go on each host, from the user's home unless it is
@@ -50,19 +53,46 @@ func ReadConfig(file string) (Config, error) {
 		return Config{}, err
 	}
 	defer discard(f)
-	var config Config
-	source, err := yamlfile.Read(file, f, &config)
-	if err != nil {
+	var saved struct {
+		Format int `yaml:"format"`
+		Config
+	}
+	source, err := yamlfile.Read(file, f, &saved, yamlfile.ReaderOf(readHosts))
+	if err := cmp.Or(source.CheckFormat("hosts", saved.Format, hostsFormat), err); err != nil {
 		return Config{}, err
 	}
+	config := saved.Config
 	if len(config.Hosts) == 0 {
 		return Config{}, source.ErrorAt("hosts", errors.New("no host is listed: write for example hosts: [db1, db2, db3]"))
 	}
 	if name := config.SSHConfig; name != "" && !filepath.IsAbs(name) && !strings.HasPrefix(name, "~/") {
 		config.SSHConfig = filepath.Join(filepath.Dir(file), name)
 	}
+	// In a bare list, no key stands before an entry's position.
+	for i := range config.Hosts {
+		if line := source.Lines[strconv.Itoa(i)]; line > 0 {
+			source.Lines["hosts."+strconv.Itoa(i)] = line
+		}
+	}
 	config.source = source
 	return config, nil
+}
+
+// readHosts takes names with commas between them too, as --host does.
+func readHosts(node yamlfile.Node, hosts *[]Host) error {
+	names, ok := node.Scalar()
+	if !ok {
+		type list []Host
+		return node.Decode((*list)(hosts))
+	}
+	for name := range strings.SplitSeq(names, ",") {
+		// YAML joins bare lines with spaces, and "10.0.0.1 db1" may be one host or two.
+		if name = strings.TrimSpace(name); strings.ContainsAny(name, " \t\n") {
+			return node.Place(errors.New(`a hosts file is YAML: put each host on a line of its own, after "- "`))
+		}
+		*hosts = append(*hosts, Host{Name: name})
+	}
+	return nil
 }
 
 // host is a Host, resolved.

@@ -1,8 +1,8 @@
 package campaign
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 
@@ -56,9 +56,8 @@ type Entry struct {
 func Parse(file string, r io.Reader) (*File, error) {
 	f := &File{}
 	source, err := yamlfile.Read(file, r, f, yamlfile.ReaderOf(plan.ReadNodes))
-	switch f.source = source; {
-	case f.Format > Format:
-		return nil, source.ErrorAt("format", fmt.Errorf("campaign format %d is newer than this sunder, which reads up to %d: upgrade sunder", f.Format, Format))
+	f.source = source
+	switch err := cmp.Or(source.CheckFormat("campaign", f.Format, Format), err); {
 	case err != nil:
 		return nil, err
 	case len(f.Runs) == 0:

@@ -1,6 +1,7 @@
 package campaign
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -65,10 +66,11 @@ func (k Known) covers(signature, version string) bool {
 // ParseKnown reads a file of known signatures, which may be empty.
 func ParseKnown(file string, r io.Reader) ([]Known, error) {
 	var f struct {
-		Known []Known `yaml:"known" short:"true"`
+		Format int     `yaml:"format"`
+		Known  []Known `yaml:"known" short:"true"`
 	}
 	source, err := yamlfile.Read(file, r, &f)
-	if err != nil && !errors.Is(err, yamlfile.ErrEmpty) {
+	if err := cmp.Or(source.CheckFormat("known-signatures", f.Format, Format), err); err != nil && !errors.Is(err, yamlfile.ErrEmpty) {
 		return nil, err
 	}
 	return f.Known, checkKnown(f.Known, source)

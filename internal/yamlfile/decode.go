@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,16 +15,14 @@ import (
 	"github.com/sunder-harness/sunder/internal/nearest"
 )
 
-var errTooDeep = fmt.Errorf("the file nests deeper than %d levels", maxDepth)
-
 // decoder fills structs from a YAML tree. The library's own decoder would do,
 // but for the nearest valid key, bare values for structs, and scalars as they
 // were written: version 3.10 is not the number 3.1.
 type decoder struct {
-	readers       []Reader
-	lines         map[string]int
-	anchors       map[string]ast.Node
-	depth, values int
+	readers []Reader
+	lines   map[string]int
+	anchors map[string]ast.Node
+	spent   spent
 }
 
 type pair struct {
@@ -32,24 +31,22 @@ type pair struct {
 }
 
 func (d *decoder) value(node ast.Node, v reflect.Value, path string) error {
-	d.depth++
-	defer func() { d.depth-- }()
-	if d.values++; d.values > maxValues {
-		return at(node, fmt.Errorf("the file expands to more than %d values", maxValues))
-	}
-	if d.depth > maxDepth {
-		return at(node, errTooDeep)
-	}
+	d.spent.depth++
+	defer func() { d.spent.depth-- }()
 	node, err := d.resolve(node)
 	if err != nil || node.Type() == ast.NullType {
 		return err
+	}
+	text, isScalar := scalar(node)
+	// Commas may make a list of a single value.
+	if err := d.spent.add(1+strings.Count(text, ","), len(path)+len(text)); err != nil {
+		return at(node, err)
 	}
 	for _, r := range d.readers {
 		if r.of == v.Type() {
 			return r.read(Node{d, node, path}, v)
 		}
 	}
-	text, isScalar := scalar(node)
 	switch target := v.Addr().Interface().(type) {
 	case *Settings:
 		*target = Settings{}
@@ -101,12 +98,23 @@ func (d *decoder) pairs(node ast.Node) ([]pair, error) {
 	if !ok {
 		return nil, at(node, errors.New(`expected keys with values, as in "key: value"`))
 	}
-	var pairs []pair
+	var pairs, merged []pair
 	seen := map[string]bool{}
 	for _, entry := range mapping.Values {
+		if entry.Key.IsMergeKey() {
+			more, err := d.merged(entry.Value)
+			if err != nil {
+				return nil, err
+			}
+			merged = append(merged, more...)
+			continue
+		}
 		key, ok := scalar(entry.Key)
 		if !ok {
 			return nil, at(entry.Key, errors.New("a key must be a word"))
+		}
+		if err := d.spent.add(1, len(key)); err != nil {
+			return nil, at(entry.Key, err)
 		}
 		if seen[normalKey(key)] {
 			return nil, at(entry.Key, fmt.Errorf("the key %q is given twice", key))
@@ -114,7 +122,38 @@ func (d *decoder) pairs(node ast.Node) ([]pair, error) {
 		seen[normalKey(key)] = true
 		pairs = append(pairs, pair{key, entry.Key, entry.Value})
 	}
+	for _, p := range merged {
+		if !seen[normalKey(p.key)] {
+			seen[normalKey(p.key)], pairs = true, append(pairs, p)
+		}
+	}
 	return pairs, nil
+}
+
+// merged returns what "<<" brings into a mapping: another's pairs, or those of several.
+func (d *decoder) merged(node ast.Node) ([]pair, error) {
+	d.spent.depth++
+	defer func() { d.spent.depth-- }()
+	node, err := d.resolve(node)
+	if err != nil {
+		return nil, err
+	}
+	if err := d.spent.add(1, 0); err != nil {
+		return nil, at(node, err)
+	}
+	list, ok := node.(*ast.SequenceNode)
+	if !ok {
+		return d.pairs(node)
+	}
+	var all []pair
+	for _, item := range list.Values {
+		pairs, err := d.merged(item)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, pairs...)
+	}
+	return all, nil
 }
 
 func (d *decoder) fields(node ast.Node, v reflect.Value, path string) error {
@@ -128,6 +167,10 @@ func (d *decoder) fields(node ast.Node, v reflect.Value, path string) error {
 	pairs, err := d.pairs(node)
 	if err != nil {
 		return err
+	}
+	// The version comes first, since a newer format may have keys that are unknown here.
+	if i := slices.IndexFunc(pairs, func(p pair) bool { return normalKey(p.key) == formatKey }); i > 0 && path == "" {
+		pairs = slices.Concat(pairs[i:i+1], pairs[:i], pairs[i+1:])
 	}
 	for _, p := range pairs {
 		f, ok := fieldNamed(v, p.key)
@@ -201,12 +244,25 @@ func (d *decoder) settings(node ast.Node, into Settings, path, prefix string) er
 	}
 	for _, p := range pairs {
 		key := prefix + p.key
+		if err := d.spent.add(0, len(key)); err != nil {
+			return at(p.keyNode, err)
+		}
 		d.lines[path+"."+key] = lineOf(p.keyNode)
-		if p.value.Type() == ast.MappingType {
-			err = d.settings(p.value, into, path, key+".")
-		} else {
+		value, err := d.resolve(p.value)
+		if err != nil {
+			return err
+		}
+		switch value.Type() {
+		case ast.MappingType:
+			d.spent.depth++
+			err = d.settings(value, into, path, key+".")
+			d.spent.depth--
+		case ast.BoolType:
+			// YAML also spells it False, which a server would take for a word.
+			into[key] = strings.ToLower(value.GetToken().Value)
+		default:
 			var text string
-			err = d.value(p.value, reflect.ValueOf(&text).Elem(), key)
+			err = d.value(value, reflect.ValueOf(&text).Elem(), key)
 			into[key] = text
 		}
 		if err != nil {

@@ -12,17 +12,8 @@ import (
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
-	"github.com/goccy/go-yaml/token"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-)
-
-// The limits of a file, far above real use.
-const (
-	maxBytes = 1 << 20
-	maxDepth = 32
-	// maxValues counts values after aliases are expanded.
-	maxValues = 500_000
 )
 
 // ErrEmpty is the cause of the error for a file with nothing but comments.
@@ -44,29 +35,17 @@ func readText(r io.Reader) (string, error) {
 
 func parseYAML(text string) (ast.Node, error) {
 	tokens := lexer.Tokenize(text)
-	// The parser takes quadratic time and deep stacks on nested brackets and dashes.
-	var brackets, dashes int
-	for _, t := range tokens {
-		if t.Type != token.SequenceEntryType {
-			dashes = 0
-		}
-		switch t.Type {
-		case token.SequenceStartType, token.MappingStartType:
-			brackets++
-		case token.SequenceEndType, token.MappingEndType:
-			brackets--
-		case token.SequenceEntryType:
-			dashes++
-		}
-		if brackets+dashes > maxDepth {
-			return nil, &Error{Line: t.Position.Line, Err: errTooDeep}
-		}
+	if err := checkShape(tokens); err != nil {
+		return nil, err
 	}
 	file, err := parser.Parse(tokens, 0)
 	if err != nil {
 		var syntax yaml.Error
 		if errors.As(err, &syntax) && syntax.GetToken() != nil {
 			message := "not valid YAML: " + syntax.GetMessage()
+			if strings.Contains(message, "'\t'") {
+				message = "not valid YAML: the line is indented with a tab: use spaces"
+			}
 			// Text pasted from a web page has them, and no editor shows them.
 			if strings.Contains(text, "\u00a0") {
 				message += " (the file has a no-break space: replace it with a plain one)"

@@ -65,6 +65,22 @@ func (s Source) ErrorAt(path string, err error) error {
 	return &Error{File: s.File, Line: s.Lines[path], Err: err}
 }
 
+// formatKey holds the version of a file's format. It is read before any other.
+const formatKey = "format"
+
+// CheckFormat refuses a version of a kind of file that is not known here. A file
+// that states none has 0. Call it before looking at the error of Read, which a
+// newer format may have caused.
+func (s Source) CheckFormat(kind string, stated, known int) error {
+	switch {
+	case stated > known:
+		return s.ErrorAt(formatKey, fmt.Errorf("%s format %d is newer than this sunder, which reads up to %d: upgrade sunder", kind, stated, known))
+	case stated < 0:
+		return s.ErrorAt(formatKey, fmt.Errorf("%d is not a version of the %s format: write %d", stated, kind, known))
+	}
+	return nil
+}
+
 // Error is a fault in the input, with its place where that is known.
 type Error struct {
 	File string

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -15,10 +16,7 @@ func Parse(file string, r io.Reader, kinds []Kind) (*Scenario, error) {
 	sc := &Scenario{file: file}
 	source, err := yamlfile.Read(file, r, sc, yamlfile.ReaderOf(verbs(kinds).step), yamlfile.ReaderOf(ReadNodes))
 	sc.lines, sc.Comment = source.Lines, source.Comment
-	switch {
-	// Looked at first, since a newer format may have keys that are unknown here.
-	case sc.Format > Format:
-		return nil, sc.ErrorAt("format", fmt.Errorf("scenario format %d is newer than this sunder, which reads up to %d: upgrade sunder", sc.Format, Format))
+	switch err := cmp.Or(source.CheckFormat("scenario", sc.Format, Format), err); {
 	case err != nil:
 		return nil, err
 	case sc.System == "":
