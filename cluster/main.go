@@ -27,8 +27,14 @@ func Main() {
 	os.Exit(0)
 }
 
+// release is set by the linker for a packaged build, which may be made without a checkout.
+var release string
+
 // Version returns the version of sunder in this build, or "devel" if it has none.
 func Version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok {
 		for _, m := range append([]*debug.Module{&info.Main}, info.Deps...) {
 			if m.Path == module && m.Replace == nil && m.Version != "" && m.Version != "(devel)" {

@@ -18,7 +18,7 @@ func arrange(commands []*urfave.Command, args []string) ([]string, error) {
 	if len(args) == 0 || strings.HasPrefix(args[0], "-") || args[0] == "help" {
 		return args, nil
 	}
-	command, err := nearest.Find("command", args[0], commands, func(c *urfave.Command) string { return c.Name })
+	command, err := findCommand(commands, args[0])
 	if err != nil {
 		return nil, err
 	}
@@ -50,16 +50,25 @@ func arrange(commands []*urfave.Command, args []string) ([]string, error) {
 	return slices.Concat([]string{command.Name}, flags, []string{"--"}, positional), nil
 }
 
+func findCommand(commands []*urfave.Command, name string) (*urfave.Command, error) {
+	return nearest.Find("command", name, commands, func(c *urfave.Command) string { return c.Name })
+}
+
 func findFlag(command *urfave.Command, name string) (takesValue bool, err error) {
-	var valid []string
 	for _, f := range command.Flags {
 		if slices.Contains(f.Names(), name) {
 			_, isSwitch := f.(*urfave.BoolFlag)
 			return !isSwitch, nil
 		}
-		valid = append(valid, "--"+f.Names()[0])
 	}
-	return false, nearest.Unknown("flag", "--"+name, valid)
+	return false, nearest.Unknown("flag", "--"+name, flagNames(command))
+}
+
+func flagNames(command *urfave.Command) (names []string) {
+	for _, f := range command.Flags {
+		names = append(names, "--"+f.Names()[0])
+	}
+	return names
 }
 
 // duration reads a flag as scenario files read durations. It is 0 if not set.

@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"os"
 	"os/signal"
+	"runtime"
 	"slices"
 	"syscall"
 
@@ -61,13 +62,13 @@ func (p Program) Run(ctx context.Context, args []string, stdin io.Reader, stdout
 		Name:      "sunder",
 		Usage:     "break a real cluster, and check what its clients and nodes saw",
 		UsageText: "sunder COMMAND [flags]\n\nsunder run etcd               random faults on three real etcd nodes\nsunder run etcd-stale-read    a failure, and its report",
-		Version:   cluster.Version(),
+		Version:   fmt.Sprintf("%s (%s %s/%s)", cluster.Version(), runtime.Version(), runtime.GOOS, runtime.GOARCH),
 		Commands: slices.Concat(
 			[]*urfave.Command{s.runCommand(), s.campaignCommand(), s.replayCommand(), s.shrinkCommand()},
 			s.composeCommands(),
 			[]*urfave.Command{s.checkCommand(), s.exportCommand(), s.reportCommand(), s.serveCommand(), s.listCommand()},
 			s.authoringCommands(),
-			[]*urfave.Command{s.doctorCommand(), s.cleanCommand()},
+			[]*urfave.Command{s.doctorCommand(), s.cleanCommand(), s.completionCommand()},
 		),
 		Writer:    stdout,
 		ErrWriter: stderr,
@@ -78,6 +79,10 @@ func (p Program) Run(ctx context.Context, args []string, stdin io.Reader, stdout
 	}
 	for _, command := range app.Commands {
 		command.OnUsageError, command.HideHelpCommand = usageError, true
+	}
+	if len(args) > 0 && args[0] == completeWord {
+		s.complete(app.Commands, args[1:])
+		return 0
 	}
 	args, err := arrange(app.Commands, args)
 	if err == nil {

@@ -17,7 +17,7 @@ func (s *session) doctorCommand() *urfave.Command {
 		Name:        "doctor",
 		Usage:       "say what works on this machine, and how to mend what does not",
 		Description: "Exits 0 if some runtime works, and 4 if none does. Given hosts, it tries only those.\n\nsunder doctor\nsunder doctor --host db1,db2,db3",
-		Flags:       append(hostFlags(), &urfave.StringFlag{Name: "agent", Usage: "the `PATH` of a Linux build of sunder, if this is not one"}),
+		Flags:       append(hostFlags(), agentFlag()),
 		Action:      s.doctor,
 	}
 }

@@ -18,6 +18,13 @@ type listing struct {
 	rows  func() ([][]string, error)
 }
 
+func (s *session) listings() []listing {
+	return []listing{
+		{"systems", s.systemRows}, {"scenarios", s.scenarioRows}, {"workloads", s.workloadRows},
+		{"faults", s.faultRows}, {"steps", s.stepRows}, {"runtimes", s.runtimeRows},
+	}
+}
+
 func (s *session) listCommand() *urfave.Command {
 	return &urfave.Command{
 		Name:        "list",
@@ -32,10 +39,7 @@ func (s *session) list(c *urfave.Context) error {
 	if err := arguments(c, 0, 1); err != nil {
 		return err
 	}
-	listings := []listing{
-		{"systems", s.systemRows}, {"scenarios", s.scenarioRows}, {"workloads", s.workloadRows},
-		{"faults", s.faultRows}, {"steps", s.stepRows}, {"runtimes", s.runtimeRows},
-	}
+	listings := s.listings()
 	if c.NArg() == 1 {
 		one, err := nearest.Find("topic", c.Args().First(), listings, func(l listing) string { return l.topic })
 		if err != nil {

@@ -20,7 +20,7 @@ func clusterFlags() []urfave.Flag {
 		&urfave.StringFlag{Name: "runtime", Usage: "the `RUNTIME`; see sunder list runtimes", DefaultText: "docker if an engine answers, else local"},
 		&urfave.StringSliceFlag{Name: "binary", Usage: "run the server at `[NAME=]PATH` and build none"},
 		&urfave.StringFlag{Name: "image", Usage: "run the server in the container `IMAGE`, pulled if absent"},
-		&urfave.StringFlag{Name: "agent", Usage: "the `PATH` of a Linux build of sunder, if this is not one"},
+		agentFlag(),
 		&urfave.StringFlag{Name: "out", Usage: "the `FOLDER` for run folders", Value: harness.DefaultOut},
 		&urfave.BoolFlag{Name: "json", Usage: "print result.json, one line for each run"},
 		&urfave.BoolFlag{Name: "verbose", Aliases: []string{"v"}, Usage: "copy the controller's log to standard error"},

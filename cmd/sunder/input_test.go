@@ -42,6 +42,8 @@ func TestBadInputExitsTwoBeforeAnythingStarts(t *testing.T) {
 		"system.yaml":  "# a slip\nsystem: ectd\n",
 		"node.yaml":    "system: etcd\nsteps:\n  - kill: n9\n",
 		"setting.yaml": "system: etcd\nset:\n  read: serialisable\n",
+		"steps.yaml":   "system: etcd\nsteps:\n" + strings.Repeat("- heal\n", plan.MaxSteps+1),
+		"spares.yaml":  "system: etcd\nsteps:\n" + strings.Repeat("- join: 1\n", plan.MaxNodes),
 		"expect.yaml":  "system: etcd\nexpect: linearisability\n",
 	} {
 		if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
@@ -64,6 +66,10 @@ func TestBadInputExitsTwoBeforeAnythingStarts(t *testing.T) {
 		"run etcd --workload regster":        `did you mean "register"?`,
 		"run etcd --runtime lokal":           `"local"`,
 		"run etcd --nodes 0":                 "at least one server",
+		"run etcd --nodes 64":                "1 to 63 nodes",
+		"run spares.yaml":                    "at most 63, spares included",
+		"run steps.yaml":                     "at most 10000 steps",
+		"completion csh":                     `unknown shell "csh"`,
 		"run etcd --nodes many":              "not a number of nodes",
 		"run etcd --seed":                    "needs a value",
 		"run etcd --seed x":                  "invalid value",
