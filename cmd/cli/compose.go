@@ -35,6 +35,7 @@ sunder compose my-scenario.yaml --to repro --binary ./bin/etcd`,
 			&urfave.BoolFlag{Name: "pin", Usage: "aim each step at the nodes that it hit in the run, and not at whichever has the role"},
 			&urfave.StringFlag{Name: "version", Usage: "the server's `VERSION`", DefaultText: "the plan's"},
 			&urfave.StringSliceFlag{Name: "set", Usage: "change a setting, as `KEY=VALUE`"},
+			&urfave.StringFlag{Name: "driver-image", Usage: "the `IMAGE` in which the driver of a YAML system runs", DefaultText: "the file's"},
 			&urfave.IntFlag{Name: "repeat", Usage: "first run the plan `N` times, for the rate in the bug report", DefaultText: "none"},
 			&urfave.IntFlag{Name: "parallel", Usage: "run `N` clusters at once", Value: 1},
 		}, flags...),
@@ -69,7 +70,7 @@ func (s *session) compose(c *urfave.Context) error {
 	if err := override(c, sc); err != nil {
 		return err
 	}
-	export, err := compose.New(dir, sc, o)
+	export, err := compose.New(dir, sc, o, c.String("driver-image"))
 	if err != nil {
 		return err
 	}

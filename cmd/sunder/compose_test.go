@@ -73,14 +73,51 @@ func (p project) down() {
 	}
 }
 
-func TestAnExportedRunFailsTheSameWayUnderCompose(t *testing.T) {
+func needCompose(t *testing.T, more ...string) {
 	t.Parallel()
 	need(t, "docker")
-	for _, tool := range []string{"docker", "docker-compose"} {
+	for _, tool := range append(more, "docker", "docker-compose") {
 		if _, err := exec.LookPath(tool); err != nil {
 			t.Skipf("needs the %s command", tool)
 		}
 	}
+}
+
+// importPython makes the image $1 of the machine's own Python, so that nothing is pulled.
+const importPython = `lib=$(/usr/bin/python3 -c 'import os; print(os.path.dirname(os.__file__))')
+tar -ch --exclude='config-*' --exclude=test --exclude=sitecustomize.py /usr/bin/python3 "$lib" $(ldd /usr/bin/python3 | grep -o '/[^ ]*') | docker import - "$1"`
+
+func TestAPythonDriverRunsUnderCompose(t *testing.T) {
+	needCompose(t, "/usr/bin/python3", "redis-server")
+	p := project{t: t, name: "sunder-test-" + strings.ToLower(rand.Text()[:8])}
+	p.dir = filepath.Join(t.TempDir(), p.name)
+	if err := os.Mkdir(p.dir, 0o755); err != nil {
+		t.Fatal(err)
+	}
+	p.must("sh", "-ec", importPython, "sh", p.name)
+	t.Cleanup(func() { p.must("docker", "rmi", p.name) })
+	system, err := filepath.Abs("../../examples/redis-sentinel/redis-sentinel.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	scenario := filepath.Join(t.TempDir(), "calm.yaml")
+	if err := os.WriteFile(scenario, []byte("time-limit: 2s\nsystem: "+system), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	export := command(t, "compose", scenario, "--to", p.dir, "--driver-image", p.name).start()
+	if code := export.exit(); code != 0 {
+		t.Fatalf("exit %d\n%s", code, &export.said)
+	}
+	t.Cleanup(func() { p.must("docker-compose", "down", "-v", "--rmi", "all") })
+	output, code := p.tool("docker-compose", "up", "--exit-code-from", "controller")
+	// A busy machine may leave it inconclusive.
+	if r, err := (results.Folder{Dir: p.dir}).Result(); code != 0 && code != 3 || err != nil || r.Ops.OK == 0 {
+		t.Fatalf("exit %d, %v\n%s", code, err, output)
+	}
+}
+
+func TestAnExportedRunFailsTheSameWayUnderCompose(t *testing.T) {
+	needCompose(t)
 	original, _ := command(t, "run", "etcd-stale-read", "--json").start().result(1)
 	signature := original.Findings[0].Signature
 	export := command(t, "compose", original.Dir, "--to", "made").start()
@@ -172,6 +209,7 @@ func TestComposeRefusesBadInputAndWritesNothing(t *testing.T) {
 		"compose etcd-stale-read --to new --set raed=x":   `"read"`,
 		"compose etcd-stale-read --to new --image $(x)":   "not the name of an image",
 		"compose etcd-stale-read --to new --agent absent": "--agent",
+		"compose etcd --to new --driver-image a":          "has no driver",
 		"compose-controller":                              "not a controller's container",
 	} {
 		if code, stdout, stderr := call(t, "", strings.Fields(line)...); code != 2 || stdout != "" || !strings.Contains(stderr, want) {

@@ -35,6 +35,8 @@ peer-ports: [26379, 6379]
 driver:
   run: [python3, driver.py]
   ports: [6379, 26379]
+  # Only sunder compose uses this.
+  image: python:3-slim
 
 serve: driver
 views:

@@ -15,6 +15,8 @@ import (
 	"github.com/sunder-harness/sunder/harness"
 	"github.com/sunder-harness/sunder/nemesis/plan"
 	"github.com/sunder-harness/sunder/results"
+	"github.com/sunder-harness/sunder/systems"
+	"github.com/sunder-harness/sunder/systems/custom"
 )
 
 // published are the files of the last run that also lie beside the Compose file.
@@ -58,6 +60,13 @@ func Open(ctx context.Context, o harness.Options) (*Controller, error) {
 	sc, err := plan.Parse(scenarioFile, bytes.NewReader(data), o.Kinds())
 	if err != nil {
 		return nil, err
+	}
+	if file := sc.SystemFile(); file != "" {
+		system, err := custom.Unpack(file, m.Driver)
+		if err != nil {
+			return nil, err
+		}
+		sc.System, o.Systems = system.Name, []systems.System{system}
 	}
 	o.Image, o.Stock = m.Image, &m.Stock
 	job, err := harness.Prepare(sc, o)

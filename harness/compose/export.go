@@ -44,6 +44,8 @@ type manifest struct {
 	// Image is the one that the folder's image is built on, if any.
 	Image string        `json:"image,omitempty"`
 	Stock harness.Stock `json:"stock"`
+	// Driver is where the image has a compiled driver, if any.
+	Driver string `json:"driver,omitempty"`
 	// Signatures are those of the findings that the folder is meant to show.
 	Signatures []string `json:"signatures,omitempty"`
 }
@@ -53,17 +55,20 @@ type Export struct {
 	// Scenario is resolved, with its steps and seed. It is what the folder runs.
 	Scenario *plan.Scenario
 
-	dir        string
-	job        *harness.Job
-	system     string
-	saveSystem func(dir string) (string, error)
+	dir    string
+	job    *harness.Job
+	system string
+	// file is nil unless the system is defined in YAML.
+	file       *custom.Portable
+	controller docker.ComposeController
 	manifest   manifest
 }
 
 // New validates a scenario for export to dir, which must be empty or absent. It
 // writes nothing, and every error is one of the input. The options' runtime is
-// ignored: what this machine can do says nothing about the reader's.
-func New(dir string, sc *plan.Scenario, o harness.Options) (*Export, error) {
+// ignored: what this machine can do says nothing about the reader's. A driverImage
+// outranks the one that a system file names for its driver.
+func New(dir string, sc *plan.Scenario, o harness.Options, driverImage string) (*Export, error) {
 	switch entries, err := os.ReadDir(dir); {
 	case len(entries) > 0:
 		return nil, fmt.Errorf("%s is not empty: name a new folder", dir)
@@ -75,18 +80,22 @@ func New(dir string, sc *plan.Scenario, o harness.Options) (*Export, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := docker.CheckCompose(cluster.Spec{Nodes: job.Slots(), Image: o.Image, Agent: o.Agent}); err != nil {
-		return nil, err
-	}
 	system, err := o.FindSystem(job.Scenario)
 	if err != nil {
 		return nil, err
 	}
-	e := &Export{Scenario: job.Scenario, dir: dir, job: job, system: system.Name}
+	e := &Export{Scenario: job.Scenario, dir: dir, job: job, system: system.Name, controller: docker.ComposeController{Command: ControllerCommand}}
 	if file := sc.SystemFile(); file != "" {
-		if e.saveSystem, err = custom.Portable(file); err != nil {
+		if e.file, err = custom.Pack(file, driverImage); err != nil {
 			return nil, err
 		}
+		e.controller.Image, e.controller.Driver = e.file.DriverImage, e.file.DriverProgram
+	}
+	if driverImage != e.controller.Image && driverImage != "" {
+		return nil, fmt.Errorf("--driver-image: %s has no driver", system.Name)
+	}
+	if err := docker.CheckCompose(cluster.Spec{Nodes: job.Slots(), Image: o.Image, Agent: o.Agent}, e.controller); err != nil {
+		return nil, err
 	}
 	return e, nil
 }
@@ -104,6 +113,9 @@ func (e *Export) Write(ctx context.Context, seen Evidence) (err error) {
 		}
 	}
 	e.manifest = manifest{Image: spec.Image, Stock: stock}
+	if e.controller.Driver != "" {
+		e.manifest.Driver = docker.ComposedDriver
+	}
 
 	// The files are made apart and moved in, so that a failure removes only them.
 	if err := os.MkdirAll(e.dir, 0o755); err != nil {
@@ -114,7 +126,7 @@ func (e *Export) Write(ctx context.Context, seen Evidence) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(stage)) }()
-	if err := docker.WriteCompose(ctx, stage, spec, ControllerCommand); err != nil {
+	if err := docker.WriteCompose(ctx, stage, spec, e.controller); err != nil {
 		return err
 	}
 	if err := plan.First(e.writeScenario(stage), e.writeTexts(stage, seen), ctx.Err()); err != nil {
@@ -128,8 +140,8 @@ func (e *Export) Servers() []history.Server { return slices.Clone(e.manifest.Sto
 
 func (e *Export) writeScenario(dir string) error {
 	sc := *e.Scenario
-	if e.saveSystem != nil {
-		name, err := e.saveSystem(filepath.Join(dir, systemDir))
+	if e.file != nil {
+		name, err := e.file.Save(filepath.Join(dir, systemDir))
 		if err != nil {
 			return err
 		}

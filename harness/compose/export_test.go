@@ -32,7 +32,7 @@ func newExport(t *testing.T, system string, o harness.Options) (e *Export, home 
 	if err != nil {
 		t.Fatal(err)
 	}
-	for name, content := range map[string][]byte{"toy.yaml": []byte(system), "toy.conf": []byte("size 1\n"), "toy": program} {
+	for name, content := range map[string][]byte{"toy.yaml": []byte(system), "toy.conf": []byte("size 1\n"), "toy": program, "python3": program, "driver.sh": []byte("#!/bin/sh\n")} {
 		if err := os.WriteFile(filepath.Join(home, name), content, 0o700); err != nil {
 			t.Fatal(err)
 		}
@@ -40,7 +40,7 @@ func newExport(t *testing.T, system string, o harness.Options) (e *Export, home 
 	if o.Agent == "" {
 		o.Agent = "/bin/sh"
 	}
-	e, err = New(filepath.Join(home, "out"), &plan.Scenario{System: filepath.Join(home, "toy.yaml")}, o)
+	e, err = New(filepath.Join(home, "out"), &plan.Scenario{System: filepath.Join(home, "toy.yaml")}, o, "")
 	return e, home, err
 }
 
@@ -105,9 +105,29 @@ func TestAnImageIsBuiltUponAndRenamesTheResult(t *testing.T) {
 	}
 }
 
-func TestADriverIsRefused(t *testing.T) {
-	if _, _, err := newExport(t, toy+"driver: {run: [python3], ports: [80]}\n", harness.Options{}); err == nil || !strings.Contains(err.Error(), "toy.yaml:6: a system with a driver") {
-		t.Errorf("got %v", err)
+func TestADriverIsBundledOrHasAnImageOrIsRefused(t *testing.T) {
+	for driver, want := range map[string]struct {
+		refusal, image string
+		bundled        bool
+	}{
+		"run: [./toy]":                   {bundled: true},
+		"run: [./toy], image: a":         {bundled: true, image: "a"},
+		"run: [sh, driver.sh], image: a": {image: "a"},
+		"run: [./driver.sh], image: a":   {image: "a"},
+		"run: [sh, driver.sh]":           {refusal: "toy.yaml:6: an export cannot take sh from this machine: name an image"},
+		"run: [./driver.sh]":             {refusal: "needs its interpreter: name an image"},
+		"run: [./python3], image: a":     {refusal: "write python3, and name an image"},
+		"run: [./toy.conf]":              {refusal: "not a Linux executable"},
+		"run: [./absent]":                {refusal: "does not exist"},
+		"run: [sh], image: 'a b'":        {refusal: "not the name of an image"},
+	} {
+		e, _, err := newExport(t, toy+"driver: {ports: [80], "+driver+"}\n", harness.Options{})
+		switch {
+		case (err != nil) != (want.refusal != "") || err != nil && !strings.Contains(err.Error(), want.refusal):
+			t.Errorf("%s: got %v, want %q", driver, err, want.refusal)
+		case err == nil && (e.controller.Image != want.image || (e.controller.Driver != "") != want.bundled):
+			t.Errorf("%s: the controller is %+v", driver, e.controller)
+		}
 	}
 }
 

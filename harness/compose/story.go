@@ -56,6 +56,7 @@ var promises = map[string]string{
 // story is what the folder's texts are filled with.
 type story struct {
 	Title, System, Image string
+	DriverImage          string
 	Sunder, Arch         string
 	Servers              []history.Server
 	Steps, Expected      []string
@@ -75,7 +76,7 @@ type observation struct {
 func (e *Export) tell(seen Evidence, saved string) story {
 	sc := e.Scenario
 	s := story{
-		System: e.system, Image: e.manifest.Image, Sunder: cluster.Version(), Arch: runtime.GOARCH,
+		System: e.system, Image: e.manifest.Image, DriverImage: e.controller.Image, Sunder: cluster.Version(), Arch: runtime.GOARCH,
 		Servers: e.manifest.Stock.Servers, Ran: seen.History != nil, Plan: saved,
 		Steps: slices.Concat(setting(sc), steps(seen.History)), Rates: rates(seen),
 	}

@@ -163,10 +163,8 @@ func (d *description) checkDriver() error {
 			_, _ = d.keep(arg)
 		}
 	}
-	if program := d.Driver.Run[0]; strings.Contains(program, "/") && !filepath.IsAbs(program) {
-		if _, kept := d.kept[filepath.Clean(program)]; !kept {
-			d.Driver.Run[0] = filepath.Join(d.origin, program)
-		}
+	if d.Driver.program = d.Driver.Run[0]; d.Driver.own() && !d.keeps(d.Driver.program) {
+		d.Driver.Run[0] = filepath.Join(d.origin, d.Driver.program)
 	}
 	for _, name := range d.Driver.Files {
 		if _, err := d.keep(name); err != nil {
@@ -174,6 +172,11 @@ func (d *description) checkDriver() error {
 		}
 	}
 	return nil
+}
+
+// own reports whether the driver's program is named from the file's folder, and so is not the machine's.
+func (f *driverFile) own() bool {
+	return strings.Contains(f.program, "/") && !filepath.IsAbs(f.program)
 }
 
 func (d *description) checkViews() error {

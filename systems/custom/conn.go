@@ -198,7 +198,7 @@ func (c *conn) askDriver(ctx context.Context, call driver.Request) (string, erro
 	d, closed := c.drivers[lane], c.closed
 	if d == nil && !closed {
 		d = driver.New(driver.Config{
-			Command: c.Driver.Run, Dir: c.dir, Ports: c.Driver.Ports, Dial: c.endpoint.Dial,
+			Command: c.Driver.Run, Dir: c.dir, Ports: c.Driver.Ports, Dial: c.endpoint.Dial, Direct: c.exported,
 			// A driver that hangs must be noticed before the system is blamed for its silence.
 			Patience: min(c.Driver.Patience.Std(), c.Timing.Deadline.Std()/2),
 			Broke:    func(err error) { _ = c.mistake("driver", err) },

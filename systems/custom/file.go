@@ -81,8 +81,12 @@ type process struct {
 type driverFile struct {
 	Run      []string          `yaml:"run" doc:"The command and its arguments, run in this file's folder."`
 	Files    []string          `yaml:"files" doc:"What else it needs from this file's folder, for run folders to keep."`
+	Image    string            `yaml:"image" doc:"For sunder compose: an image that has its interpreter and libraries. A compiled driver needs none."`
 	Ports    []uint16          `yaml:"ports" doc:"The TCP ports of the nodes that it connects to. It can reach nothing else."`
 	Patience yamlfile.Duration `yaml:"patience" doc:"How long past a request's time-out it may stay silent. The default is 15s."`
+
+	// program is the first word of Run as it was written.
+	program string
 }
 
 // request is one thing to ask of a node.

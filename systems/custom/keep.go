@@ -42,6 +42,11 @@ func (d *description) keep(name string) ([]byte, error) {
 	return content, err
 }
 
+func (d *description) keeps(name string) bool {
+	_, kept := d.kept[filepath.Clean(name)]
+	return kept
+}
+
 // save implements systems.System.Save.
 func (d *description) save(dir string) (string, error) {
 	files := maps.Clone(d.kept)

@@ -21,6 +21,8 @@ type description struct {
 	dir, origin string
 	// kept holds the file and the neighbours that it names, by their paths from dir.
 	kept map[string]keptFile
+	// exported means that the controller is a container with no network but the nodes'.
+	exported bool
 }
 
 // Load reads the system that a file describes. An error names the file and the line.

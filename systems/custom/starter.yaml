@@ -110,6 +110,7 @@ register:
 # driver:
 #   run: [python3, driver.py]
 #   ports: [6379]
+#   image: python:3-slim    # only for sunder compose
 
 # Faults must outlast the system's timers. An election here takes up to two seconds.
 timing:

@@ -75,6 +75,19 @@ func startConfined(ctx context.Context, cmd *exec.Cmd, ports []uint16) ([]net.Li
 	return listeners, nil
 }
 
+// startDirect starts the command as the leader of a process group.
+func startDirect(cmd *exec.Cmd) (err error) {
+	if cmd.Path, err = exec.LookPath(cmd.Args[0]); err != nil {
+		return fmt.Errorf("%w: the driver's image must have it", err)
+	}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	return cmd.Start()
+}
+
+func killGroup(leader *os.Process) {
+	_ = unix.Kill(-leader.Pid, unix.SIGKILL) // they may be gone
+}
+
 func receive(socket int) (net.Listener, error) {
 	control := make([]byte, unix.CmsgSpace(4))
 	_, n, _, _, err := unix.Recvmsg(socket, make([]byte, 1), control, unix.MSG_CMSG_CLOEXEC)

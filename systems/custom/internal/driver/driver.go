@@ -20,6 +20,9 @@ type Config struct {
 	// Ports are those that it may connect to, through Dial.
 	Ports []uint16
 	Dial  func(context.Context, netip.AddrPort) (net.Conn, error)
+	// Direct is for a controller in a container on the nodes' network, which may
+	// make no namespace and needs none. The driver then connects by itself.
+	Direct bool
 	// Patience is how long past a request's time-out it may stay silent.
 	Patience time.Duration
 	// Broke is told, once, that it crashed, hung or printed something else than

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"os/exec"
 	"strings"
@@ -31,6 +32,7 @@ type process struct {
 	cmd           *exec.Cmd
 	stdin, stdout *os.File
 	stderr        tail
+	direct        bool
 	// lines is closed at the end of its output, and exited when it has been reaped.
 	lines  chan []byte
 	exited chan struct{}
@@ -56,7 +58,12 @@ func start(ctx context.Context, c Config) (*process, error) {
 		// Python would otherwise hold answers back, and write into run folders.
 		Env: append(os.Environ(), "PYTHONUNBUFFERED=1", "PYTHONDONTWRITEBYTECODE=1"),
 	}
-	listeners, err := startConfined(ctx, p.cmd, c.Ports)
+	var listeners []net.Listener
+	if p.direct = c.Direct; p.direct {
+		err = startDirect(p.cmd)
+	} else {
+		listeners, err = startConfined(ctx, p.cmd, c.Ports)
+	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("%w%s", err, p.stderr.told()), stdin.Close(), stdout.Close())
 	}
@@ -97,6 +104,9 @@ func (p *process) stop(why error) error {
 		case <-time.After(lastWords):
 			why = fmt.Errorf("%w (it closed its output, or printed a line over %d MiB)", why, longestLine>>20)
 		}
+	}
+	if p.direct {
+		killGroup(p.cmd.Process)
 	}
 	_ = p.cmd.Process.Kill() // it may be gone
 	p.cancel()
