@@ -104,25 +104,3 @@ func (c *cloning) apply(ctx context.Context, s *step) error {
 	}
 	return s.startAs(ctx, s.spares, m)
 }
-
-var wipeKind = plan.Kind{
-	Verb:          "wipe",
-	Doc:           "kill members, delete their data, and start them again under their old ID",
-	New:           func() plan.Args { return &wipe{} },
-	Changes:       true,
-	Groups:        []string{diskGroup},
-	OperatorError: true,
-	Generate: func(d *plan.Draft) []plan.Step {
-		// A member that cannot rejoin must be removed, or its seat is lost for good.
-		if d.Voters < leastVoters || !d.Can(removing) {
-			return nil
-		}
-		return []plan.Step{{Args: &wipe{onNodes{victim(d)}}}}
-	},
-}
-
-type wipe struct{ onNodes }
-
-func (w *wipe) apply(ctx context.Context, s *step) error {
-	return (&restart{onNodes: w.onNodes, By: "kill", makeup: makeup{ID: keep, Data: renew}}).apply(ctx, s)
-}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -68,6 +69,24 @@ type truncate struct {
 func (a *truncate) apply(ctx context.Context, s *step) error {
 	by := cmp.Or(a.By, 4<<10)
 	return a.inflict(ctx, s, "cut "+by.String()+" off the newest file of ", cluster.Damage{Truncate: int64(by)})
+}
+
+var wipeKind = damageKind("wipe", "kill members, delete their data, and start them again under their old ID",
+	func(_ *plan.Draft, on onData) *wipe { return &wipe{on} })
+
+type wipe struct{ onData }
+
+func (w *wipe) apply(ctx context.Context, s *step) error {
+	err := (&restart{onNodes: w.onNodes, By: "kill", makeup: makeup{ID: keep, Data: renew}}).apply(ctx, s)
+	if !w.Mend || failure(err) != nil {
+		return err
+	}
+	wiped := s.n.where(func(st state) bool {
+		return st.standing == member && st.damaged && slices.Contains(s.rec.Nodes, st.Node)
+	})
+	return cmp.Or(each(wiped, func(nd *node) error {
+		return failure(s.part("mend").run(func(p *step) error { return p.mend(ctx, nd) }))
+	}), err)
 }
 
 var flipBitsKind = damageKind("flip-bits", "kill servers, invert random bits of their data, and start them again",
