@@ -104,7 +104,7 @@ func (r *run) supervise(ctx context.Context, abort func(error), programs *progra
 	r.nemesis, err = nemesis.New(ctx, nemesis.Config{
 		Scenario: r.scenario, Layout: r.layout, System: r.system, Adapter: r.adapter,
 		Network: r.network, Program: programs.path, Log: r.log, Board: r.board,
-		Output: func(node, process string, line []byte) { logs[node].Write(process, r.log.Now(), line) },
+		Output: r.unlessFlooded(func(node, process string, line []byte) { logs[node].Write(process, r.log.Now(), line) }),
 		Abort:  abort, Keep: r.options.Keep,
 	})
 	if err != nil {
