@@ -129,6 +129,9 @@ func readJournal(dir string) (*journal, error) {
 		} else if err = json.Unmarshal(line, &r); err == nil {
 			j.records = append(j.records, r)
 		}
+		if j.header.Format > Format {
+			return nil, fmt.Errorf("%s: journal format %d is newer than this sunder, which reads up to %d: upgrade sunder, or choose another --out", j.path, j.header.Format, Format)
+		}
 		// Pruning deletes the folders that a journal names.
 		if err != nil || j.header.Format != Format || r.Run != "" && (r.Run != filepath.Base(r.Run) || r.Run == "." || !filepath.IsLocal(r.Run)) {
 			return nil, fmt.Errorf("%s:%d: not a journal that this sunder can resume: choose another --out", j.path, i+1)

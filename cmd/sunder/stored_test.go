@@ -1,0 +1,133 @@
+//go:build linux
+
+package main
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/sunder-harness/sunder/cluster"
+	"github.com/sunder-harness/sunder/cluster/local"
+	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/nemesis/plan"
+	"github.com/sunder-harness/sunder/results"
+)
+
+// storedRun copies a real run on etcd with a stale read. Those in testdata stand
+// for what users have kept, so they are never changed: a new format adds one.
+func storedRun(t *testing.T, version int) string {
+	dir := filepath.Join(t.TempDir(), "an old run")
+	if err := os.CopyFS(dir, os.DirFS(filepath.Join("testdata", "formats", strconv.Itoa(version)))); err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+func contentOf(t *testing.T, path ...string) string {
+	content, err := os.ReadFile(filepath.Join(path...))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(content)
+}
+
+// fullStandIn is a runtime that has no room for nodes, so a run ends once it has saved its plan.
+type fullStandIn struct{ cluster.Runtime }
+
+func (fullStandIn) Available(context.Context) error { return nil }
+
+func (fullStandIn) Create(context.Context, cluster.Spec) (cluster.Network, error) {
+	return nil, errors.New("the stand-in has no room")
+}
+
+func TestAStoredRunOfEachVersionOpens(t *testing.T) {
+	for version := 1; version <= max(history.Format, results.Format, plan.Format); version++ {
+		dir := storedRun(t, version)
+		stored, err := results.Folder{Dir: dir}.Result()
+		if err != nil {
+			t.Fatal(err)
+		}
+
+		var again results.Result
+		code, stdout, stderr := call(t, "", "check", dir, "--json")
+		if err := json.Unmarshal([]byte(stdout), &again); err != nil || code != 1 || again.Ops != stored.Ops ||
+			len(again.Findings) != len(stored.Findings) || again.Findings[0].Signature != stored.Findings[0].Signature {
+			t.Errorf("check of version %d: exit %d, %s%s", version, code, stdout, stderr)
+		}
+
+		if code, _, stderr := call(t, "", "report", dir); code != 0 || !strings.Contains(contentOf(t, dir, "report.html"), stored.Findings[0].Signature) {
+			t.Errorf("report of version %d: exit %d, %s", version, code, stderr)
+		}
+
+		var said strings.Builder
+		p, out := program(), t.TempDir()
+		p.Runtimes = []cluster.Runtime{fullStandIn{local.New()}}
+		// No server is started, so any program will do, and none is built.
+		code = p.Run(t.Context(), []string{"replay", dir, "--binary", "/usr/bin/env", "--out", out}, nil, &said, &said)
+		plans, _ := filepath.Glob(filepath.Join(out, "*", "scenario.yaml"))
+		if code != 4 || len(plans) != 1 || !strings.Contains(said.String(), "the stand-in has no room") {
+			t.Fatalf("replay of version %d: exit %d, %s", version, code, &said)
+		}
+		for _, want := range []string{"partition: follower", "read: serializable", "seed: " + strconv.FormatInt(stored.Seed, 10)} {
+			if replayed := contentOf(t, plans[0]); !strings.Contains(replayed, want) {
+				t.Errorf("replay of version %d lost %q:\n%s", version, want, replayed)
+			}
+		}
+	}
+}
+
+func TestAStoredHistoryOpensHoweverItWasSent(t *testing.T) {
+	text := contentOf(t, storedRun(t, 1), "history.jsonl")
+	var zipped bytes.Buffer
+	w := gzip.NewWriter(&zipped)
+	_, written := io.WriteString(w, text)
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(text, "\n", "\r\n"))
+	if err := errors.Join(written, w.Close(), err); err != nil {
+		t.Fatal(err)
+	}
+	_, want, _ := call(t, text, "check", "-")
+	for how, sent := range map[string]string{"gzip": zipped.String(), "UTF-16": utf16, "BOM and CR": "\ufeff" + strings.ReplaceAll(text, "\n", "\r")} {
+		if code, got, stderr := call(t, sent, "check", "-"); code != 1 || got != want {
+			t.Errorf("%s: exit %d, %s%s", how, code, got, stderr)
+		}
+	}
+}
+
+func TestANewerFormatIsRefused(t *testing.T) {
+	// A newer file may have new keys, and old ones in a new shape.
+	const asYAML, asJSON = "novel: 1\nformat: 99\n", `{"format":99,"seed":{"novel":1}}` + "\n"
+	for _, c := range []struct{ kind, file, text, commands string }{
+		{"history", "history.jsonl", asJSON, "check .; check history.jsonl; report .; replay .; shrink .; export .; compose . --to new"},
+		{"result", "result.json", asJSON, "report ."},
+		{"scenario", "scenario.yaml", asYAML, "run scenario.yaml; replay .; shrink .; compose . --to new"},
+		{"system", "s.yaml", asYAML + "programs: []", "run s.yaml; campaign s.yaml"},
+		{"campaign", "c.yaml", asYAML, "campaign c.yaml"},
+		{"known-signatures", "k.yaml", asYAML, "campaign etcd --known k.yaml"},
+		{"hosts", "h.yaml", asYAML, "run etcd --hosts h.yaml"},
+		{"journal", "journal.jsonl", asJSON, "campaign etcd --nemesis kill --out ."},
+	} {
+		t.Run(c.kind, func(t *testing.T) {
+			t.Chdir(storedRun(t, 1))
+			if err := os.WriteFile(c.file, []byte(c.text), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			for line := range strings.SplitSeq(c.commands, ";") {
+				code, _, stderr := call(t, "", strings.Fields(line)...)
+				if code != 2 || !strings.Contains(stderr, c.kind+" format 99 is newer than this sunder") || contentOf(t, c.file) != c.text {
+					t.Errorf("sunder %s: exit %d, %s", line, code, stderr)
+				}
+			}
+		})
+	}
+}
