@@ -1,26 +1,70 @@
 package harness
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/internal/nearest"
+	"github.com/sunder-harness/sunder/internal/secret"
 	"github.com/sunder-harness/sunder/systems"
 )
 
-// configure hands the adapter its own settings, with their defaults, and the rest.
-func (j *Job) configure() (err error) {
+// configure makes the adapter, from the settings and the user's own configuration.
+func (j *Job) configure() error {
 	sc := j.Scenario
-	config := systems.Config{Own: map[string]string{}}
+	config, secrets, err := j.settings()
+	if err != nil {
+		return err
+	}
+	if config.Path, err = j.findConfig(); err != nil {
+		return err
+	}
+	config.Secure, config.Voters = sc.Secure || j.options.Secure, sc.Nodes[""]+sc.Nodes[j.system.Kinds[0]]
+	if j.adapter, err = j.system.Configure(config); err != nil {
+		if err = errors.New(secret.NewRedactor(secrets...).String(err.Error())); config.Path != "" {
+			return err
+		}
+		return sc.ErrorAt("set", err)
+	}
+	switch tailored, ok := j.adapter.(systems.Tailored); {
+	case ok:
+		j.tailoring = tailored.Tailoring()
+		j.system.Pace, j.tailoring.Path = j.tailoring.Pace, config.Path
+	case config.Path != "":
+		return fmt.Errorf("%s takes no --config: give its settings with --set", j.system.Name)
+	case config.Secure:
+		return fmt.Errorf("sunder cannot run %s with --secure", j.system.Name)
+	}
+	sc.Config, sc.Secure = config.Path, config.Secure
+	j.tailoring.Secrets = append(j.tailoring.Secrets, secrets...)
+	j.redactor = secret.NewRedactor(j.tailoring.Secrets...)
+	j.options = j.options.redacted(j.redactor)
+	return nil
+}
+
+// settings sorts the keys of --set into the adapter's own, with their defaults, and the rest.
+func (j *Job) settings() (config systems.Config, secrets []string, err error) {
+	sc := j.Scenario
+	config.Own = map[string]string{}
 	var own []string
 	for _, s := range j.system.Settings {
 		own, config.Own[s.Key] = append(own, s.Key), s.Choices[0]
 	}
 	for _, key := range slices.Sorted(maps.Keys(sc.Set)) {
+		secrets = append(secrets, secret.In(key, sc.Set[key])...)
 		switch i := slices.Index(own, strings.ToLower(key)); {
+		case sc.Set[key] == secret.Mark:
+			err = fmt.Errorf("the value of %s is a secret, and was not saved: give it again with --set %[1]s=VALUE", key)
 		case i >= 0:
-			config.Own[own[i]] = strings.ToLower(sc.Set[key])
+			config.Own[own[i]], config.Stated = strings.ToLower(sc.Set[key]), append(config.Stated, own[i])
 			err = nearest.Check("value of "+own[i], config.Own[own[i]], j.system.Settings[i].Choices...)
 		// A slip in one of the adapter's own keys must not reach the server as its key.
 		case j.system.PassThrough == "" || nearest.Close(key, own):
@@ -29,11 +73,38 @@ func (j *Job) configure() (err error) {
 			config.Extra = append(config.Extra, systems.KeyValue{Key: key, Value: sc.Set[key]})
 		}
 		if err != nil {
-			return sc.ErrorAt("set."+key, err)
+			return config, nil, sc.ErrorAt("set."+key, err)
 		}
 	}
-	if j.adapter, err = j.system.Configure(config); err != nil {
-		return sc.ErrorAt("set", err)
+	return config, secrets, nil
+}
+
+// findConfig returns an absolute path, so that the saved scenario finds the file from its own folder.
+func (j *Job) findConfig() (string, error) {
+	path := cmp.Or(j.options.Config, j.Scenario.ConfigPath())
+	if path == "" {
+		return "", nil
+	}
+	switch info, err := os.Stat(path); {
+	case errors.Is(err, fs.ErrNotExist) && j.options.Config == "":
+		return "", j.Scenario.ErrorAt("config", fmt.Errorf("%s is not there, and sunder keeps no copy of a configuration: give it with --config", path))
+	case errors.Is(err, fs.ErrNotExist):
+		return "", fmt.Errorf("--config: there is no %s", path)
+	case err != nil:
+		return "", fmt.Errorf("--config: %w", err)
+	case !info.IsDir() && !info.Mode().IsRegular():
+		return "", fmt.Errorf("--config: %s must be a file, since each run reads it again", path)
+	}
+	return filepath.Abs(path)
+}
+
+// Tailoring tells what became of the user's configuration.
+func (j *Job) Tailoring() systems.Tailoring { return j.tailoring }
+
+// configuration is nil if there is nothing to tell.
+func (j *Job) configuration() *history.Configuration {
+	if c := &j.tailoring.Configuration; len(c.Lines()) > 0 {
+		return c
 	}
 	return nil
 }

@@ -45,6 +45,11 @@ type Options struct {
 	Stock *Stock
 	// Agent is a Linux build of this program, for a controller that is not one.
 	Agent string
+	// Config, if set, takes the place of the scenario's. Secure adds to the scenario's.
+	Config string
+	Secure bool
+	// SaveData adds each node's data directory, unredacted, to the evidence of a violation.
+	SaveData bool
 	// Keep leaves the cluster running until it is cleaned.
 	Keep   bool
 	Out    string

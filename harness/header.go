@@ -10,6 +10,7 @@ func (j *Job) header(name string, programs *programs) history.Header {
 	h := history.Header{
 		Run: name, Sunder: cluster.Version(), System: j.system.Name, Runtime: j.options.Runtime.Name(),
 		Scenario: sc.Name, Seed: *sc.Seed, Nodes: j.layout.Names(), Rules: j.adapter.Rules(), Require: sc.Require,
+		Secure: j.tailoring.Secure, Config: j.configuration(),
 		NoSpare: j.noSpare, Strict: !sc.MaySkip, MaxOutage: sc.MaxOutage.Std(),
 	}
 	if programs != nil {

@@ -25,15 +25,20 @@ func (j *Job) Run(ctx context.Context) (results.Result, error) {
 	if err != nil {
 		return j.unrecorded("", err)
 	}
-	leftovers, err := j.record(ctx, folder)
+	evidence := folder.Evidence()
+	leftovers, err := j.record(ctx, folder, evidence)
 	h, loadErr := folder.History()
 	if loadErr != nil {
-		return j.unrecorded(folder.Dir, cmp.Or(err, loadErr))
+		return j.unrecorded(folder.Dir, errors.Join(cmp.Or(err, loadErr), evidence.Discard()))
 	}
 	judgement := Judge(context.WithoutCancel(ctx), h, j.options)
+	settle := evidence.Discard
+	if judgement.Verdict == checkers.Violation {
+		settle = evidence.Keep
+	}
 	// These came too late, or were too grave, to be in the history.
-	if late := errors.Join(err, leftovers); late != nil {
-		judgement.Fail(late.Error())
+	if late := errors.Join(err, leftovers, settle()); late != nil {
+		judgement.Fail(j.redactor.String(late.Error()))
 	}
 	result := results.Summarize(folder.Dir, h, judgement)
 	if err := folder.Save(h, result); err != nil {
@@ -51,7 +56,7 @@ func (j *Job) unrecorded(dir string, err error) (results.Result, error) {
 
 // record runs the cluster into the folder. Its first error is what teardown
 // could not remove, and its second a failure to write.
-func (j *Job) record(ctx context.Context, folder results.Folder) (leftovers, err error) {
+func (j *Job) record(ctx context.Context, folder results.Folder, evidence *results.Evidence) (leftovers, err error) {
 	kept, err := j.keepSystem(folder)
 	if err != nil {
 		return nil, err
@@ -76,7 +81,10 @@ func (j *Job) record(ctx context.Context, folder results.Folder) (leftovers, err
 	if err != nil {
 		return nil, fmt.Errorf("read back the saved scenario: %w", err)
 	}
-	r := &run{Job: j, scenario: scenario, folder: folder, file: historyFile, logger: newLogger(logFile, j.options.Verbose)}
+	r := &run{
+		Job: j, scenario: scenario, folder: folder, evidence: evidence,
+		file: redactHistory(historyFile, j.redactor), logger: newLogger(j.redactor.Writer(logFile), j.options.Verbose),
+	}
 	return r.execute(ctx)
 }
 

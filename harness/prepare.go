@@ -9,6 +9,7 @@ import (
 
 	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/internal/nearest"
+	"github.com/sunder-harness/sunder/internal/secret"
 	"github.com/sunder-harness/sunder/nemesis"
 	"github.com/sunder-harness/sunder/nemesis/plan"
 	"github.com/sunder-harness/sunder/systems"
@@ -34,7 +35,9 @@ type Job struct {
 	layout    *plan.Layout
 	supplied  map[string]servers.Binary
 	// stated is the version that the user gave, if they gave one.
-	stated string
+	stated    string
+	tailoring systems.Tailoring
+	redactor  secret.Redactor
 	// noSpare is set if the runtime has no slot left for the final join.
 	noSpare bool
 }

@@ -31,6 +31,7 @@ type run struct {
 	*Job
 	scenario *plan.Scenario
 	folder   results.Folder
+	evidence *results.Evidence
 	file     io.Writer
 	logger   *zap.Logger
 
@@ -104,8 +105,8 @@ func (r *run) supervise(ctx context.Context, abort func(error), programs *progra
 	r.nemesis, err = nemesis.New(ctx, nemesis.Config{
 		Scenario: r.scenario, Layout: r.layout, System: r.system, Adapter: r.adapter,
 		Network: r.network, Program: programs.path, Log: r.log, Board: r.board,
-		Output: r.unlessFlooded(func(node, process string, line []byte) { logs[node].Write(process, r.log.Now(), line) }),
-		Abort:  abort, Keep: r.options.Keep,
+		Output:   r.unlessFlooded(func(node, process string, line []byte) { logs[node].Write(process, r.log.Now(), line) }),
+		Redactor: r.redactor, Abort: abort, Keep: r.options.Keep,
 	})
 	if err != nil {
 		return err
@@ -115,6 +116,8 @@ func (r *run) supervise(ctx context.Context, abort func(error), programs *progra
 		return err
 	}
 
+	// It runs once the watchers have stopped, and so leaves no trace in the views.
+	defer r.gather(ctx)
 	watching, stop := context.WithCancel(ctx)
 	var watchers sync.WaitGroup
 	defer watchers.Wait()
@@ -143,6 +146,13 @@ func (r *run) phases(ctx context.Context) error {
 	if err := r.nemesis.Boot(ctx); err != nil {
 		return err
 	}
+	admission := r.admit(ctx)
+	defer admission.end()
+	if len(r.scenario.Boot) == 0 {
+		if err := admission.await(ctx, rules.Deadline); err != nil {
+			return err
+		}
+	}
 	formed, err := pause.Until(ctx, rules.Deadline, func() bool { return len(r.scenario.Boot) > 0 || r.board.Trouble() == "" })
 	if err != nil {
 		return err
@@ -165,6 +175,9 @@ func (r *run) phases(ctx context.Context) error {
 
 	r.enter(history.PhaseHeal)
 	if err := r.nemesis.Heal(ctx); err != nil {
+		return err
+	}
+	if err := admission.await(ctx, rules.Deadline); err != nil {
 		return err
 	}
 

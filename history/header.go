@@ -13,6 +13,9 @@ type Header struct {
 	Scenario string    `json:"scenario,omitempty"`
 	Seed     int64     `json:"seed"`
 	Servers  []Server  `json:"servers"`
+	// Secure means that the cluster had TLS and access control.
+	Secure bool           `json:"secure,omitempty"`
+	Config *Configuration `json:"config,omitempty"`
 	// Nodes lists every slot, spares included.
 	Nodes     []string `json:"nodes"`
 	Workloads []string `json:"workloads"`

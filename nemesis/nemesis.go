@@ -20,6 +20,7 @@ import (
 
 	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/secret"
 	"github.com/sunder-harness/sunder/nemesis/plan"
 	"github.com/sunder-harness/sunder/systems"
 )
@@ -40,6 +41,8 @@ type Config struct {
 	Board *Board
 	// Output receives each line that a server prints.
 	Output func(node, process string, line []byte)
+	// Redactor takes the secrets out of those lines first.
+	Redactor secret.Redactor
 	// Abort ends the run for a failure that no call returns, such as a lost agent.
 	Abort func(error)
 	Keep  bool
@@ -97,11 +100,12 @@ func New(ctx context.Context, cfg Config) (*Nemesis, error) {
 func (n *Nemesis) connect(ctx context.Context, nd *node, slot cluster.Slot) (err error) {
 	nd.Node, err = cluster.Connect(ctx, slot, n.cfg.Keep, cluster.Hooks{
 		Log: func(process string, line []byte) {
+			line = n.cfg.Redactor.Bytes(line)
 			nd.noteLine(process, line)
 			n.cfg.Output(slot.Name, process, line)
 		},
 		Match: func(_, pattern, line string) {
-			n.cfg.Log.Append(history.Event{Match: &history.Match{Node: slot.Name, Pattern: pattern, Line: clip(line)}})
+			n.cfg.Log.Append(history.Event{Match: &history.Match{Node: slot.Name, Pattern: pattern, Line: clip(n.cfg.Redactor.String(line))}})
 		},
 		Exit: func(e cluster.Exit) { n.exited(nd, e) },
 		Stall: func(d time.Duration) {

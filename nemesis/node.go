@@ -54,6 +54,7 @@ type state struct {
 
 	// processes are those of this boot, of which live are still running.
 	processes []string
+	setup     systems.Setup
 	live      int
 	conn      systems.Conn
 	restarts  int

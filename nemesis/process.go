@@ -46,7 +46,7 @@ func (n *Nemesis) launch(ctx context.Context, s *step, nd *node) error {
 	var self history.Identity
 	nd.set(func(st *state) {
 		st.Boot++
-		st.processes, st.live = nil, len(setup.Processes)
+		st.setup, st.processes, st.live = setup, nil, len(setup.Processes)
 		for _, p := range setup.Processes {
 			st.processes = append(st.processes, p.Name)
 		}
@@ -237,15 +237,17 @@ func (n *Nemesis) exited(nd *node, e cluster.Exit) {
 			failed := e.Code != 0 || e.Signal != ""
 			restart = failed && n.supervised(nd) && st.standing == member && st.restarts < maxRestarts
 			// A founder that gives up before its first word objects to its
-			// settings or its machine, which says nothing about the system.
-			refused = excuse.reason == "" && st.founder && st.Boot == 1 && !end.panicked && e.Signal == "" &&
+			// settings or its machine, which says nothing about the system. etcd
+			// answers some mistakes in a user's file with a panic.
+			objects := !end.panicked || n.cfg.Scenario.Config != ""
+			refused = excuse.reason == "" && st.founder && st.Boot == 1 && objects && e.Signal == "" &&
 				!n.cfg.Board.heardFrom(nd.slot) && !n.cfg.Board.serves(nd.slot) && !n.cfg.Board.faulted()
 			if orphans = st.live > 1; orphans {
 				st.asked = permit{step: st.permit.step, reason: e.Process + " had exited beside it", panics: true}
 			}
 		}
 		if refused {
-			excuse = permit{reason: "it would not start"}
+			excuse = permit{reason: "it would not start", panics: true}
 		}
 		if excuse.reason == "" && n.cfg.Layout.DataSize > 0 && end.mentions("no space left on device") {
 			excuse = permit{reason: "it outgrew the small disk that disk-full needs", panics: true}

@@ -1,6 +1,7 @@
 package nemesis
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -17,6 +18,8 @@ const (
 type tail struct {
 	lines    []string
 	panicked bool
+	// helping means that the process is printing its usage, after the line that says why.
+	helping bool
 }
 
 func (nd *node) noteLine(process string, line []byte) {
@@ -28,6 +31,9 @@ func (nd *node) noteLine(process string, line []byte) {
 		nd.tails[process] = t
 	}
 	switch {
+	case t.helping || len(t.lines) == 1 && bytes.HasPrefix(line, []byte("Usage")):
+		t.helping = true
+		return
 	case !t.panicked && membership.IsCrash(line):
 		t.lines, t.panicked = nil, true
 	case len(t.lines) < tailLines:

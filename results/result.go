@@ -22,18 +22,20 @@ type Result struct {
 	Format int `json:"format"`
 	checkers.Judgement
 	// Dir is the run folder, or the file of an imported history.
-	Dir      string           `json:"dir"`
-	Run      string           `json:"run"`
-	System   string           `json:"system"`
-	Scenario string           `json:"scenario,omitempty"`
-	Runtime  string           `json:"runtime"`
-	Seed     int64            `json:"seed"`
-	Sunder   string           `json:"sunder"`
-	Servers  []history.Server `json:"servers"`
-	Started  time.Time        `json:"started,omitzero"`
-	Duration time.Duration    `json:"duration"`
-	Ops      Ops              `json:"ops"`
-	Faults   []FaultCount     `json:"faults"`
+	Dir      string                 `json:"dir"`
+	Run      string                 `json:"run"`
+	System   string                 `json:"system"`
+	Scenario string                 `json:"scenario,omitempty"`
+	Runtime  string                 `json:"runtime"`
+	Seed     int64                  `json:"seed"`
+	Sunder   string                 `json:"sunder"`
+	Servers  []history.Server       `json:"servers"`
+	Secure   bool                   `json:"secure,omitempty"`
+	Config   *history.Configuration `json:"config,omitempty"`
+	Started  time.Time              `json:"started,omitzero"`
+	Duration time.Duration          `json:"duration"`
+	Ops      Ops                    `json:"ops"`
+	Faults   []FaultCount           `json:"faults"`
 }
 
 // Ops counts operations by outcome. One that never ended is unknown.
@@ -63,6 +65,8 @@ func Summarize(dir string, h *history.History, j checkers.Judgement) Result {
 		Seed:      h.Header.Seed,
 		Sunder:    h.Header.Sunder,
 		Servers:   append([]history.Server{}, h.Header.Servers...),
+		Secure:    h.Header.Secure,
+		Config:    h.Header.Config,
 		Started:   h.Header.Started,
 		Faults:    steps.CountFaults(steps.Fold(h)),
 	}

@@ -30,7 +30,7 @@ func (f Folder) Save(h *history.History, r Result) error {
 	}
 
 	run := pageOf(h, r)
-	run.Commands = f.commands()
+	run.Commands, run.Saved = f.commands(), f.savedEvidence()
 	// The folder may be somebody's upload, and the page is passed on: no link
 	// in it may pull another file in. Both parts are optional.
 	root, err := os.OpenRoot(f.Dir)

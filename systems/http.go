@@ -3,14 +3,17 @@ package systems
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/sunder-harness/sunder/workloads"
 )
@@ -19,10 +22,14 @@ import (
 // filling the controller's memory.
 const maxAnswer = 32 << 20
 
+const handshakeTimeout = 10 * time.Second
+
 // HTTP sends requests to one port of one node, each at most once.
 type HTTP struct {
 	base      string
 	transport *http.Transport
+	// always is sent with every request.
+	always http.Header
 }
 
 // HTTP returns a client for a port of the node.
@@ -40,6 +47,41 @@ func (e Endpoint) HTTP(port uint16) *HTTP {
 			},
 		},
 	}
+}
+
+// HTTPS is HTTP over TLS. A handshake that fails is workloads.Definite too.
+func (e Endpoint) HTTPS(port uint16, config func() (*tls.Config, error)) *HTTP {
+	h := e.HTTP(port)
+	h.base = fmt.Sprintf("https://%s:%d", e.Node.Addr, port)
+	h.transport.DialTLSContext = func(ctx context.Context, _, _ string) (net.Conn, error) {
+		settings, err := config()
+		if err != nil {
+			return nil, workloads.Definite(err)
+		}
+		plain, err := e.DialPort(ctx, port)
+		if err != nil {
+			return nil, workloads.Definite(err)
+		}
+		// A dial outlives its request, and a paused server never answers.
+		ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
+		defer cancel()
+		conn := tls.Client(plain, settings)
+		if err := conn.HandshakeContext(ctx); err != nil {
+			_ = plain.Close()
+			return nil, workloads.Definite(err)
+		}
+		return conn, nil
+	}
+	return h
+}
+
+// With returns a client on the same connections that sends a header with every request.
+func (h *HTTP) With(name, value string) *HTTP {
+	with := *h
+	with.always = http.Header{}
+	maps.Copy(with.always, h.always)
+	with.always.Set(name, value)
+	return &with
 }
 
 // StatusError is an answer whose status is not 2xx.
@@ -70,9 +112,8 @@ func (h *HTTP) Do(ctx context.Context, method, path string, header http.Header, 
 	if err != nil {
 		return nil, workloads.Definite(err)
 	}
-	if header != nil {
-		req.Header = header
-	}
+	maps.Copy(req.Header, h.always)
+	maps.Copy(req.Header, header)
 	resp, err := h.transport.RoundTrip(req)
 	if err != nil {
 		var wrapped *url.Error

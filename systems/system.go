@@ -126,6 +126,14 @@ type Config struct {
 	// Own holds a value for each of System.Settings, and Extra the other keys.
 	Own   map[string]string
 	Extra []KeyValue
+	// Stated lists the keys of Own that the user gave, and so are not defaults.
+	Stated []string
+	// Path is the user's own configuration of the server, and Secure asks for TLS
+	// and access control; see Tailored.
+	Path   string
+	Secure bool
+	// Voters is how many nodes of the first kind the cluster starts with.
+	Voters int
 }
 
 // KeyValue is a setting that goes to the server as it is.

@@ -20,6 +20,9 @@ func clusterFlags() []urfave.Flag {
 		&urfave.StringFlag{Name: "runtime", Usage: "the `RUNTIME`; see sunder list runtimes", DefaultText: "docker if an engine answers, else local"},
 		&urfave.StringSliceFlag{Name: "binary", Usage: "run the server at `[NAME=]PATH` and build none"},
 		&urfave.StringFlag{Name: "image", Usage: "run the server in the container `IMAGE`, pulled if absent"},
+		&urfave.StringFlag{Name: "config", Usage: "your own configuration of etcd or Consul, at `PATH`"},
+		&urfave.BoolFlag{Name: "secure", Usage: "turn on mutual TLS and access control, with credentials made for the run"},
+		&urfave.BoolFlag{Name: "save-data", Usage: "on a violation, also save each node's data directory, which is not redacted"},
 		agentFlag(),
 		&urfave.StringFlag{Name: "out", Usage: "the `FOLDER` for run folders", Value: harness.DefaultOut},
 		&urfave.BoolFlag{Name: "json", Usage: "print result.json, one line for each run"},
@@ -40,6 +43,10 @@ func (s *session) optionsWithoutRuntime(c *urfave.Context) (harness.Options, err
 	o := harness.Options{
 		Systems: s.Systems, Workloads: s.Workloads, OwnFaults: s.OwnFaults, Checkers: s.Checkers,
 		Image: c.String("image"), Agent: c.String("agent"), Out: c.String("out"),
+		Config: c.String("config"), Secure: c.Bool("secure"), SaveData: c.Bool("save-data"),
+	}
+	if c.IsSet("config") && o.Config == "" {
+		return o, errors.New("--config is empty")
 	}
 	for _, flag := range c.StringSlice("binary") {
 		name, path, named := strings.Cut(flag, "=")

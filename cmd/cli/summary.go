@@ -34,7 +34,13 @@ func (s *session) show(r results.Result, asJSON bool, footer ...string) {
 	for _, note := range r.Notes {
 		b.WriteString(indented("  ", "note: "+note))
 	}
+	for _, line := range r.Config.Lines() {
+		b.WriteString(indented("  ", line))
+	}
 	b.WriteString(indented("  ", exercised(r)))
+	if note := (results.Folder{Dir: r.Dir}).EvidenceNote(); note != "" {
+		b.WriteString(indented("  ", note))
+	}
 	for _, line := range footer {
 		b.WriteString(indented("  ", line))
 	}
@@ -48,6 +54,9 @@ func subject(r results.Result) string {
 	what := r.System
 	if len(r.Servers) > 0 {
 		what += " " + r.Servers[0].Version
+	}
+	if r.Secure {
+		what += ", secure,"
 	}
 	if r.Scenario != "" {
 		what = r.Scenario + ": " + what

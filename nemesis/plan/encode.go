@@ -10,11 +10,13 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sunder-harness/sunder/internal/secret"
 	"github.com/sunder-harness/sunder/internal/yamlfile"
 )
 
 // Marshal writes the scenario as a person would: a line for each key, and a
-// step's arguments beside its verb. Parse reads it back unchanged.
+// step's arguments beside its verb. Parse reads it back unchanged, but for
+// the secrets among its settings, which are left out.
 func (s *Scenario) Marshal() []byte {
 	var b strings.Builder
 	for line := range strings.Lines(s.Comment) {
@@ -57,7 +59,7 @@ func flow(v reflect.Value) string {
 		return value.flow()
 	case Settings:
 		for _, key := range slices.Sorted(maps.Keys(value)) {
-			parts = append(parts, quote(key)+": "+quote(value[key]))
+			parts = append(parts, quote(key)+": "+quote(secret.Mask(key, value[key])))
 		}
 		return "{" + strings.Join(parts, ", ") + "}"
 	case encoding.TextMarshaler:

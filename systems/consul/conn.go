@@ -13,10 +13,19 @@ type conn struct {
 	*adapter
 	endpoint systems.Endpoint
 	api      *systems.HTTP
+	// agent asks about the agent itself. Its token needs no server, so an agent
+	// that is cut off still tells whom it knows, and does not answer with an empty list.
+	agent *systems.HTTP
 }
 
 func (a *adapter) Connect(e systems.Endpoint) systems.Conn {
-	return &conn{adapter: a, endpoint: e, api: e.HTTP(httpPort)}
+	if a.authority == nil {
+		api := e.HTTP(httpPort)
+		return &conn{adapter: a, endpoint: e, api: api, agent: api}
+	}
+	const token = "X-Consul-Token"
+	api := a.authority.HTTP(e, httpsPort)
+	return &conn{adapter: a, endpoint: e, api: api.With(token, a.management), agent: api.With(token, a.recovery)}
 }
 
 func (c *conn) Close() error {
@@ -33,6 +42,10 @@ func (c *conn) do(ctx context.Context, method, path string, body []byte) ([]byte
 var refusals = []string{"No cluster leader", "not found in server lookup mapping", "failed to get conn"}
 
 func classify(err error) error {
+	// Tokens are checked first. A server that has not yet replayed its log knows none.
+	if _, forbidden := systems.Status(err, http.StatusForbidden); forbidden {
+		return workloads.Definite(err)
+	}
 	if status, ok := systems.Status(err, http.StatusInternalServerError); ok {
 		for _, refusal := range refusals {
 			if strings.Contains(status.Body, refusal) {

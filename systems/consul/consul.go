@@ -2,27 +2,27 @@
 package consul
 
 import (
-	"encoding/json"
 	"fmt"
-	"path"
-	"strconv"
 	"strings"
 	"time"
 
-	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/systems"
+	"github.com/sunder-harness/sunder/systems/internal/pki"
+	"github.com/sunder-harness/sunder/systems/internal/settings"
 )
 
 const (
 	server = "server"
 	client = "client"
 
-	datacenter = "dc1"
-	rpcPort    = 8300
-	lanPort    = 8301
-	wanPort    = 8302
-	httpPort   = 8500
+	defaultDatacenter = "dc1"
+
+	rpcPort   = 8300
+	lanPort   = 8301
+	wanPort   = 8302
+	httpPort  = 8500
+	httpsPort = 8501
 
 	cleanUp = "autopilot.cleanup_dead_servers"
 )
@@ -45,9 +45,7 @@ func System() systems.System {
 			{Key: "raft_snapshot_threshold", Value: "100"},
 		},
 		Ports: []uint16{rpcPort, lanPort, wanPort},
-		NewID: func(b [16]byte) string {
-			return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
-		},
+		NewID: uuid,
 		// Leaving is not a ban: an agent that comes back joins again.
 		RemovedMayReturn: true,
 		Tested:           []string{"v1.9.5", "v1.11.1", "v1.14.3"},
@@ -62,13 +60,12 @@ func System() systems.System {
 			Request:   10 * time.Second,
 			Rate:      20,
 		},
-		Configure: func(c systems.Config) (systems.Adapter, error) {
-			a := &adapter{read: c.Own["read"], cleanUp: c.Own[cleanUp] == "true"}
-			var err error
-			a.extra, err = nest(c.Extra)
-			return a, err
-		},
+		Configure: configure,
 	}
+}
+
+func uuid(b [16]byte) string {
+	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 }
 
 // companions makes up for Consul's go.mod, which replaces its own modules with
@@ -81,14 +78,21 @@ func companions(version string) []string {
 }
 
 type adapter struct {
-	read    string
-	cleanUp bool
-	extra   []byte
+	read       string
+	cleanUp    bool
+	user       *settings.Layers
+	datacenter string
+	timers     timers
+
+	gossipKey string
+	// The rest is set only in a secure run.
+	authority            *pki.Authority
+	management, recovery string
 }
 
 func (a *adapter) Rules() history.Rules {
 	servers := []string{server}
-	return history.Rules{
+	return a.timers.rules(history.Rules{
 		// Convergence after a heal has taken 67 s. The window covers a whole
 		// push/pull cycle, in which "leaving" can follow "alive".
 		Deadline: 120 * time.Second,
@@ -102,82 +106,5 @@ func (a *adapter) Rules() history.Rules {
 			{Name: "catalog", Observers: servers, KeepsDead: true},
 		},
 		EvictsUnreachable: a.cleanUp,
-	}
-}
-
-type config struct {
-	Name               string   `json:"node_name"`
-	Datacenter         string   `json:"datacenter"`
-	DataDir            string   `json:"data_dir"`
-	Bind               string   `json:"bind_addr"`
-	Client             string   `json:"client_addr"`
-	Server             bool     `json:"server"`
-	BootstrapExpect    int      `json:"bootstrap_expect,omitempty"`
-	RetryJoin          []string `json:"retry_join,omitempty"`
-	RetryInterval      string   `json:"retry_interval"`
-	DisableUpdateCheck bool     `json:"disable_update_check"`
-	Autopilot          struct {
-		CleanUp bool `json:"cleanup_dead_servers"`
-	} `json:"autopilot"`
-}
-
-func (a *adapter) Launch(l systems.Launch) (systems.Setup, error) {
-	c := config{
-		Name:       l.Self.Name,
-		Datacenter: datacenter,
-		DataDir:    l.DataDir,
-		Bind:       l.Self.Addr,
-		Client:     l.Self.Addr,
-		Server:     l.Self.Kind == server,
-		// Only the first join is hurried. Every other timer keeps its default.
-		RetryInterval:      "1s",
-		DisableUpdateCheck: true,
-	}
-	c.Autopilot.CleanUp = a.cleanUp
-	if c.Server && l.Founder {
-		c.BootstrapExpect = l.Founders
-	}
-	for _, m := range l.Members {
-		if m.Kind == server && m.Addr != l.Self.Addr {
-			c.RetryJoin = append(c.RetryJoin, m.Addr)
-		}
-	}
-	data, err := json.MarshalIndent(c, "", "  ")
-	own, extra := path.Join(l.ConfigDir, "consul.json"), path.Join(l.ConfigDir, "settings.json")
-	return systems.Setup{
-		Files: []systems.File{
-			{Path: own, Data: data},
-			{Path: extra, Data: a.extra},
-			{Path: path.Join(l.DataDir, "node-id"), Data: []byte(l.Self.ID)},
-		},
-		Processes: []cluster.Process{{
-			Name: "consul",
-			Path: l.Program("consul"),
-			// The later file wins, so no setting can move a node or turn update checks on.
-			Args: []string{"agent", "-config-file=" + extra, "-config-file=" + own},
-		}},
-	}, err
-}
-
-// nest turns a.b=1 into {"a": {"b": 1}}.
-func nest(settings []systems.KeyValue) ([]byte, error) {
-	object := map[string]json.RawMessage{}
-	inner := map[string][]systems.KeyValue{}
-	for _, s := range settings {
-		if head, rest, ok := strings.Cut(s.Key, "."); ok {
-			inner[head] = append(inner[head], systems.KeyValue{Key: rest, Value: s.Value})
-		} else if object[s.Key] = []byte(s.Value); !json.Valid(object[s.Key]) {
-			object[s.Key] = []byte(strconv.Quote(s.Value))
-		}
-	}
-	for head, settings := range inner {
-		if _, taken := object[head]; taken {
-			return nil, fmt.Errorf("%q is set both to a value and to keys below it", head)
-		}
-		var err error
-		if object[head], err = nest(settings); err != nil {
-			return nil, err
-		}
-	}
-	return json.Marshal(object)
+	})
 }

@@ -5,18 +5,20 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/sunder-harness/sunder/systems"
+	"github.com/sunder-harness/sunder/workloads"
 )
 
 // newSession has the shortest life that Consul allows. It has no health checks
 // and next to no lock delay, which would only keep the locks idle.
-const newSession = `{"TTL": "10s", "LockDelay": "1ms", "NodeChecks": [], "Checks": []}`
+const newSession = `{"TTL": "%v", "LockDelay": "1ms", "NodeChecks": [], "Checks": []}`
 
 // OpenLease promises no term: a session also ends when its node leaves the catalog.
 func (c *conn) OpenLease(ctx context.Context) (string, time.Duration, error) {
-	body, err := c.do(ctx, http.MethodPut, "/v1/session/create", []byte(newSession))
+	body, err := c.do(ctx, http.MethodPut, "/v1/session/create", fmt.Appendf(nil, newSession, c.timers.session))
 	if err != nil {
 		return "", 0, err
 	}
@@ -66,7 +68,11 @@ func (c *conn) transact(ctx context.Context, ops ...kvOp) (int64, error) {
 		return 0, err
 	}
 	body, err = c.do(ctx, http.MethodPut, "/v1/txn", body)
-	if _, rolledBack := systems.Status(err, http.StatusConflict); rolledBack {
+	if status, rolledBack := systems.Status(err, http.StatusConflict); rolledBack {
+		// A refused token says nothing about who holds the lock.
+		if strings.Contains(status.Body, "Permission denied") {
+			return 0, workloads.Definite(err)
+		}
 		return 0, nil
 	}
 	if err != nil {

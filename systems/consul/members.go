@@ -16,7 +16,7 @@ import (
 )
 
 func (c *conn) Leave(ctx context.Context) error {
-	_, err := c.api.Do(ctx, http.MethodPut, "/v1/agent/leave", nil, nil)
+	_, err := c.agent.Do(ctx, http.MethodPut, "/v1/agent/leave", nil, nil)
 	return err
 }
 

@@ -29,6 +29,10 @@ func (c *conn) Serve(ctx context.Context) error {
 	return err
 }
 
+func (c *conn) Goroutines(ctx context.Context) ([]byte, error) {
+	return c.do(ctx, http.MethodGet, "/debug/pprof/goroutine?debug=2", nil)
+}
+
 var serfStatus = map[int]history.Status{0: history.Joining, 1: history.Alive, 2: history.Leaving, 3: history.Left, 4: history.Down}
 
 func (c *conn) gossip(ctx context.Context, path string) (history.View, error) {
@@ -37,11 +41,11 @@ func (c *conn) gossip(ctx context.Context, path string) (history.View, error) {
 		Status     int
 		Tags       struct{ ID string }
 	}
-	members, raw, err := systems.GetJSON[[]member](ctx, c.api, path)
+	members, raw, err := systems.GetJSON[[]member](ctx, c.agent, path)
 	view := history.View{Raw: raw}
 	for _, m := range members {
 		view.Members = append(view.Members, history.Member{
-			ID: m.Tags.ID, Name: strings.TrimSuffix(m.Name, "."+datacenter), Addr: m.Addr, Status: serfStatus[m.Status],
+			ID: m.Tags.ID, Name: strings.TrimSuffix(m.Name, "."+c.datacenter), Addr: m.Addr, Status: serfStatus[m.Status],
 		})
 	}
 	return view, err
@@ -82,7 +86,7 @@ func (c *conn) leaderTerm(ctx context.Context) (uint64, error) {
 	type self struct {
 		Stats struct{ Raft struct{ State, Term string } }
 	}
-	answer, _, err := systems.GetJSON[self](ctx, c.api, "/v1/agent/self")
+	answer, _, err := systems.GetJSON[self](ctx, c.agent, "/v1/agent/self")
 	if err != nil || answer.Stats.Raft.State != "Leader" {
 		return 0, err
 	}

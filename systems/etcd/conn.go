@@ -13,7 +13,6 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/connectivity"
-	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 
@@ -34,7 +33,7 @@ type conn struct {
 }
 
 func (a *adapter) Connect(e systems.Endpoint) systems.Conn {
-	return &conn{adapter: a, endpoint: e, client: e.HTTP(clientPort), peer: e.HTTP(peerPort)}
+	return &conn{adapter: a, endpoint: e, client: a.authority.HTTP(e, clientPort), peer: a.authority.HTTP(e, peerPort)}
 }
 
 func (c *conn) Close() error {
@@ -57,9 +56,12 @@ func (c *conn) channel() (*grpc.ClientConn, error) {
 	if c.grpc != nil {
 		return c.grpc, nil
 	}
-	var err error
+	transport, err := c.transport()
+	if err != nil {
+		return nil, err
+	}
 	c.grpc, err = grpc.NewClient(fmt.Sprintf("passthrough:///%s:%d", c.endpoint.Node.Addr, clientPort),
-		grpc.WithTransportCredentials(insecure.NewCredentials()),
+		grpc.WithTransportCredentials(transport),
 		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) {
 			return c.endpoint.DialPort(ctx, clientPort)
 		}),
@@ -132,6 +134,9 @@ var refusals = []error{
 	rpctypes.ErrGRPCLearnerNotReady,
 	rpctypes.ErrGRPCTooManyLearners,
 	rpctypes.ErrGRPCBadLeaderTransferee,
+	rpctypes.ErrGRPCUserEmpty,
+	rpctypes.ErrGRPCPermissionDenied,
+	rpctypes.ErrGRPCAuthOldRevision,
 }
 
 // classify strips gRPC's wrapping, and marks the errors that mean "did not happen".

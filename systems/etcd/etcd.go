@@ -2,13 +2,12 @@
 package etcd
 
 import (
-	"fmt"
-	"strings"
 	"time"
 
-	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/systems"
+	"github.com/sunder-harness/sunder/systems/internal/pki"
+	"github.com/sunder-harness/sunder/systems/internal/settings"
 )
 
 const (
@@ -45,62 +44,28 @@ func System() systems.System {
 			Request:    3 * time.Second,
 			Rate:       150,
 		},
-		Configure: func(c systems.Config) (systems.Adapter, error) {
-			return &adapter{serializable: c.Own["read"] == "serializable", flags: c.Extra}, nil
-		},
+		Configure: configure,
 	}
 }
 
 type adapter struct {
 	serializable bool
-	flags        []systems.KeyValue
+	user         *settings.Layers
+	election     time.Duration
+	// authority is nil unless the run is secure.
+	authority *pki.Authority
 }
 
-func (*adapter) Rules() history.Rules {
+func (a *adapter) Rules() history.Rules {
 	return history.Rules{
-		Deadline: 30 * time.Second,
-		// Longer than the five seconds after which etcd gives up a silent peer connection.
-		Window: 6 * time.Second,
+		Deadline: settings.Stretch(30*time.Second, a.slowness()),
+		// Longer than the five seconds after which etcd gives up a silent peer connection,
+		// and than the longest wait for an election.
+		Window: max(6*time.Second, 3*a.election),
 		Poll:   500 * time.Millisecond,
 		// The election time-out, less a few heartbeats.
-		Patience:      700 * time.Millisecond,
+		Patience:      a.election * 7 / 10,
 		Layers:        []history.Layer{{Name: "raft"}},
 		ServingAdmits: true,
 	}
 }
-
-func (a *adapter) Launch(l systems.Launch) (systems.Setup, error) {
-	// A node with no data takes the ID of the member whose peer URL it advertises.
-	advertised := l.Self.Addr
-	var peers []string
-	for _, m := range l.Members {
-		if m.Node == l.Self.Node || m.ID != "" && m.ID == l.Self.ID {
-			advertised = m.Addr
-			continue
-		}
-		peers = append(peers, m.Name+"="+peerURL(m.Addr))
-	}
-	peers = append(peers, l.Self.Name+"="+peerURL(advertised))
-	state := "existing"
-	if l.Founder {
-		state = "new"
-	}
-	clientURL := fmt.Sprintf("http://%s:%d", l.Self.Addr, clientPort)
-	args := []string{
-		"--name=" + l.Self.Name,
-		"--data-dir=" + l.DataDir,
-		"--listen-client-urls=" + clientURL,
-		"--advertise-client-urls=" + clientURL,
-		"--listen-peer-urls=" + peerURL(l.Self.Addr),
-		"--initial-advertise-peer-urls=" + peerURL(advertised),
-		"--initial-cluster=" + strings.Join(peers, ","),
-		"--initial-cluster-state=" + state,
-		"--logger=zap",
-	}
-	for _, flag := range a.flags {
-		args = append(args, "--"+strings.TrimLeft(flag.Key, "-")+"="+flag.Value)
-	}
-	return systems.Setup{Processes: []cluster.Process{{Name: "etcd", Path: l.Program("etcd"), Args: args}}}, nil
-}
-
-func peerURL(addr string) string { return fmt.Sprintf("http://%s:%d", addr, peerPort) }

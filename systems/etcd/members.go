@@ -33,7 +33,7 @@ func (c *conn) Announce(ctx context.Context, m history.Member) (string, error) {
 		return known.ID, err
 	}
 	resp, err := pb.NewClusterClient(c).MemberAdd(ctx, &pb.MemberAddRequest{
-		PeerURLs:  []string{peerURL(m.Addr)},
+		PeerURLs:  []string{c.url(m.Addr, peerPort)},
 		IsLearner: m.Role == history.Learner,
 	})
 	if err != nil {
@@ -62,6 +62,9 @@ func (c *conn) Promote(ctx context.Context, m history.Member) error {
 	if _, ok, err := c.current(ctx, func(k history.Member) bool { return k.ID == m.ID && k.Role == history.Voter }); ok || err != nil {
 		return err
 	}
+	if err := c.mayPromote(ctx); err != nil {
+		return err
+	}
 	_, err = pb.NewClusterClient(c).MemberPromote(ctx, &pb.MemberPromoteRequest{ID: id})
 	if is(err, rpctypes.ErrGRPCMemberNotLearner) {
 		return nil
@@ -77,7 +80,7 @@ func (c *conn) Readdress(ctx context.Context, m history.Member) error {
 	if _, ok, err := c.current(ctx, func(k history.Member) bool { return k.ID == m.ID && k.Addr == m.Addr }); ok || err != nil {
 		return err
 	}
-	_, err = pb.NewClusterClient(c).MemberUpdate(ctx, &pb.MemberUpdateRequest{ID: id, PeerURLs: []string{peerURL(m.Addr)}})
+	_, err = pb.NewClusterClient(c).MemberUpdate(ctx, &pb.MemberUpdateRequest{ID: id, PeerURLs: []string{c.url(m.Addr, peerPort)}})
 	return err
 }
 

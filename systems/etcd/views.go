@@ -3,6 +3,7 @@ package etcd
 import (
 	"context"
 	"errors"
+	"net/http"
 	"net/url"
 	"strconv"
 
@@ -94,6 +95,10 @@ func (c *conn) Identify(ctx context.Context) (string, error) {
 		}
 	}
 	return "", errors.Join(err, errors.New("the node does not list itself"))
+}
+
+func (c *conn) Goroutines(ctx context.Context) ([]byte, error) {
+	return c.client.Do(ctx, http.MethodGet, "/debug/pprof/goroutine?debug=2", nil, nil)
 }
 
 // formatID writes an ID as etcd's logs and etcdctl do.

@@ -40,7 +40,20 @@ type Run struct {
 	// Scenario is the plan as YAML, if there is one.
 	Scenario string
 	// Logs holds NODE/PROCESS.log. It may be nil.
-	Logs fs.FS
+	Logs  fs.FS
+	Saved Saved
+}
+
+// Saved is the evidence that lies beside the page, in evidence/NODE.
+type Saved struct {
+	Nodes   []SavedFiles
+	Warning string
+}
+
+// SavedFiles are those of one node.
+type SavedFiles struct {
+	Node  string
+	Names []string
 }
 
 // Command is something that the reader can copy into a shell.

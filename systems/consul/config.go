@@ -1,0 +1,163 @@
+package consul
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hashicorp/hcl"
+	"github.com/hashicorp/hcl/hcl/parser"
+
+	"github.com/sunder-harness/sunder/systems"
+	"github.com/sunder-harness/sunder/systems/internal/settings"
+)
+
+// What becomes of the user's keys, in the spellings of every version.
+var (
+	// placement says who and where an agent is, or would keep sunder from watching it.
+	placement = []string{
+		"node_name", "node_id", "server", "bootstrap", "bootstrap_expect", "data_dir", "pid_file",
+		"bind_addr", "client_addr", "addresses", "advertise_addr*", "tagged_addresses", "serf_lan*", "serf_wan*", "unix_sockets",
+		"ports.http", "ports.https", "ports.server", "ports.serf_lan", "ports.serf_wan",
+		"retry_interval", "retry_max", "disable_update_check", "enable_debug",
+		"http_config.block_endpoints", "http_config.allow_write_http_from",
+	}
+	outward = []string{
+		// Other agents and datacenters, cloud auto-join among them.
+		"retry_join*", "start_join*", "primary_gateways", "primary_datacenter", "acl_datacenter",
+		"acl.enable_token_replication", "enable_acl_replication", "connect.enable_mesh_gateway_wan_federation",
+		// Other services.
+		"cloud", "recursors", "telemetry.circonus_*", "telemetry.dogstatsd_addr", "telemetry.statsd_address", "telemetry.statsite_address",
+		"ui_config.metrics_proxy", "ui_config.metrics_provider*", "snapshot_agent",
+		// Programs and files of the user's hosts.
+		"watches", "check", "checks", "service", "services", "enable_script_checks", "enable_local_script_checks",
+		"log_file", "log_rotate_*", "enable_syslog", "syslog_facility", "audit", "ui_dir", "ui_config.dir",
+	}
+	// needsSecure are files and tokens that no node has.
+	needsSecure = []string{
+		"c*_file", "ca_path", "key_file", "verify_*", "tls.*.*_file", "tls.*.ca_path", "tls.*.verify_*", "tls.*.use_auto_cert",
+		"acl.enabled", "acl_datacenter", "auto_encrypt.*", "auto_config.enabled", "auto_config.authorization.enabled",
+	}
+	// credentials are replaced by the run's, so that none of the user's reaches a node's disk.
+	credentials = []string{
+		"encrypt", "server_name", "auto_encrypt", "auto_config", "acl.tokens.*", "acl_*token",
+		"connect.ca_config.private_key", "connect.ca_config.privatekey", "connect.ca_config.root_cert", "connect.ca_config.rootcert",
+	}
+)
+
+func configure(c systems.Config) (systems.Adapter, error) {
+	files, err := readFiles(c.Path)
+	if err != nil {
+		return nil, err
+	}
+	set, extra := settings.Tree{}, c.Extra
+	if slices.Contains(c.Stated, cleanUp) {
+		extra = append(slices.Clone(extra), systems.KeyValue{Key: cleanUp, Value: c.Own[cleanUp]})
+	}
+	var keys []string
+	for _, s := range extra {
+		if err := set.Set(s.Key, settings.Value(s.Value)); err != nil {
+			return nil, err
+		}
+		keys = append(keys, s.Key)
+	}
+	user := settings.NewLayers(files, set, keys)
+	a := &adapter{read: c.Own["read"], user: user, datacenter: strings.ToLower(user.Text("datacenter")), cleanUp: true}
+	if a.datacenter == "" {
+		a.datacenter = defaultDatacenter
+	}
+	if on, err := strconv.ParseBool(user.Text(cleanUp)); err == nil {
+		a.cleanUp = on
+	}
+	// Autopilot would then keep the seat of every lost server, and plans that count on its clean-up would cost the quorum.
+	if least := int(user.Number("autopilot.min_quorum", 0)); a.cleanUp && least > c.Voters {
+		return nil, fmt.Errorf("autopilot.min_quorum is %d, and the run has %d servers: give --nodes %[1]d, or --set autopilot.min_quorum=%[2]d", least, c.Voters)
+	}
+	secure := user.Secure(c.Secure, needsSecure...)
+	if secure {
+		a.secure()
+	}
+	if secure || user.Using("encrypt") != "" {
+		a.gossipKey = newGossipKey()
+	}
+	if provider := user.Text("connect.ca_provider"); provider != "" && provider != "consul" {
+		user.TurnOff("connect.ca_provider", "connect.ca_config")
+	}
+	user.TurnOff(outward...)
+	user.Override(slices.Concat(placement, credentials)...)
+	if secure {
+		user.Override(needsSecure...)
+	}
+	a.timers = timersOf(user)
+	return a, nil
+}
+
+// readFiles reads a file, or a folder as -config-dir does.
+func readFiles(path string) (files []settings.File, _ error) {
+	if path == "" {
+		return nil, nil
+	}
+	paths := []string{path}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		entries, err := os.ReadDir(path)
+		if err != nil {
+			return nil, err
+		}
+		paths = nil
+		for _, entry := range entries {
+			name := filepath.Join(path, entry.Name())
+			if info, err := os.Stat(name); (err != nil || !info.IsDir()) && slices.Contains([]string{".hcl", ".json"}, filepath.Ext(name)) {
+				paths = append(paths, name)
+			}
+		}
+		if len(paths) == 0 {
+			return nil, fmt.Errorf("%s holds no .hcl or .json file", path)
+		}
+	}
+	for i, path := range paths {
+		file, err := settings.Read(path, parse)
+		if err != nil {
+			return nil, err
+		}
+		// The number keeps their order, and a.hcl apart from a.hcl.json.
+		file.Name = fmt.Sprintf("%03d-%s", i+1, file.Name)
+		files = append(files, file)
+	}
+	return files, nil
+}
+
+// parse uses the first version of HCL, as Consul does.
+func parse(text []byte) (settings.Tree, error) {
+	if trimmed := strings.TrimSpace(string(text)); trimmed[0] == '{' || trimmed[0] == '[' {
+		return settings.FromJSON(text)
+	}
+	var tree map[string]any
+	if err := hcl.Unmarshal(text, &tree); err != nil {
+		// The parser's own words would quote the file.
+		if at := new(parser.PosError); errors.As(err, &at) && at.Pos.Line > 0 {
+			return nil, fmt.Errorf("line %d, column %d: not valid HCL; consul validate says why", at.Pos.Line, at.Pos.Column)
+		}
+		return nil, errors.New("not valid HCL; consul validate says why")
+	}
+	data, err := json.Marshal(tree)
+	if err != nil {
+		return nil, err
+	}
+	return settings.FromJSON(data)
+}
+
+func (a *adapter) Tailoring() systems.Tailoring {
+	t := a.user.Tailoring()
+	t.Secure, t.Pace = a.authority != nil, a.timers.pace(System().Pace)
+	for _, own := range []string{a.gossipKey, a.management, a.recovery} {
+		if own != "" {
+			t.Secrets = append(t.Secrets, own)
+		}
+	}
+	return t
+}

@@ -1,0 +1,39 @@
+package settings
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/sunder-harness/sunder/internal/yamlfile"
+)
+
+// Read reads one file, whichever editor saved it.
+func Read(path string, parse func(text []byte) (Tree, error)) (File, error) {
+	source, err := os.Open(path)
+	if err != nil {
+		return File{}, err
+	}
+	defer func(c io.Closer) { _ = c.Close() }(source)
+	f := File{Name: strings.TrimSuffix(filepath.Base(path), ".json") + ".json", Tree: Tree{}}
+	text, err := yamlfile.Text(source)
+	if err == nil && strings.TrimSpace(text) != "" {
+		f.Tree, err = parse([]byte(text))
+	}
+	if err != nil {
+		return f, fmt.Errorf("%s: %w", path, err)
+	}
+	return f, nil
+}
+
+// Unquoting cuts a parser's message off where it begins to quote the file. A
+// file that cannot be parsed cannot be searched for its secrets.
+func Unquoting(message string) error {
+	if i := strings.IndexAny(message, "'\"`"); i >= 0 {
+		message = message[:i]
+	}
+	return errors.New(strings.TrimRight(message, ": "))
+}
