@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/sunder-harness/sunder/checkers"
+	"github.com/sunder-harness/sunder/checkers/availability"
 	"github.com/sunder-harness/sunder/checkers/membership"
 	"github.com/sunder-harness/sunder/checkers/replicas"
 	"github.com/sunder-harness/sunder/checkers/revisions"
@@ -13,10 +14,10 @@ import (
 )
 
 // Judge checks a run's history with the checkers of its workloads, and those of
-// membership and replicas. Of the options it needs only Systems, Workloads,
-// Checkers and Budget.
+// membership, replicas and availability. Of the options it needs only Systems,
+// Workloads, Checkers and Budget.
 func Judge(ctx context.Context, h *history.History, o Options) checkers.Judgement {
-	all := []checkers.Checker{membership.Checker(), replicas.Checker(), revisions.Scripted(nemesis.Scripted)}
+	all := []checkers.Checker{membership.Checker(), replicas.Checker(), availability.Checker(), revisions.Scripted(nemesis.Scripted)}
 	for _, name := range h.Header.Workloads {
 		all = append(all, o.checkerOf(name))
 	}
@@ -59,7 +60,7 @@ func (o Options) checkerOf(workload string) checkers.Checker {
 
 // properties lists every property that a run can break.
 func (o Options) properties() []string {
-	names := append(membership.Properties(), replicas.Property)
+	names := append(membership.Properties(), replicas.Property, availability.Property)
 	for _, w := range o.AllWorkloads() {
 		for _, name := range w.Properties {
 			if !slices.Contains(names, name) {

@@ -34,6 +34,8 @@ type Job struct {
 	workloads []workloads.Workload
 	layout    *plan.Layout
 	supplied  map[string]servers.Binary
+	// later holds the main program at the versions that steps change to, where supplied.
+	later map[string]servers.Binary
 	// stated is the version that the user gave, if they gave one.
 	stated    string
 	tailoring systems.Tailoring
@@ -48,7 +50,7 @@ type Job struct {
 func Prepare(scenario *plan.Scenario, o Options) (*Job, error) {
 	sc := *scenario
 	j := &Job{Scenario: &sc, options: o}
-	for _, part := range []func() error{j.findSystem, j.findVersion, j.configure, j.findWorkloads, j.checkExpect, j.plan} {
+	for _, part := range []func() error{j.findSystem, j.findVersion, j.findUpgrade, j.configure, j.findWorkloads, j.checkExpect, j.plan} {
 		if err := part(); err != nil {
 			return nil, err
 		}
@@ -108,6 +110,8 @@ func (j *Job) findWorkloads() error {
 	switch {
 	case *sc.Rate < 0:
 		return sc.ErrorAt("rate", errors.New("the rate cannot be negative: 0 means flat out"))
+	case sc.MaxOutage > 0 && len(j.workloads) == 0:
+		return sc.ErrorAt("max-outage", errors.New("an outage is measured by a workload's writes, and this run has no workload"))
 	case sc.Concurrency < 0 || sc.Concurrency > mostClients:
 		return sc.ErrorAt("concurrency", fmt.Errorf("a workload has 1 to %d clients, not %d", mostClients, sc.Concurrency))
 	}
@@ -148,8 +152,11 @@ func (j *Job) plan() (err error) {
 			sc.Concurrency += 2 * count
 		}
 	}
-	if j.options.Image != "" && len(j.layout.Versions) > 0 {
-		return errors.New("a step restarts on another version, which a run in one --image cannot do")
+	if err := j.planUpgrade(subject); err != nil {
+		return err
+	}
+	if err := j.checkVersions(); err != nil {
+		return err
 	}
 	if j.noSpare = isHosted && len(j.layout.Slots) >= subject.Slots; !j.noSpare {
 		j.layout.AddSpare()

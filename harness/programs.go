@@ -38,9 +38,14 @@ func (j *Job) findVersion() (err error) {
 			return sc.ErrorAt("version", err)
 		}
 	}
-	j.supplied = map[string]servers.Binary{}
+	j.supplied, j.later = map[string]servers.Binary{}, map[string]servers.Binary{}
 	var reported string
 	for _, b := range j.options.Binaries {
+		if taken, err := j.supplyLater(b); err != nil {
+			return err
+		} else if taken {
+			continue
+		}
 		p, err := nearest.Find("program", cmp.Or(b.Name, main.Name), j.system.Programs, func(p systems.Program) string { return p.Name })
 		if err != nil {
 			return fmt.Errorf("--binary: %w", err)
@@ -123,6 +128,7 @@ func (j *Job) fetch(ctx context.Context) (*programs, error) {
 	if j.options.Stock != nil {
 		return j.fromStock(j.options.Stock)
 	}
+	j.noteUntested()
 	first := j.Scenario.Version
 	all := &programs{places: map[release]place{}}
 	for _, version := range slices.Concat([]string{first}, j.layout.Versions) {
@@ -149,7 +155,17 @@ func (j *Job) fetch(ctx context.Context) (*programs, error) {
 			all.files = append(all.files, cluster.Program{Name: file, Path: binary.Path, Digest: binary.Digest})
 		}
 	}
-	return all, nil
+	return all, checkDistinct(all.servers)
+}
+
+// checkDistinct refuses an upgrade to the very program that the cluster starts on.
+func checkDistinct(all []history.Server) error {
+	for _, s := range all[1:] {
+		if (s.Source == "binary" || s.Source == "command") && s.Name == all[0].Name && s.Digest == all[0].Digest {
+			return fmt.Errorf("%s is the same program as %s, so changing to it would test nothing", s.Origin, all[0].Origin)
+		}
+	}
+	return nil
 }
 
 // companion reports whether the program is the same for every version of the system.
@@ -165,10 +181,15 @@ func (j *Job) obtain(ctx context.Context, p systems.Program, version string) (hi
 		binary, supplied = j.supplied[p.Name]
 		err              error
 	)
+	first := version == j.Scenario.Version
+	if !first {
+		binary, supplied = j.later[version]
+		supplied = supplied && p.Name == j.system.Programs[0].Name
+	}
 	switch {
-	case supplied && version == j.Scenario.Version:
+	case supplied:
 		server.Source, server.Origin = "binary", binary.Path
-	case j.options.Image != "" && (!j.companion(p) || p.Path != "" || !hasSource(p)):
+	case first && j.options.Image != "" && (!j.companion(p) || p.Path != "" || !hasSource(p)):
 		server.Source, server.Origin, server.Version = "image", j.options.Image, cmp.Or(j.stated, unknownVersion)
 	case p.Package != "":
 		var companions []string

@@ -29,6 +29,7 @@ func Kinds(own ...Fault) []plan.Kind {
 		rollingRestartKind, joinKind, promoteKind, updateAddressKind,
 		leaveKind, decommissionKind, removeKind, loseKind, replaceKind, bringBackKind,
 		drainKind, moveLeaderKind, renewKind, cloneKind, wipeKind,
+		upgradeKind, downgradeKind,
 		pickKind, waitKind, healKind,
 	})
 	for _, f := range own {

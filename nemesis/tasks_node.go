@@ -31,6 +31,7 @@ func (s *step) start(ctx context.Context, nd *node) error {
 		}
 		st.enrolled, st.known = st.member(), st.Addr
 	})
+	s.n.followVersion()
 	return s.run(func(s *step) error {
 		s.begin("start "+nd.slot, nd)
 		return s.probed("the server was started", s.n.launch(ctx, s, nd))
@@ -58,7 +59,17 @@ func sleepTask(d time.Duration) task {
 func wipeTask(ctx context.Context, s *step, nd *node) error {
 	return s.part("wipe").run(func(p *step) error {
 		p.begin("delete the data of "+nd.slot, nd)
-		nd.set(func(st *state) { st.Disk, st.founder, st.wiped = int(s.n.disks.Add(1)), false, true })
+		joining := s.n.joiningVersion()
+		nd.set(func(st *state) {
+			st.Disk, st.founder, st.wiped = int(s.n.disks.Add(1)), false, true
+			// What excused the node's exits goes with the data.
+			if st.damaged {
+				st.damaged, st.permit = false, permit{}
+			}
+			if st.standing != member {
+				st.Version = joining
+			}
+		})
 		return p.probed("the data is gone", nd.RemoveAll(ctx, nd.dataDir()))
 	})
 }

@@ -162,25 +162,21 @@ func (r Register) text(op RegisterOp) string {
 	if r.Lock {
 		return [2]string{"acquire", "release"}[op.Old]
 	}
-	switch op.F {
-	case Read:
-		return "read " + r.Name(op.Value)
-	case Write:
-		return "write " + r.Name(op.Value)
-	default:
-		return fmt.Sprintf("cas %s -> %s", r.Name(op.Old), r.Name(op.Value))
-	}
+	return r.phrase(op, " ", "cas %s -> %s")
 }
 
 // noun is an operation as the subject of a clause: "write of 18".
-func (r Register) noun(op RegisterOp) string {
+func (r Register) noun(op RegisterOp) string { return r.phrase(op, " of ", "change from %s to %s") }
+
+// phrase joins a read or a write to its value, and gives a compare-and-set the format.
+func (r Register) phrase(op RegisterOp, joint, format string) string {
 	switch op.F {
 	case Read:
-		return "read of " + r.Name(op.Value)
+		return "read" + joint + r.Name(op.Value)
 	case Write:
-		return "write of " + r.Name(op.Value)
+		return "write" + joint + r.Name(op.Value)
 	default:
-		return fmt.Sprintf("change from %s to %s", r.Name(op.Old), r.Name(op.Value))
+		return fmt.Sprintf(format, r.Name(op.Old), r.Name(op.Value))
 	}
 }
 

@@ -29,16 +29,19 @@ func (s *session) runCommand() *urfave.Command {
 
 sunder run etcd
 sunder run etcd --version 3.5.0 --nemesis membership,partition --time-limit 2m
+sunder run etcd --version 3.5.21 --upgrade-to 3.6.12 --max-outage 10s
 sunder run consul-stuck-leaving --repeat 10 --parallel 5
 sunder run my-system.yaml --nemesis partition
 sunder run my-scenario.yaml --control`,
 		Flags: append(clusterFlags(),
 			&urfave.StringFlag{Name: "version", Usage: "the server's `VERSION`; beside --binary or --image, what that is"},
+			&urfave.StringFlag{Name: "upgrade-to", Usage: "roll the cluster to a `VERSION|IMAGE|BINARY` under load, and back where the system allows it"},
 			&urfave.StringFlag{Name: "nodes", Usage: "how many nodes: `N`, or server=3,client=2"},
 			&urfave.StringSliceFlag{Name: "set", Usage: "a setting, as `KEY=VALUE`; see sunder list systems"},
 			&urfave.StringSliceFlag{Name: "workload", Usage: "the `WORKLOADS` to run at once, or none"},
 			&urfave.StringSliceFlag{Name: "nemesis", Usage: "the `FAULTS` to draw from, all or none; see sunder list faults"},
 			&urfave.StringFlag{Name: "time-limit", Usage: "the `DURATION` of the load and the faults"},
+			&urfave.StringFlag{Name: "max-outage", Usage: "the longest `DURATION` for which writes may fail while a quorum is up and connected"},
 			&urfave.IntFlag{Name: "concurrency", Usage: "`N` clients for each workload", DefaultText: "two for each node"},
 			&urfave.IntFlag{Name: "rate", Usage: "`N` operations a second for each workload; 0 is flat out", DefaultText: "the system's"},
 			&urfave.Int64Flag{Name: "seed", Usage: "the `SEED` of the first run; each repeat takes the next", DefaultText: "random"},
@@ -80,6 +83,9 @@ func (s *session) run(c *urfave.Context) error {
 		}
 	case isSystem:
 		o.Faults = []plan.Word{plan.Default}
+	}
+	if err := s.upgradeTo(c, sc, &o); err != nil {
+		return err
 	}
 	all, err := s.repeat(c, sc, o, 1)
 	if err != nil {

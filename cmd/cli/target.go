@@ -143,6 +143,11 @@ func override(c *urfave.Context, sc *plan.Scenario) (err error) {
 	if given("seed") {
 		sc.Seed = new(c.Int64("seed"))
 	}
+	if given("max-outage") {
+		if sc.MaxOutage, err = duration(c, "max-outage"); err != nil {
+			return err
+		}
+	}
 	if given("time-limit") {
 		sc.TimeLimit, err = duration(c, "time-limit")
 	}

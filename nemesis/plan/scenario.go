@@ -20,7 +20,7 @@ type Scenario struct {
 	Name    string `yaml:"name"`
 	System  string `yaml:"system"`
 	Version string `yaml:"version"`
-	// UpgradeTo is the version, image or binary to which generated steps roll the cluster.
+	// UpgradeTo is a version to roll the cluster to. Preparing a run turns it into steps.
 	UpgradeTo string `yaml:"upgrade-to"`
 	Nodes     Nodes  `yaml:"nodes"`
 	// Config is the path of the user's own configuration of the server.

@@ -52,6 +52,7 @@ func (d *drawing) lanes() []laneGroup {
 	for _, g := range []laneBars{
 		{"Findings", d.findingBars()},
 		{"Processes and faults", d.nodeBars()},
+		{"Versions", d.versionBars()},
 		{"Leaders", d.leaderBars()},
 		{"Could not serve", d.serveBars()},
 		{"Scheduling stalls", d.stallBars()},

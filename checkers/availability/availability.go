@@ -1,0 +1,129 @@
+// Package availability checks that a cluster which has what it needs takes writes.
+//
+// The history cannot show whether a write would have succeeded at a moment when
+// none was tried. So each gap between two successful writes has two lengths: the
+// time for which a quorum was there, and the part of that in which clients were
+// seen to try. A finding needs the second to be too long, and a pass needs the
+// first not to be.
+package availability
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/sunder-harness/sunder/checkers"
+	"github.com/sunder-harness/sunder/checkers/internal/ops"
+	"github.com/sunder-harness/sunder/history"
+)
+
+// Property is the name of what this package checks.
+const Property = "availability"
+
+// Checker judges a history whose header has a MaxOutage, and no other.
+func Checker() checkers.Checker { return checkers.Func(check) }
+
+func check(ctx context.Context, h *history.History) checkers.Report {
+	limit := h.Header.MaxOutage
+	if limit <= 0 {
+		return checkers.Report{}
+	}
+	load := loadOf(h)
+	if len(load.written) == 0 {
+		return report(checkers.Undecided, "no write succeeded, so there is no outage to measure")
+	}
+	var (
+		periods        = periodsOf(h)
+		longest, worst outage
+		doubt          string
+		found          int
+	)
+	for i, from := range load.written {
+		if ctx.Err() != nil {
+			return report(checkers.Undecided, "the check was interrupted")
+		}
+		gap, last := span{from.Time, load.end}, i == len(load.written)-1
+		if !last {
+			gap.to = load.written[i+1].Time
+		}
+		if gap.length() <= min(limit, longest.length()) && !last {
+			continue
+		}
+		broken := false
+		for _, o := range periods.outages(gap) {
+			if o.length() > longest.length() {
+				longest = o
+			}
+			tried := load.tried(o, from.Index, limit)
+			switch {
+			case tried.length() > limit+load.allowance(tried.span, h.Header.Rules):
+				if broken = true; tried.length() > worst.length() {
+					worst = tried
+				}
+			case tried.length() > limit:
+				doubt = o.String() + ", but the machine stalled, which could explain it"
+			case o.length() > limit:
+				doubt = o.String() + ", but too few were tried to show that none could: raise the rate or the concurrency"
+			// Clients stay for half a window after the heal, and may leave in an outage.
+			case last && o.to == gap.to && tried.length() > h.Header.Rules.Window/4:
+				doubt = o.String() + ", and the clients stopped before one did"
+			}
+		}
+		if broken {
+			found++
+		}
+	}
+	whole := span{load.written[0].Time, load.end}
+	judged := periods.quorate(whole)
+	switch {
+	case found > 0:
+		r := report(checkers.Broken, fmt.Sprintf("%s over %v; the longest took %s", ops.Count(found, "outage"), limit, ops.Seconds(worst.length())))
+		r.Findings = []checkers.Finding{{
+			Property: Property, Kind: "write-outage", Nodes: worst.quorum, From: worst.from, To: worst.to, Evidence: worst.evidence,
+			Summary: fmt.Sprintf("%s, although %s up and connected and clients kept trying; the limit is %v", worst, were(worst.quorum), limit),
+		}}
+		return r
+	case doubt != "":
+		return report(checkers.Undecided, doubt)
+	case judged == 0:
+		return report(checkers.Undecided, "no quorum was up, connected and unharmed while clients wrote")
+	}
+	return report(checkers.Held, fmt.Sprintf("the longest outage took %s, from %s, against a limit of %v; a quorum was there for %s of %s",
+		ops.Seconds(longest.length()), ops.Seconds(longest.from), limit, ops.Seconds(judged), ops.Seconds(whole.length())))
+}
+
+func report(status checkers.Status, detail string) checkers.Report {
+	r := checkers.Report{Properties: []checkers.Property{{Name: Property, Status: status, Detail: detail}}}
+	if status == checkers.Held {
+		r.Notes = []string{Property + ": " + detail}
+	}
+	return r
+}
+
+type span struct{ from, to time.Duration }
+
+func (s span) length() time.Duration { return max(0, s.to-s.from) }
+
+func (s span) within(other span) span { return span{max(s.from, other.from), min(s.to, other.to)} }
+
+// outage is a time in which no write succeeded, and one quorum was there throughout.
+type outage struct {
+	span
+	quorum []string
+	// doors are the nodes through which a client should have been able to write.
+	doors    []string
+	evidence []int
+}
+
+func (o outage) String() string {
+	return fmt.Sprintf("no write succeeded for %s from %s", ops.Seconds(o.length()), ops.Seconds(o.from))
+}
+
+func were(nodes []string) string {
+	last := len(nodes) - 1
+	if last == 0 {
+		return nodes[0] + " was"
+	}
+	return strings.Join(nodes[:last], ", ") + " and " + nodes[last] + " were"
+}

@@ -1,0 +1,209 @@
+package availability
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/sunder-harness/sunder/checkers/membership"
+	"github.com/sunder-harness/sunder/history"
+)
+
+// cluster folds a history into what could be counted on. Whatever is in doubt
+// counts against the quorum, and so for the system.
+type cluster struct {
+	names   []string
+	nodes   map[string]*node
+	monitor *membership.Monitor
+	// acting holds the steps whose effect may be there now.
+	acting map[int]*history.Step
+	// abused is set by an operator's error, after which a system promises nothing.
+	abused bool
+}
+
+type node struct {
+	history.Identity
+	running bool
+	// leaving lasts from a request to stop taking clients until the next boot.
+	leaving bool
+	// promoted means that a step has tried to give it a vote.
+	promoted bool
+	// voters holds the voters of its latest view, in each layer that tells roles.
+	voters map[string][]history.Member
+}
+
+func periodsOf(h *history.History) periods {
+	c := &cluster{
+		names: h.Header.Nodes[:min(len(h.Header.Nodes), len(shape{}.cut))], nodes: map[string]*node{},
+		monitor: membership.NewMonitor(h.Header.Rules), acting: map[int]*history.Step{},
+	}
+	list := []period{{span: span{0, math.MaxInt64}}}
+	for _, e := range h.Events {
+		if !c.observe(e) {
+			continue
+		}
+		if now, last := c.shape(), &list[len(list)-1]; now != last.shape {
+			last.to = e.Time
+			list = append(list, period{span{e.Time, math.MaxInt64}, now})
+		}
+	}
+	return periods{c.names, list}
+}
+
+func (c *cluster) node(name string) *node {
+	if c.nodes[name] == nil {
+		c.nodes[name] = &node{voters: map[string][]history.Member{}}
+	}
+	return c.nodes[name]
+}
+
+// observe takes an event, and reports whether it may have changed the shape.
+func (c *cluster) observe(e history.Event) bool {
+	switch {
+	case e.Identity != nil:
+		c.monitor.Observe(e)
+		n := c.node(e.Identity.Node)
+		if e.Identity.Boot != n.Boot {
+			n.running, n.leaving = true, false
+			clear(n.voters)
+		}
+		n.Identity = *e.Identity
+	case e.Exit != nil:
+		if n := c.node(e.Exit.Node); e.Exit.Boot == n.Boot {
+			n.running = false
+		}
+	case e.Step != nil:
+		c.monitor.Observe(e)
+		c.step(e.Step)
+	case e.View != nil:
+		return c.node(e.View.Observer).see(e.View)
+	case e.Phase == history.PhaseSettle:
+		clear(c.acting)
+	default:
+		return false
+	}
+	return true
+}
+
+func (n *node) see(v *history.View) (changed bool) {
+	if v.Error != "" || !slices.ContainsFunc(v.Members, func(m history.Member) bool { return m.Role != "" }) {
+		return false
+	}
+	voters := slices.DeleteFunc(slices.Clone(v.Members), func(m history.Member) bool { return m.Role != history.Voter })
+	old, known := n.voters[v.Layer]
+	n.voters[v.Layer] = voters
+	return !known || !slices.Equal(old, voters)
+}
+
+func (c *cluster) step(s *history.Step) {
+	if s.Outcome != history.Begin {
+		if delete(c.acting, s.Undoes); !s.Lasts || s.Verb == "kill" || s.Verb == "stop" {
+			delete(c.acting, s.ID)
+		}
+		return
+	}
+	c.acting[s.ID], c.abused = s, c.abused || s.OperatorError != ""
+	if change := s.Change; change != nil && change.Action == history.Update && change.Member.Role == history.Voter {
+		c.node(change.Node).promoted = true
+	}
+	if s.Verb == "flush" || s.Verb == "leave" {
+		for _, name := range s.Nodes {
+			c.node(name).leaving = true
+		}
+	}
+}
+
+func (c *cluster) setOf(names ...string) (s set) {
+	for _, name := range names {
+		if i := slices.Index(c.names, name); i >= 0 {
+			s |= only(i)
+		}
+	}
+	return s
+}
+
+func (c *cluster) shape() (s shape) {
+	var away, unreached set
+	for step := range maps.Values(c.acting) {
+		switch {
+		case step.Undoes != 0:
+		case step.Verb == "partition":
+			for _, l := range step.Links {
+				ends := c.setOf(l.From, l.To)
+				if l.From == history.Clients || l.To == history.Clients {
+					unreached |= ends
+				}
+				for i := range ends.all {
+					s.cut[i] |= ends &^ only(i)
+				}
+			}
+		case step.Verb == "kill" || step.Verb == "stop" || step.Verb == "pause":
+			away |= c.setOf(step.Nodes...)
+		// Any other fault leaves its node half alive. A leader that is slow, or has
+		// no room or the wrong time, keeps its place and holds up a healthy quorum.
+		case step.Lasts || step.Verb == "defragment":
+			return shape{}
+		}
+	}
+	if c.abused {
+		return shape{}
+	}
+	up, whole := c.seat(&s, away)
+	for i := range up.all {
+		whole = whole && s.cut[i]&up == 0
+	}
+	// Which server a node without a vote turns to is not known.
+	if s.doors = s.fit; whole {
+		s.doors = up
+	}
+	// Any node that reaches a majority may lead, and a door must reach the leader.
+	for i := range up.all {
+		if (up &^ s.cut[i]).size() > s.seats/2 {
+			s.doors &^= s.cut[i]
+		}
+	}
+	s.doors &^= unreached
+	return s
+}
+
+// seat fills in the voters. It returns the members that are up, and whether all are.
+func (c *cluster) seat(s *shape, away set) (up set, whole bool) {
+	whole = true
+	for _, entry := range c.monitor.Roster() {
+		if entry.Presence == membership.Absent {
+			continue
+		}
+		n, slot, m := c.node(entry.Node), c.setOf(entry.Node), entry.Member
+		if m.Role == history.Voter || m.Role == history.Learner && n.promoted {
+			s.seats++
+		}
+		if entry.Presence != membership.Present || !n.running || n.leaving || slot&away != 0 || !n.is(m) {
+			whole = false
+			continue
+		}
+		if up |= slot; m.Role == history.Voter {
+			s.fit |= slot
+		}
+	}
+	// A system may withhold a newcomer's vote, or take that of a node that was away.
+	for i := range s.fit.all {
+		for _, voters := range c.node(c.names[i]).voters {
+			s.seats = max(s.seats, len(voters))
+			for j := range s.fit.all {
+				if !slices.ContainsFunc(voters, c.node(c.names[j]).is) {
+					s.fit &^= only(j)
+				}
+			}
+		}
+	}
+	return up, whole
+}
+
+// is reports whether a member is this node, at its present address.
+func (n *node) is(m history.Member) bool {
+	agree := func(a, b string) bool { return a == "" || b == "" || a == b }
+	if m.ID != "" && n.ID != "" {
+		return m.ID == n.ID && agree(m.Addr, n.Addr)
+	}
+	return agree(m.Name, n.Name) && agree(m.Addr, n.Addr)
+}

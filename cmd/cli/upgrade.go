@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"github.com/sunder-harness/sunder/harness"
+	"github.com/sunder-harness/sunder/nemesis/plan"
+	"github.com/sunder-harness/sunder/systems/servers"
+)
+
+// extractor is a runtime that can copy a program out of an image.
+type extractor interface {
+	Extract(ctx context.Context, image, program string, to io.Writer, progress func(string)) error
+}
+
+// upgradeTo reads --upgrade-to. Only a word with a tag or a digest is taken for an
+// image, so that a slip in a version or a path sets off no pull.
+func (s *session) upgradeTo(c *urfave.Context, sc *plan.Scenario, o *harness.Options) (err error) {
+	if !c.IsSet("upgrade-to") {
+		return nil
+	}
+	sc.Override("upgrade-to")
+	word := c.String("upgrade-to")
+	_, notVersion := servers.Normalize(word)
+	switch _, notFile := os.Stat(word); {
+	case notVersion == nil:
+		sc.UpgradeTo = word
+		return nil
+	case notFile == nil || filepath.IsAbs(word) || strings.HasPrefix(word, "."):
+	case strings.Contains(filepath.Base(word), ":"):
+		if word, err = s.extract(c.Context, word, sc, *o); err != nil {
+			return err
+		}
+	default:
+		return fmt.Errorf("--upgrade-to: %q is not a version such as 3.6.12, nor a file, nor an image with its :TAG", word)
+	}
+	o.Binaries = append(o.Binaries, harness.Binary{Name: harness.UpgradeBinary, Path: word})
+	return nil
+}
+
+// extract copies the system's server out of an image, and returns where it is kept.
+func (s *session) extract(ctx context.Context, image string, sc *plan.Scenario, o harness.Options) (string, error) {
+	system, err := o.FindSystem(sc)
+	if err != nil {
+		return "", sc.ErrorAt("system", err)
+	}
+	for _, runtime := range s.Runtimes {
+		if engine, ok := runtime.(extractor); ok {
+			main := system.Programs[0]
+			binary, err := servers.Cache{}.Keep(main.Name, image, func(to io.Writer) error {
+				return engine.Extract(ctx, image, cmp.Or(main.Path, main.Name), to, s.say)
+			})
+			if err != nil {
+				return "", failed{fmt.Errorf("--upgrade-to: %w", err)}
+			}
+			return binary.Path, nil
+		}
+	}
+	return "", fmt.Errorf("--upgrade-to: no runtime of this program can read the image %s", image)
+}

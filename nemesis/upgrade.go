@@ -1,0 +1,182 @@
+package nemesis
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/sunder-harness/sunder/nemesis/plan"
+	"github.com/sunder-harness/sunder/systems"
+)
+
+// Upgrade writes the steps that roll a scenario's cluster to another version.
+type Upgrade struct {
+	To       string
+	Rollback systems.Rollback
+	// Faults are the words that the scenario's steps were generated from. They
+	// are nil if somebody wrote the steps.
+	Faults  []plan.Word
+	Subject plan.Subject
+	Kinds   []plan.Kind
+}
+
+// stage is one change of version, and what follows it before the next.
+type stage struct {
+	verb string
+	changeVersion
+	// rests means that faults may follow. Changes of members may only where open
+	// is set: they could replace the last old member before the way back is
+	// tried, and etcd takes no member in during a downgrade.
+	rests, open bool
+	faults      []plan.Step
+}
+
+// Steps returns the scenario's steps with the upgrade woven in. The cluster ends
+// on the new version, so that the final checks are about that.
+func (u Upgrade) Steps(sc *plan.Scenario) ([]plan.Step, error) {
+	voters := sc.Nodes[""] + sc.Nodes[u.Subject.Kinds[0]]
+	if u.Faults == nil && len(sc.Steps) > 0 {
+		return u.around(sc, voters), nil
+	}
+	stages := u.stages(sc.Version, voters)
+	u.spread(sc.Steps, stages)
+	during, err := u.interruptions(sc, len(stages))
+	if err != nil {
+		return nil, err
+	}
+	calm := u.Subject.ShortFault
+	if len(sc.Steps) == 0 {
+		calm = max(calm, (sc.TimeLimit.Std() / time.Duration(len(stages)+1)).Round(100*time.Millisecond))
+	}
+	var steps []plan.Step
+	for i, st := range stages {
+		step := st.step(calm)
+		if i >= len(during) {
+			steps = append(append(steps, step), st.faults...)
+			continue
+		}
+		step.ID, step.Background = plan.Word(fmt.Sprintf("v%d", i+1)), true
+		fault := during[i]
+		// Its calm before is cut down, so that it begins while a node is away.
+		fault.When = &plan.Trigger{During: step.ID, Part: "stop", Delay: plan.Duration((fault.When.Delay.Std() / 4).Round(100 * time.Millisecond))}
+		steps = append(steps, step, fault, plan.Step{Verb: plan.Wait, Args: &plan.Trigger{After: step.ID}})
+		steps = append(steps, st.faults...)
+	}
+	if len(steps) > plan.MaxSteps {
+		return nil, fmt.Errorf("the plan would have over %d steps: lower the time limit", plan.MaxSteps)
+	}
+	return steps, nil
+}
+
+func (st stage) step(calm time.Duration) plan.Step {
+	return plan.Step{Verb: st.verb, Args: &st.changeVersion, When: &plan.Trigger{Views: plan.Settled, Delay: plan.Duration(calm)}}
+}
+
+func (u Upgrade) up(count int) stage {
+	return stage{verb: upgradeKind.Verb, changeVersion: changeVersion{u.To, count}}
+}
+
+// stages takes the cluster through a new minority and a new majority, and each
+// way back that the system has.
+func (u Upgrade) stages(from string, voters int) []stage {
+	down := func(count int) stage {
+		return stage{verb: downgradeKind.Verb, changeVersion: changeVersion{from, count}}
+	}
+	var stages []stage
+	add := func(needed bool, st stage, rests, open bool) {
+		if st.rests, st.open = rests, open; needed {
+			stages = append(stages, st)
+		}
+	}
+	mixes, most := voters > 1, min(voters/2+1, voters-1)
+	add(mixes, u.up(1), true, false)
+	if u.Rollback >= systems.RollbackWhileMixed {
+		add(mixes, down(0), false, false)
+	} else {
+		most--
+	}
+	add(most > 0, u.up(most), true, true)
+	add(true, u.up(0), true, true)
+	if u.Rollback == systems.RollbackAlways {
+		add(mixes, down(1), true, false)
+		add(true, down(0), true, false)
+		add(true, u.up(0), true, true)
+	}
+	return stages
+}
+
+// spread deals the episodes out to the stages. Those that change members keep
+// their order, since each was drawn for the cluster that the last one left.
+func (u Upgrade) spread(steps []plan.Step, stages []stage) {
+	var (
+		changes, others [][]plan.Step
+		open, resting   []*stage
+	)
+	for _, e := range plan.Episodes(steps) {
+		if episode := steps[e.From:e.To]; slices.ContainsFunc(episode, func(s plan.Step) bool { return u.kindOf(s).Changes }) {
+			changes = append(changes, episode)
+		} else {
+			others = append(others, episode)
+		}
+	}
+	for i := range stages {
+		if stages[i].open {
+			open = append(open, &stages[i])
+		}
+		if stages[i].rests {
+			resting = append(resting, &stages[i])
+		}
+	}
+	for i, episode := range others {
+		st := resting[i%len(resting)]
+		st.faults = append(st.faults, episode...)
+	}
+	for i, episode := range changes {
+		st := open[i*len(open)/len(changes)]
+		st.faults = append(st.faults, episode...)
+	}
+}
+
+// interruptions draws up to count faults to land in the restarts. They are of the
+// kinds that last and change no member, and refer to no other step.
+func (u Upgrade) interruptions(sc *plan.Scenario, count int) ([]plan.Step, error) {
+	other := *sc
+	// Many times as much as is needed, since the words may select mostly changes.
+	other.Seed, other.TimeLimit = new(^*sc.Seed), plan.Duration(10*time.Duration(count)*u.Subject.LongFault)
+	steps, err := plan.Generate(&other, u.Faults, u.Subject, u.Kinds)
+	var fitting []plan.Step
+	for _, e := range plan.Episodes(steps) {
+		step := steps[e.From]
+		// A fault drawn after a change may be shaped for a cluster of another size.
+		trial := plan.Scenario{Nodes: sc.Nodes, Steps: []plan.Step{step}}
+		if kind := u.kindOf(step); e.To == e.From+1 && kind.Lasts && !kind.Changes && len(fitting) < count {
+			if _, err := plan.Validate(&trial, u.Subject, u.Kinds); err == nil {
+				step.When = cmp.Or(step.When, &plan.Trigger{})
+				fitting = append(fitting, step)
+			}
+		}
+	}
+	return fitting, err
+}
+
+// around runs a written scenario's steps on a mixed cluster, and then finishes
+// the upgrade. Steps that are meant for the bootstrap still come first.
+func (u Upgrade) around(sc *plan.Scenario, voters int) []plan.Step {
+	var steps []plan.Step
+	if voters > 1 && len(sc.Boot) == 0 {
+		steps = append(steps, u.up(voters/2).step(u.Subject.ShortFault), plan.Step{Verb: plan.Wait, Args: &plan.Trigger{Views: plan.Settled}})
+	}
+	steps = append(steps, sc.Steps...)
+	for i, step := range slices.Clone(steps) {
+		if step.Background {
+			steps[i].ID = cmp.Or(step.ID, plan.Word(fmt.Sprintf("background%d", i+1)))
+			steps = append(steps, plan.Step{Verb: plan.Wait, Args: &plan.Trigger{After: steps[i].ID}})
+		}
+	}
+	return append(steps, plan.Step{Verb: healKind.Verb, Args: &heal{Steps: []plan.Word{plan.All}}}, u.up(0).step(u.Subject.ShortFault))
+}
+
+func (u Upgrade) kindOf(step plan.Step) plan.Kind {
+	return u.Kinds[slices.IndexFunc(u.Kinds, func(k plan.Kind) bool { return k.Verb == step.Verb })]
+}
