@@ -51,6 +51,7 @@ var promises = map[string]string{
 	"lock":              "A lock has one holder at a time, and only the holder's writes are accepted.",
 	"watch":             "A watch delivers every change, once and in order.",
 	"replicas-agree":    "Once the faults have ended, all replicas hold the same data.",
+	"availability":      "While a quorum is up and connected, writes fail for no longer than the plan's max-outage.",
 }
 
 // story is what the folder's texts are filled with.
