@@ -17,6 +17,7 @@ import (
 
 	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/cluster/clustertest"
+	"github.com/sunder-harness/sunder/internal/testkit"
 )
 
 func TestMain(m *testing.M) {
@@ -31,19 +32,7 @@ func TestConformance(t *testing.T) { clustertest.Conformance(t, New()) }
 
 func BenchmarkLinks(b *testing.B) { clustertest.Benchmark(b, New()) }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func wantError(t *testing.T, err error, part string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), part) {
-		t.Errorf("error %v does not say %q", err, part)
-	}
-}
+var must, wantError = testkit.Must, testkit.WantError
 
 // unique keeps a test's things apart from all others on a shared engine.
 func unique() string { return "test-" + strings.ToLower(rand.Text()[:8]) }

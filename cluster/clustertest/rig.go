@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/sunder-harness/sunder/cluster"
+	"github.com/sunder-harness/sunder/internal/testkit"
 )
 
 const (
@@ -193,24 +194,12 @@ func eventually(t testing.TB, what string, holds func() bool) {
 	}
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must, wantError = testkit.Must, testkit.WantError
 
 func equal[T comparable](t testing.TB, what string, got, want T) {
 	t.Helper()
 	if got != want {
 		t.Errorf("%s: got %+v, want %+v", what, got, want)
-	}
-}
-
-func wantError(t testing.TB, err error, part string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), part) {
-		t.Errorf("got error %v, want one that says %q", err, part)
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 
 	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/cluster/clustertest"
+	"github.com/sunder-harness/sunder/internal/testkit"
 )
 
 func TestMain(m *testing.M) {
@@ -30,19 +31,7 @@ func TestConformance(t *testing.T) { clustertest.Conformance(t, New()) }
 
 func BenchmarkLinks(b *testing.B) { clustertest.Benchmark(b, New()) }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func wantError(t *testing.T, err error, part string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), part) {
-		t.Errorf("got error %v, want one that says %q", err, part)
-	}
-}
+var must, wantError = testkit.Must, testkit.WantError
 
 func names(count int) []string {
 	var all []string

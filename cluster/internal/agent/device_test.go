@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/vishvananda/netlink"
+
+	"github.com/sunder-harness/sunder/internal/testkit"
 )
 
 const insideVariable = "SUNDER_TEST_INSIDE"
@@ -54,12 +56,7 @@ func veth(name string) netlink.Link {
 	return &netlink.Veth{LinkAttrs: netlink.LinkAttrs{Name: name}, PeerName: name + "peer"}
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 var nodeAddr = netip.MustParseAddr("192.0.2.2")
 

@@ -1,0 +1,78 @@
+package testkit
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Process is a process ID. One that has gone has no family and uses nothing.
+type Process int
+
+// Self is the test's own process.
+func Self() Process { return Process(os.Getpid()) }
+
+// Processes lists all that can be seen.
+func Processes() []Process {
+	var all []Process
+	dirs, _ := filepath.Glob("/proc/[0-9]*")
+	for _, dir := range dirs {
+		pid, _ := strconv.Atoi(filepath.Base(dir))
+		all = append(all, Process(pid))
+	}
+	return all
+}
+
+// Path names one of the process's files in /proc.
+func (p Process) Path(file string) string { return fmt.Sprintf("/proc/%d/%s", p, file) }
+
+// Args is the command line. It has at least one element.
+func (p Process) Args() []string {
+	line, _ := os.ReadFile(p.Path("cmdline"))
+	return strings.Split(strings.TrimSuffix(string(line), "\x00"), "\x00")
+}
+
+// Parent is 0 for a process that has gone.
+func (p Process) Parent() Process { return Process(p.status("PPid")) }
+
+// Descendants lists the children, their children, and so on.
+func (p Process) Descendants() []Process {
+	children := map[Process][]Process{}
+	for _, other := range Processes() {
+		parent := other.Parent()
+		children[parent] = append(children[parent], other)
+	}
+	family := children[p]
+	for i := 0; i < len(family); i++ {
+		family = append(family, children[family[i]]...)
+	}
+	return family
+}
+
+// CPU is the processor time of all its threads, in and out of the kernel.
+func (p Process) CPU() time.Duration {
+	// This is the clock that clock_getcpuclockid(3) gives.
+	const schedulerClock = 2
+	var t unix.Timespec
+	_ = unix.ClockGettime(^int32(p)<<3|schedulerClock, &t)
+	return time.Duration(t.Nano())
+}
+
+// Memory returns, in megabytes, the resident set and the part of it that is no
+// file's, and so is not shared with other processes of the same program.
+func (p Process) Memory() (resident, own float64) {
+	return float64(p.status("VmRSS")) * 1024 / 1e6, float64(p.status("RssAnon")) * 1024 / 1e6
+}
+
+func (p Process) status(field string) (number int) {
+	status, _ := os.ReadFile(p.Path("status"))
+	if _, rest, ok := strings.Cut(string(status), "\n"+field+":"); ok {
+		_, _ = fmt.Sscan(rest, &number)
+	}
+	return number
+}
