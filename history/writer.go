@@ -2,10 +2,13 @@ package history
 
 import (
 	"bufio"
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"sync"
 	"time"
 )
@@ -20,7 +23,6 @@ type Writer struct {
 
 	mu      sync.Mutex
 	buf     *bufio.Writer
-	enc     *json.Encoder
 	next    int
 	flushed time.Duration
 	ended   bool
@@ -32,13 +34,44 @@ type Writer struct {
 // nil it is handed every event in order; it must be quick and must not append.
 func NewWriter(w io.Writer, h Header, observe func(Event)) (*Writer, error) {
 	buf := bufio.NewWriterSize(w, 64<<10)
-	log := &Writer{start: time.Now(), buf: buf, enc: json.NewEncoder(buf), observe: observe}
-	log.enc.SetEscapeHTML(false)
+	log := &Writer{start: time.Now(), buf: buf, observe: observe}
 	h.Format, h.Started = Format, log.start.UTC()
-	if err := errors.Join(log.enc.Encode(h), buf.Flush()); err != nil {
+	if err := errors.Join(newEncoder(buf).Encode(h), buf.Flush()); err != nil {
 		return nil, fmt.Errorf("write the history: %w", err)
 	}
 	return log, nil
+}
+
+func newEncoder(w io.Writer) *json.Encoder {
+	enc := json.NewEncoder(w)
+	enc.SetEscapeHTML(false)
+	return enc
+}
+
+// A draft is an event's line before it has a time. Clients make theirs side by
+// side, and take turns only to stamp and copy them.
+type draft struct {
+	event Event
+	line  bytes.Buffer
+	enc   *json.Encoder
+}
+
+// timeKey begins every line.
+const timeKey = `{"t":`
+
+var drafts = sync.Pool{New: func() any {
+	d := &draft{}
+	d.enc = newEncoder(&d.line)
+	return d
+}}
+
+// encode returns what follows the time on the event's line.
+func (d *draft) encode(e Event) ([]byte, error) {
+	d.line.Reset()
+	d.event = e
+	d.event.Time = 0
+	err := d.enc.Encode(&d.event)
+	return bytes.TrimPrefix(d.line.Bytes(), []byte(timeKey+"0")), err
 }
 
 // Now reads the run's clock.
@@ -47,6 +80,10 @@ func (w *Writer) Now() time.Duration { return time.Since(w.start) }
 // Append stamps the event and writes it. Events after an End are dropped. The
 // first failure to write is kept for Err.
 func (w *Writer) Append(e Event) {
+	d := drafts.Get().(*draft)
+	defer drafts.Put(d)
+	rest, err := d.encode(e)
+
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.ended {
@@ -56,8 +93,10 @@ func (w *Writer) Append(e Event) {
 	e.Index, e.Time = w.next, w.Now()
 	w.next++
 	w.ended = e.End != nil
-	if w.err == nil {
-		w.err = w.enc.Encode(&e)
+	if w.err = cmp.Or(w.err, err); w.err == nil {
+		// The buffer repeats a failure at the next write.
+		_, _ = w.buf.Write(strconv.AppendInt(append(w.buf.AvailableBuffer(), timeKey...), int64(e.Time), 10))
+		_, w.err = w.buf.Write(rest)
 	}
 	if w.err == nil && (e.Op == nil || e.Time-w.flushed > flushEvery) {
 		w.flushed, w.err = e.Time, w.buf.Flush()
