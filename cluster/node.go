@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/netip"
 	"sync"
 	"sync/atomic"
@@ -84,9 +85,14 @@ func (n *Node) listen(events *wire.Conn, hooks Hooks) {
 		event, err := wire.Receive[wire.Event](events)
 		switch {
 		case err != nil:
+			// The events end before the stream only if the agent ends them.
+			stopped := errors.Is(err, io.EOF) && !n.session.IsClosed()
 			_ = n.session.Close()
+			if err = n.stream.ending(); stopped {
+				err = errStopped
+			}
 			if !n.closing.Load() && hooks.Lost != nil {
-				hooks.Lost(fmt.Errorf("%s: %w", n.Name, n.stream.ending()))
+				hooks.Lost(err)
 			}
 			return
 		case event.Log != nil && hooks.Log != nil:

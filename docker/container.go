@@ -3,20 +3,13 @@ package docker
 import (
 	"context"
 	"fmt"
-	"io"
 	"path"
-	"strings"
 
-	"github.com/docker/docker/api/types"
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/network"
-	"github.com/docker/docker/pkg/stdcopy"
 
 	"github.com/sunder-harness/sunder/cluster"
 )
-
-// stderrLimit holds the start of a Go panic, which names its cause.
-const stderrLimit = 4 << 10
 
 // startNode starts the slot's container and sets its Stream.
 func (r *run) startNode(ctx context.Context, slot *cluster.Slot, image string) error {
@@ -66,42 +59,6 @@ func (r *run) startNode(ctx context.Context, slot *cluster.Slot, image string) e
 	if err != nil {
 		return err
 	}
-	slot.Stream = newStream(attached)
+	slot.Stream = newStream(attached, func(ctx context.Context) error { return fate(ctx, r.api, created.ID) })
 	return r.api.ContainerStart(ctx, created.ID, container.StartOptions{})
-}
-
-// A stream is a container's stdin and stdout. If the container wrote to stderr,
-// reading ends with an error that quotes it.
-type stream struct {
-	attached types.HijackedResponse
-	stdout   *io.PipeReader
-}
-
-func newStream(attached types.HijackedResponse) *stream {
-	stdout, w := io.Pipe()
-	go func() {
-		var stderr firstBytes
-		_, err := stdcopy.StdCopy(w, &stderr, attached.Reader)
-		if said := strings.TrimSpace(string(stderr)); said != "" {
-			err = fmt.Errorf("the container ended, saying: %s", said)
-		}
-		_ = w.CloseWithError(err)
-	}()
-	return &stream{attached: attached, stdout: stdout}
-}
-
-func (s *stream) Read(p []byte) (int, error)  { return s.stdout.Read(p) }
-func (s *stream) Write(p []byte) (int, error) { return s.attached.Conn.Write(p) }
-
-func (s *stream) Close() error {
-	s.attached.Close()
-	return s.stdout.Close()
-}
-
-// firstBytes keeps the first stderrLimit bytes that are written to it.
-type firstBytes []byte
-
-func (b *firstBytes) Write(p []byte) (int, error) {
-	*b = append(*b, p[:min(len(p), stderrLimit-len(*b))]...)
-	return len(p), nil
 }

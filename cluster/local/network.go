@@ -59,7 +59,7 @@ func (n *network) build(ctx context.Context, spec cluster.Spec, layout sandbox.L
 		defer discard(theirs)
 		streams = append(streams, theirs)
 		n.slots = append(n.slots, cluster.Slot{
-			Name: node.Name, Addr: node.Addr, Stream: ours, Dir: sandbox.NodeDir, ProgramDir: sandbox.ProgramDir,
+			Name: node.Name, Addr: node.Addr, Stream: stream{ours}, Dir: sandbox.NodeDir, ProgramDir: sandbox.ProgramDir,
 		})
 	}
 	if n.hub, err = startHub(spec, streams); err != nil {

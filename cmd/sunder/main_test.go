@@ -63,7 +63,7 @@ func onEachRuntime(t *testing.T, test func(t *testing.T, runtime string)) {
 	}
 }
 
-func need(t *testing.T, runtime string) {
+func need(t testing.TB, runtime string) {
 	t.Helper()
 	if testing.Short() {
 		t.Skip("needs real servers")
@@ -75,13 +75,13 @@ func need(t *testing.T, runtime string) {
 // invocation is the installed command, running in a folder of its own.
 type invocation struct {
 	*exec.Cmd
-	t        *testing.T
+	t        testing.TB
 	stdout   bytes.Buffer
 	progress *bufio.Scanner
 	said     strings.Builder
 }
 
-func command(t *testing.T, args ...string) *invocation {
+func command(t testing.TB, args ...string) *invocation {
 	t.Helper()
 	binary, err := installed()
 	if err != nil {
@@ -124,7 +124,9 @@ func (c *invocation) until(text string) *invocation {
 }
 
 func (c *invocation) exit() int {
-	_ = c.until("").Wait() // the exit code tells
+	if c.ProcessState == nil {
+		_ = c.until("").Wait() // the exit code tells
+	}
 	return c.ProcessState.ExitCode()
 }
 
@@ -171,21 +173,30 @@ func mark(t *testing.T) (token, setting string) {
 }
 
 // leftInDocker lists the containers, networks and volumes of a run.
-func leftInDocker(t *testing.T, runtime, run string) string {
+func leftInDocker(t testing.TB, runtime, run string) string {
 	t.Helper()
 	if runtime != "docker" {
 		return ""
 	}
-	if _, err := exec.LookPath("docker"); err != nil {
-		t.Skip("needs the docker command to look for leftovers")
-	}
-	var left string
+	var left []string
 	for _, list := range [][]string{{"ps", "-a"}, {"network", "ls"}, {"volume", "ls"}} {
-		output, err := exec.Command("docker", append(list, "-q", "--filter", "label=sunder.run="+run)...).Output()
-		if err != nil {
-			t.Fatal(err)
-		}
-		left += string(output)
+		left = append(left, dockerCommand(t, append(list, "-q", "--filter", "label=sunder.run="+run)...)...)
 	}
-	return left
+	return strings.Join(left, " ")
+}
+
+// dockerCommand returns the words that docker prints.
+func dockerCommand(t testing.TB, args ...string) []string {
+	t.Helper()
+	if _, err := exec.LookPath("docker"); err != nil {
+		t.Skip("needs the docker command")
+	}
+	var said bytes.Buffer
+	cmd := exec.Command("docker", args...)
+	cmd.Stderr = &said
+	output, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("docker %q: %v: %s", args, err, &said)
+	}
+	return strings.Fields(string(output))
 }
