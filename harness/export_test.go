@@ -1,0 +1,13 @@
+package harness
+
+import (
+	"context"
+	"errors"
+
+	"github.com/sunder-harness/sunder/results"
+)
+
+// Record is Run without the judging, for benchmarks that record millions of operations.
+func (j *Job) Record(ctx context.Context, folder results.Folder) error {
+	return errors.Join(j.record(ctx, folder))
+}
