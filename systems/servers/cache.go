@@ -79,6 +79,7 @@ func (e entry) load() (Binary, bool) {
 	if err != nil || b.Digest != strings.TrimSpace(string(want)) {
 		return Binary{}, false
 	}
+	e.touch()
 	return b, true
 }
 
@@ -116,6 +117,7 @@ func (c Cache) get(ctx context.Context, e entry, produce func(scratch, out strin
 	if err := produce(scratch, out); err != nil {
 		return Binary{}, err
 	}
+	defer e.trimAround(cacheBytes)
 	return e.store(out)
 }
 

@@ -44,5 +44,6 @@ func (c Cache) Keep(name, origin string, write func(io.Writer) error) (Binary, e
 	if err := os.MkdirAll(e.dir, 0o755); err != nil {
 		return Binary{}, err
 	}
+	defer e.trimAround(cacheBytes)
 	return Binary{Path: e.program(), Digest: sum}, os.Rename(file.Name(), e.program())
 }
