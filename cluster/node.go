@@ -92,7 +92,7 @@ func (n *Node) listen(events *wire.Conn, hooks Hooks) {
 				err = errStopped
 			}
 			if !n.closing.Load() && hooks.Lost != nil {
-				hooks.Lost(err)
+				hooks.Lost(fmt.Errorf("%s: %w", n.Name, err))
 			}
 			return
 		case event.Log != nil && hooks.Log != nil:

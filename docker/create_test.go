@@ -102,7 +102,7 @@ func TestRemovingAContainerEndsItsStream(t *testing.T) {
 	must(t, api.ContainerRemove(t.Context(), r.name()+"-n1", container.RemoveOptions{Force: true}))
 	select {
 	case err := <-lost:
-		wantError(t, err, "removed from outside")
+		wantError(t, err, "n1", "removed from outside")
 	case <-time.After(time.Minute):
 		t.Error("the stream is still open")
 	}

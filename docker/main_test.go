@@ -17,7 +17,7 @@ import (
 
 	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/cluster/clustertest"
-	"github.com/sunder-harness/sunder/internal/testkit"
+	"github.com/sunder-harness/sunder/internal/expect"
 )
 
 func TestMain(m *testing.M) {
@@ -32,7 +32,7 @@ func TestConformance(t *testing.T) { clustertest.Conformance(t, New()) }
 
 func BenchmarkLinks(b *testing.B) { clustertest.Benchmark(b, New()) }
 
-var must, wantError = testkit.Must, testkit.WantError
+var must, wantError = expect.NoError, expect.Error
 
 // unique keeps a test's things apart from all others on a shared engine.
 func unique() string { return "test-" + strings.ToLower(rand.Text()[:8]) }

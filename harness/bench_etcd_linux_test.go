@@ -24,6 +24,7 @@ import (
 	"github.com/sunder-harness/sunder/docker"
 	"github.com/sunder-harness/sunder/harness"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/expect"
 	"github.com/sunder-harness/sunder/internal/testkit"
 	"github.com/sunder-harness/sunder/systems"
 	"github.com/sunder-harness/sunder/systems/etcd"
@@ -70,7 +71,7 @@ func loadEtcd(b *testing.B, runtime cluster.Runtime) {
 	r.stop()
 
 	h, err := r.folder.History()
-	testkit.Must(b, err)
+	expect.NoError(b, err)
 	if j := harness.Judge(b.Context(), h, harness.Options{Workloads: r.workloads}); len(j.Findings) > 0 || bare.ops == 0 {
 		b.Fatalf("findings %+v, and %d bare operations", j.Findings, bare.ops)
 	}
@@ -90,7 +91,7 @@ type bareKeys struct {
 func (k *bareKeys) client(b *testing.B, endpoint systems.Endpoint) func() bool {
 	conn, err := grpc.NewClient("passthrough:///"+endpoint.Node.Addr, grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithNoProxy(),
 		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return endpoint.DialPort(ctx, 2379) }))
-	testkit.Must(b, err)
+	expect.NoError(b, err)
 	k.conns = append(k.conns, conn)
 	kv := pb.NewKVClient(conn)
 	led := metadata.AppendToOutgoingContext(b.Context(), rpctypes.MetadataRequireLeaderKey, rpctypes.MetadataHasLeader)
@@ -160,7 +161,7 @@ func observeEtcd(b *testing.B, nodes int) {
 	r.stop()
 
 	h, err := r.folder.History()
-	testkit.Must(b, err)
+	expect.NoError(b, err)
 	full := map[string]bool{}
 	for _, e := range h.Events {
 		if v := e.View; v != nil {
@@ -184,6 +185,6 @@ func (r *rig) historyPath() string { return filepath.Join(r.folder.Dir, "history
 
 func (r *rig) historySize(b *testing.B) int64 {
 	info, err := os.Stat(r.historyPath())
-	testkit.Must(b, err)
+	expect.NoError(b, err)
 	return info.Size()
 }

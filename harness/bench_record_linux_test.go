@@ -17,6 +17,7 @@ import (
 	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/cluster/local"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/expect"
 	"github.com/sunder-harness/sunder/internal/testkit"
 	"github.com/sunder-harness/sunder/systems"
 )
@@ -76,7 +77,7 @@ func BenchmarkOverheadRecording(b *testing.B) {
 // plainLog is the least that anyone would write to log an operation's two events.
 func plainLog(b *testing.B) func(client int) func() bool {
 	file, err := os.Create(filepath.Join(b.TempDir(), "plain.jsonl"))
-	testkit.Must(b, err)
+	expect.NoError(b, err)
 	b.Cleanup(func() { _ = file.Close() })
 	var (
 		mu    sync.Mutex
@@ -102,7 +103,7 @@ func plainLog(b *testing.B) func(client int) func() bool {
 // wantAllRecorded checks that the file holds both events of every operation that was counted.
 func (r *rig) wantAllRecorded(b *testing.B) {
 	file, err := os.Open(r.historyPath())
-	testkit.Must(b, err)
+	expect.NoError(b, err)
 	defer func() { _ = file.Close() }()
 	var begun, ok int64
 	lines := bufio.NewScanner(file)

@@ -15,6 +15,7 @@ import (
 	"github.com/sunder-harness/sunder/cluster/clustertest"
 	"github.com/sunder-harness/sunder/harness"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/expect"
 	"github.com/sunder-harness/sunder/internal/testkit"
 	"github.com/sunder-harness/sunder/nemesis"
 	"github.com/sunder-harness/sunder/nemesis/plan"
@@ -113,7 +114,7 @@ func record(b *testing.B, runtime cluster.Runtime, system systems.System, scenar
 	r.workloads = []workloads.Workload{register}
 
 	sc, err := plan.Parse("bench.yaml", strings.NewReader("system: "+system.Name+"\n"+scenario), nemesis.Kinds())
-	testkit.Must(b, err)
+	expect.NoError(b, err)
 	reached := make(chan struct{})
 	reach := sync.OnceFunc(func() { close(reached) })
 	job, err := harness.Prepare(sc, harness.Options{
@@ -124,9 +125,9 @@ func record(b *testing.B, runtime cluster.Runtime, system systems.System, scenar
 			}
 		},
 	})
-	testkit.Must(b, err)
+	expect.NoError(b, err)
 	r.folder, err = results.Create(b.TempDir(), "bench")
-	testkit.Must(b, err)
+	expect.NoError(b, err)
 
 	ctx, interrupt := context.WithCancel(b.Context())
 	ended := make(chan struct{})
@@ -142,7 +143,7 @@ func record(b *testing.B, runtime cluster.Runtime, system systems.System, scenar
 	case <-reached:
 	case <-ended:
 		h, err := r.folder.History()
-		testkit.Must(b, err)
+		expect.NoError(b, err)
 		b.Fatalf("%+v", h.End())
 	}
 	return r

@@ -9,5 +9,5 @@ import (
 
 // Record is Run without the judging, for benchmarks that record millions of operations.
 func (j *Job) Record(ctx context.Context, folder results.Folder) error {
-	return errors.Join(j.record(ctx, folder))
+	return errors.Join(j.record(ctx, folder, folder.Evidence()))
 }

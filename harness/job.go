@@ -39,6 +39,10 @@ func (j *Job) Run(ctx context.Context) (results.Result, error) {
 	// These came too late, or were too grave, to be in the history.
 	if late := errors.Join(err, leftovers, settle()); late != nil {
 		judgement.Fail(j.redactor.String(late.Error()))
+		// What ended the run stays first, since it may be their cause.
+		if end := h.End(); end != nil && end.Error != "" {
+			judgement.Reasons[0], judgement.Reasons[1] = judgement.Reasons[1], judgement.Reasons[0]
+		}
 	}
 	result := results.Summarize(folder.Dir, h, judgement)
 	if err := folder.Save(h, result); err != nil {

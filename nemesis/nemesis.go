@@ -111,7 +111,7 @@ func (n *Nemesis) connect(ctx context.Context, nd *node, slot cluster.Slot) (err
 		Stall: func(d time.Duration) {
 			n.cfg.Log.Append(history.Event{Stall: &history.Stall{Node: slot.Name, Length: d}})
 		},
-		Lost: func(err error) { n.cfg.Abort(fmt.Errorf("lost the agent of %s: %w", slot.Name, err)) },
+		Lost: func(err error) { n.cfg.Abort(fmt.Errorf("lost the agent of %w", err)) },
 	})
 	if err != nil {
 		return err

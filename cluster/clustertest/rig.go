@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"github.com/sunder-harness/sunder/cluster"
-	"github.com/sunder-harness/sunder/internal/testkit"
+	"github.com/sunder-harness/sunder/internal/expect"
 )
 
 const (
@@ -194,7 +194,7 @@ func eventually(t testing.TB, what string, holds func() bool) {
 	}
 }
 
-var must, wantError = testkit.Must, testkit.WantError
+var must, wantError = expect.NoError, expect.Error
 
 func equal[T comparable](t testing.TB, what string, got, want T) {
 	t.Helper()

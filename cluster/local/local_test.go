@@ -16,7 +16,7 @@ import (
 
 	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/cluster/clustertest"
-	"github.com/sunder-harness/sunder/internal/testkit"
+	"github.com/sunder-harness/sunder/internal/expect"
 )
 
 func TestMain(m *testing.M) {
@@ -31,7 +31,7 @@ func TestConformance(t *testing.T) { clustertest.Conformance(t, New()) }
 
 func BenchmarkLinks(b *testing.B) { clustertest.Benchmark(b, New()) }
 
-var must, wantError = testkit.Must, testkit.WantError
+var must, wantError = expect.NoError, expect.Error
 
 func names(count int) []string {
 	var all []string

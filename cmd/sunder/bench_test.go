@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/expect"
 	"github.com/sunder-harness/sunder/internal/testkit"
 	"github.com/sunder-harness/sunder/systems/etcd"
 	"github.com/sunder-harness/sunder/systems/servers"
@@ -100,7 +101,7 @@ func shareOf(h *history.History, began, ended time.Time) (before, during, after 
 func bareNamespaces(b *testing.B) func() {
 	system := etcd.System()
 	built, err := servers.Cache{}.Build(b.Context(), "etcd", system.Programs[0].Package, system.Version)
-	testkit.Must(b, err)
+	expect.NoError(b, err)
 	return func() {
 		atOnce(b, func() *exec.Cmd {
 			cmd := exec.Command(built.Path, "--version")
@@ -131,7 +132,7 @@ func atOnce(b *testing.B, command func() *exec.Cmd) {
 	for range slots {
 		all.Go(command().Run)
 	}
-	testkit.Must(b, all.Wait())
+	expect.NoError(b, all.Wait())
 }
 
 // The idle agent is that of the spare slot, which has no server until the run's end.

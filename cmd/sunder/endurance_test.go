@@ -20,7 +20,7 @@ import (
 	"time"
 
 	"github.com/sunder-harness/sunder/checkers"
-	"github.com/sunder-harness/sunder/internal/testkit"
+	"github.com/sunder-harness/sunder/internal/expect"
 	"github.com/sunder-harness/sunder/results"
 	"github.com/sunder-harness/sunder/systems/etcd"
 	"github.com/sunder-harness/sunder/systems/servers"
@@ -77,7 +77,7 @@ func TestEnduranceRunsLeaveNothing(t *testing.T) {
 				t.Errorf("the temporary files are %q, and the run's own %q", left, kept)
 			}
 			if !t.Failed() {
-				testkit.Must(t, os.RemoveAll(c.Dir))
+				expect.NoError(t, os.RemoveAll(c.Dir))
 			}
 		})
 	}
@@ -93,9 +93,9 @@ func TestEnduranceRunsLeaveNothing(t *testing.T) {
 func ownCache(t *testing.T) string {
 	system := etcd.System()
 	built, err := servers.Cache{}.Build(t.Context(), "etcd", system.Programs[0].Package, system.Version)
-	testkit.Must(t, err)
+	expect.NoError(t, err)
 	cache, entry := t.TempDir(), filepath.Dir(built.Path)
-	testkit.Must(t, os.CopyFS(filepath.Join(cache, "servers", "etcd", filepath.Base(entry)), os.DirFS(entry)))
+	expect.NoError(t, os.CopyFS(filepath.Join(cache, "servers", "etcd", filepath.Base(entry)), os.DirFS(entry)))
 	return cache
 }
 
@@ -105,7 +105,7 @@ func assembledImages(t *testing.T) []string {
 
 // filesIn lists all that is below a folder, with the size of each file.
 func filesIn(t *testing.T, dir string) (files []string) {
-	testkit.Must(t, fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
+	expect.NoError(t, fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || path == "." {
 			return err
 		}
@@ -127,7 +127,7 @@ func TestEnduranceCPULoad(t *testing.T) {
 	ownCache(t) // Nothing is built under the load.
 	for i, crowd := range strings.Split(*crowds, ",") {
 		perCore, err := strconv.Atoi(crowd)
-		testkit.Must(t, err)
+		expect.NoError(t, err)
 		t.Run(fmt.Sprintf("%d busy processes a core", perCore), func(t *testing.T) {
 			c := command(t, "run", "etcd", "--runtime", "local", "--seed", strconv.Itoa(i+1), "--json")
 			c.start().until("starting the nodes")
@@ -135,7 +135,7 @@ func TestEnduranceCPULoad(t *testing.T) {
 			code := c.exit()
 			stop()
 			var r results.Result
-			testkit.Must(t, json.Unmarshal(c.stdout.Bytes(), &r))
+			expect.NoError(t, json.Unmarshal(c.stdout.Bytes(), &r))
 			t.Logf("%s, %+v, %q", r.Verdict, r.Ops, r.Reasons)
 			if code != r.Verdict.ExitCode() || r.Verdict != checkers.Pass && r.Verdict != checkers.Inconclusive {
 				t.Errorf("exit %d\n%s%s", code, &c.said, &c.stdout)

@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/sunder-harness/sunder/internal/expect"
 	"github.com/sunder-harness/sunder/internal/testkit"
 	"github.com/sunder-harness/sunder/results"
 )
@@ -26,7 +27,7 @@ const longLoad = "system: etcd\nnodes: 1\nrate: 30\nsteps:\n  - wait: 1s\n  - wa
 func scenario(t testing.TB, runtime, text string, flags ...string) *invocation {
 	t.Helper()
 	c := command(t, append([]string{"run", "scenario.yaml", "--runtime", runtime, "--json"}, flags...)...)
-	testkit.Must(t, os.WriteFile(filepath.Join(c.Dir, "scenario.yaml"), []byte(text), 0o600))
+	expect.NoError(t, os.WriteFile(filepath.Join(c.Dir, "scenario.yaml"), []byte(text), 0o600))
 	return c
 }
 
@@ -54,20 +55,20 @@ func (c *invocation) killAgent(runtime string) {
 	}
 	family := testkit.Process(c.Process.Pid).Descendants()
 	agent := family[slices.IndexFunc(family, func(p testkit.Process) bool { return p.Args()[0] == "sunder-node" })]
-	testkit.Must(c.t, syscall.Kill(int(agent), syscall.SIGKILL))
+	expect.NoError(c.t, syscall.Kill(int(agent), syscall.SIGKILL))
 }
 
 // wantMishap waits for the run to end as an error with that cause, and has its history checked.
 func (c *invocation) wantMishap(cause string) (checked results.Result) {
 	c.t.Helper()
 	r, h := c.result(4)
-	if !strings.Contains(strings.Join(r.Reasons, "\n"), cause) {
-		c.t.Errorf("the reasons are %q, and one should say %q", r.Reasons, cause)
+	if !strings.Contains(r.Reasons[0], cause) {
+		c.t.Errorf("the reasons are %q, and the first should say %q", r.Reasons, cause)
 	}
 	c.t.Log(r.Reasons[0])
 	check := command(c.t, "check", "--json", r.Dir).start()
 	code := check.exit()
-	testkit.Must(c.t, json.Unmarshal(check.stdout.Bytes(), &checked))
+	expect.NoError(c.t, json.Unmarshal(check.stdout.Bytes(), &checked))
 	if code < 3 || len(h.Events) == 0 || checked.Ops != r.Ops || len(checked.Findings) > 0 {
 		c.t.Errorf("check exits %d on %d events: %s%s", code, len(h.Events), &check.said, &check.stdout)
 	}
@@ -86,11 +87,11 @@ func TestAFullDiskUnderTheRunFolderIsNamed(t *testing.T) {
 	need(t, "local")
 	c := scenario(t, "local", longLoad)
 	disk := filepath.Join(c.Dir, "sunder-runs")
-	testkit.Must(t, os.Mkdir(disk, 0o755))
+	expect.NoError(t, os.Mkdir(disk, 0o755))
 	if err := syscall.Mount("tmpfs", disk, "tmpfs", 0, "size=4m"); err != nil {
 		t.Skipf("needs to mount a tmpfs: %v", err)
 	}
-	t.Cleanup(func() { testkit.Must(t, syscall.Unmount(disk, syscall.MNT_DETACH)) })
+	t.Cleanup(func() { expect.NoError(t, syscall.Unmount(disk, syscall.MNT_DETACH)) })
 	c.start().until("wait 10m")
 	if err := os.WriteFile(filepath.Join(disk, "ballast"), make([]byte, 4<<20), 0o600); !errors.Is(err, syscall.ENOSPC) {
 		t.Fatalf("filling the disk: %v", err)
@@ -134,7 +135,7 @@ func TestADroppedDockerConnectionIsNamed(t *testing.T) {
 			run := c.start().until("wait 10m").folder().Run()
 			if how == "for good" {
 				defer removeFromDocker(t, run)
-				testkit.Must(t, proxy.Close())
+				expect.NoError(t, proxy.Close())
 			}
 			proxy.drop()
 			c.wantMishapUnderLoad("the connection to the Docker engine dropped")
@@ -167,9 +168,9 @@ type engineProxy struct {
 
 func proxyEngine(t *testing.T) *engineProxy {
 	dir, err := os.MkdirTemp(scratch, "")
-	testkit.Must(t, err)
+	expect.NoError(t, err)
 	listener, err := net.Listen("unix", filepath.Join(dir, "engine.sock"))
-	testkit.Must(t, err)
+	expect.NoError(t, err)
 	p := &engineProxy{Listener: listener}
 	t.Cleanup(func() { _ = p.Close(); p.drop() })
 	go func() {
@@ -208,7 +209,7 @@ func TestAServerThatFloodsItsLogIsNamed(t *testing.T) {
 	need(t, "local")
 	c := scenario(t, "local", "system: flood.yaml\nnodes: 1\n")
 	standInServer := "programs: [yes]\nprocesses: {run: [yes, " + strings.Repeat("again", 1000) + "]}\nserve: GET :80/\nviews: [{ask: GET :80/, members: all.*, name: name}]\nrules: {fixed-members: true}\n"
-	testkit.Must(t, os.WriteFile(filepath.Join(c.Dir, "flood.yaml"), []byte(standInServer), 0o600))
+	expect.NoError(t, os.WriteFile(filepath.Join(c.Dir, "flood.yaml"), []byte(standInServer), 0o600))
 	c.start().wantMishap("yes on n1 floods its log")
 	log, err := os.Stat(filepath.Join(c.folder().Dir, "nodes", "n1", "yes.log"))
 	if err != nil || log.Size() > 66<<20 {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/vishvananda/netlink"
 
-	"github.com/sunder-harness/sunder/internal/testkit"
+	"github.com/sunder-harness/sunder/internal/expect"
 )
 
 const insideVariable = "SUNDER_TEST_INSIDE"
@@ -56,7 +56,7 @@ func veth(name string) netlink.Link {
 	return &netlink.Veth{LinkAttrs: netlink.LinkAttrs{Name: name}, PeerName: name + "peer"}
 }
 
-var must = testkit.Must
+var must = expect.NoError
 
 var nodeAddr = netip.MustParseAddr("192.0.2.2")
 
