@@ -2,7 +2,10 @@ package custom_test
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,6 +15,7 @@ import (
 	"github.com/sunder-harness/sunder/harness/sundertest"
 	"github.com/sunder-harness/sunder/internal/trust"
 	"github.com/sunder-harness/sunder/nemesis/plan"
+	"github.com/sunder-harness/sunder/results"
 	"github.com/sunder-harness/sunder/systems/custom"
 )
 
@@ -33,6 +37,43 @@ func TestTheStarterRunsAsItIs(t *testing.T) {
 	t.Parallel()
 	dir := folder(t, "mine.yaml", custom.Starter())
 	sundertest.Pass(t, "time-limit: 3s\nsystem: "+filepath.Join(dir, "mine.yaml"), harness.Options{})
+}
+
+func TestCommandsChangeTheMembers(t *testing.T) {
+	if _, err := exec.LookPath("curl"); err != nil {
+		t.Skip("needs curl")
+	}
+	t.Parallel()
+	r := sundertest.Pass(t, `system: testdata/commands.yaml
+steps: [{join: {role: learner}}, {promote: n4}, {leave: n2}, {replace: {node: n3}}, {remove: n4}]`, harness.Options{})
+	h, err := results.Folder{Dir: r.Dir}.History()
+	if err != nil {
+		t.Fatal(err)
+	}
+	var last []string
+	for _, e := range h.Events {
+		if v := e.View; v != nil && v.Observer == "n1" && v.Error == "" {
+			names := make([]string, len(v.Members))
+			for i, m := range v.Members {
+				names[i] = m.Name
+			}
+			// The fresh node of the end may be among them.
+			last = slices.DeleteFunc(slices.Sorted(slices.Values(names)), func(name string) bool { return name == "" || name == "n6" })
+		}
+	}
+	if !slices.Equal(last, []string{"n1", "n5"}) {
+		t.Errorf("in the end n1 lists %q", last)
+	}
+}
+
+func TestFixedMembersAreNotAskedToTakeANode(t *testing.T) {
+	t.Parallel()
+	join := regexp.MustCompile(`(?m)^join:\n(  .*\n)+`)
+	dir := folder(t, "fixed.yaml", join.ReplaceAllString(custom.Starter(), "rules: {fixed-members: true}\n"))
+	r := sundertest.Pass(t, "{nodes: 1, time-limit: 2s, system: "+filepath.Join(dir, "fixed.yaml")+"}", harness.Options{})
+	if slices.ContainsFunc(r.Properties, func(p checkers.Property) bool { return p.Name == "can-join" }) {
+		t.Errorf("the properties are %+v", r.Properties)
+	}
 }
 
 // standInSystem has idle nodes, and leaves everything to its driver.
