@@ -10,12 +10,12 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"strings"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/sunder-harness/sunder/cluster"
+	"github.com/sunder-harness/sunder/internal/expect"
 	"github.com/sunder-harness/sunder/systems/etcd"
 	"github.com/sunder-harness/sunder/systems/servers"
 )
@@ -84,21 +84,7 @@ func enclose() error {
 	return nil
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func wantError(t *testing.T, err error, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if err == nil || !strings.Contains(err.Error(), part) {
-			t.Errorf("got error %v, want one that says %q", err, part)
-		}
-	}
-}
+var must, wantError = expect.NoError, expect.Error
 
 // soon waits for long, since the machine may be busy.
 func soon(holds func() bool) bool {

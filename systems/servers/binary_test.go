@@ -9,8 +9,9 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"strings"
 	"testing"
+
+	"github.com/sunder-harness/sunder/internal/expect"
 )
 
 // standInProgram is the header of an executable for this machine, with no code.
@@ -31,21 +32,7 @@ func standInProgram(t *testing.T, change func(*elf.Header64)) []byte {
 	return b.Bytes()
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func wantError(t *testing.T, err error, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if err == nil || !strings.Contains(err.Error(), part) {
-			t.Errorf("error %v does not say %q", err, part)
-		}
-	}
-}
+var must, wantError = expect.NoError, expect.Error
 
 func TestFileGivesAbsolutePathAndDigest(t *testing.T) {
 	dir := t.TempDir()
