@@ -125,7 +125,10 @@ func (c *Campaign) draw(cell *cell, round int, seed int64) (*plan.Scenario, erro
 		}
 		sc.Set = drawn.With(sc.Set)
 	}
-	sc.TimeLimit = cmp.Or(sc.TimeLimit, plan.Duration(cell.system.Pace.TimeLimit)*plan.Duration(1+rng.IntN(2)))
+	// Only the end of a run is judged for what lasts, and a later fault often mends
+	// what an earlier one broke. So short runs find more for their time.
+	halves := []plan.Duration{1, 1, 2, 2, 4}
+	sc.TimeLimit = cmp.Or(sc.TimeLimit, plan.Duration(cell.system.Pace.TimeLimit)/2*halves[rng.IntN(len(halves))])
 	dealt := deck{name + "/faults", cardsOf(cell.faults, c.family), faultHands}.deal(round)
 	faults := orElse(drawFaults(rng, dealt, c.fitting(&sc, cell.faults)), plan.None)
 	sc.Comment = fmt.Sprintf("Round %d of the campaign %s, drawn from the faults: %s.", round, c.Name, join(faults))

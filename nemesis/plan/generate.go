@@ -192,7 +192,8 @@ func (d *Draft) gap(kind Kind) *Trigger {
 
 // episode draws a calm gap and one fault. One time in three, a second fault
 // lands in the middle of the first. Otherwise a change to one node is often
-// followed by a fault on that node. It also estimates how long all that takes.
+// followed by a fault on that node, and mostly by a step that exposes it. It also
+// estimates how long all that takes.
 func (d *Draft) episode(pool, all []Kind) ([]Step, time.Duration) {
 	before := *d
 	kind, steps := d.draw(pool)
@@ -207,8 +208,15 @@ func (d *Draft) episode(pool, all []Kind) ([]Step, time.Duration) {
 	}
 	last := &steps[len(steps)-1]
 	onOneNode := d.Voters >= before.Voters && before.Room-d.Room <= 1 && !slices.Contains(last.aim(), All)
-	if kind.Changes && !kind.OperatorError && !kind.Exposes && onOneNode && d.Rand.IntN(3) > 0 {
-		steps = append(steps, d.sequel(last, Pick(d, all, d.exposing))...)
+	if kind.Changes && !kind.OperatorError && !kind.Exposes && onOneNode {
+		var sequels []Step
+		if d.Rand.IntN(3) == 0 {
+			sequels = d.sequel(last, slices.DeleteFunc(all, func(k Kind) bool { return k.Exposes }))
+		}
+		if d.Rand.IntN(3) > 0 {
+			sequels = append(sequels, d.sequel(last, d.exposing)...)
+		}
+		steps = append(steps, sequels...)
 	}
 	return steps, d.estimate(steps...)
 }
