@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/internal/nearest"
 	"github.com/sunder-harness/sunder/internal/secret"
+	"github.com/sunder-harness/sunder/nemesis/plan"
 	"github.com/sunder-harness/sunder/systems"
 )
 
@@ -96,6 +98,21 @@ func (j *Job) findConfig() (string, error) {
 		return "", fmt.Errorf("--config: %s must be a file, since each run reads it again", path)
 	}
 	return filepath.Abs(path)
+}
+
+// ConfigChanged reports whether a saved run names a configuration that now says
+// something else than it did, secrets aside. One that cannot be read is left for Prepare to refuse.
+func (o Options) ConfigChanged(sc *plan.Scenario, h history.Header) bool {
+	j := &Job{Scenario: sc}
+	path, err := j.findConfig()
+	if path == "" || err != nil {
+		return false
+	}
+	if j.system, err = o.FindSystem(sc); err == nil {
+		j.adapter, err = j.system.Configure(systems.Config{Path: path, Voters: math.MaxInt})
+	}
+	tailored, ok := j.adapter.(systems.Tailored)
+	return err == nil && ok && (h.Config == nil || h.Config.Digest != tailored.Tailoring().Digest)
 }
 
 // Tailoring tells what became of the user's configuration.

@@ -6,7 +6,7 @@ import "strings"
 type Configuration struct {
 	// Path is empty if the settings came from --set alone.
 	Path string `json:"path,omitempty"`
-	// Digest is of the settings that were kept, less their secrets.
+	// Digest is of the settings in the files, less their secrets.
 	Digest string `json:"digest,omitempty"`
 	// Overridden are the keys for which the run had a value of its own, or one from --set.
 	Overridden []string `json:"overridden,omitempty"`

@@ -103,7 +103,7 @@ func (s *session) campaign(c *urfave.Context) error {
 	if c.Bool("dry-run") {
 		return s.listCases(matrix, work, file)
 	}
-	if err := checkServers(matrix, work, base); err != nil {
+	if err := s.checkServers(matrix, work, base); err != nil {
 		return err
 	}
 	s.say(fmt.Sprintf("campaign %s with seed %d in %s, which holds %d runs so far", matrix.Name, *work.Seed, work.Dir, work.Finished()))
@@ -155,11 +155,18 @@ func campaignOptions(c *urfave.Context, file *campaign.File) (campaign.Options, 
 	return o, nil
 }
 
-// checkServers refuses a bad --binary before it fails run after run.
-func checkServers(matrix *campaign.Campaign, work *campaign.Session, o harness.Options) error {
+// checkServers refuses a bad --binary before it fails run after run, and tells
+// once what becomes of a --config.
+func (s *session) checkServers(matrix *campaign.Campaign, work *campaign.Session, o harness.Options) error {
 	for first, err := range matrix.Cases(*work.Seed, campaign.Shard{}, 1) {
+		if err != nil {
+			return err
+		}
+		job, err := harness.Prepare(first.Scenario, o)
 		if err == nil {
-			_, err = harness.Prepare(first.Scenario, o)
+			for _, line := range new(job.Tailoring().Configuration).Lines() {
+				s.say(line)
+			}
 		}
 		return err
 	}

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -75,7 +74,7 @@ func (s *session) compose(c *urfave.Context) error {
 		return err
 	}
 	var seen compose.Evidence
-	if saved != nil && saved.Scenario.Version == export.Scenario.Version && maps.Equal(saved.Scenario.Set, export.Scenario.Set) {
+	if saved != nil && export.Matches(saved.Scenario, saved.History.Header) {
 		seen.History, seen.Findings = saved.History, leading(s.findings(c, saved, o))
 	} else if saved != nil {
 		s.say("the bug report leaves the run out, since it had another version or other settings")
@@ -156,6 +155,9 @@ func (s *session) measure(c *urfave.Context, sc plan.Scenario, seen *compose.Evi
 
 // caveats tells what would make the bug report less than it seems.
 func (s *session) caveats(export *compose.Export, seen compose.Evidence) {
+	for _, line := range export.Caveats() {
+		s.say(line)
+	}
 	switch {
 	case len(seen.Findings) == 0 && len(seen.Trials) == 0:
 		s.say("the bug report has no finding to tell of: export a failing run, or add --repeat N")

@@ -37,6 +37,7 @@ sunder shrink sunder-runs/20260101-120000-etcd-ab12 --budget 30m --parallel 2 --
 			&urfave.StringFlag{Name: "signature", Usage: "the `SIGNATURE` to keep", DefaultText: "that of the run's first finding"},
 			&urfave.StringFlag{Name: "budget", Usage: "stop after `DURATION`, with the best so far", DefaultText: "10m"},
 			&urfave.StringFlag{Name: "version", Usage: "the server's `VERSION`", DefaultText: "the run's"},
+			&urfave.StringSliceFlag{Name: "set", Usage: "give a secret setting again, or change one, as `KEY=VALUE`"},
 			&urfave.IntFlag{Name: "parallel", Usage: "run `N` clusters at once", Value: 1},
 			&urfave.IntFlag{Name: "repeat", Usage: "measure the final scenario's rate over `N` runs", Value: 4},
 		),

@@ -116,7 +116,8 @@ func (c *Campaign) draw(cell *cell, round int, seed int64) (*plan.Scenario, erro
 	if len(cell.workloads) > 0 {
 		sc.Workload = deck{name + "/workloads", cardsOf(cell.workloads, func(w plan.Word) string { return string(w) }), workloadHands}.deal(round)
 	}
-	if vary := cell.entry.Vary; vary == nil || *vary {
+	// A user's own configuration is tested as it is, unless they ask for more.
+	if *cmp.Or(cell.entry.Vary, new(c.harness.Config == "")) {
 		drawn := plan.Settings{}
 		for _, v := range cell.system.Variations {
 			if rng.IntN(3) == 0 {

@@ -92,6 +92,9 @@ func recordOf(cell *cell, c Case, result results.Result) record {
 func (c *Campaign) matrix() string {
 	digest := sha256.New()
 	fmt.Fprintln(digest, c.harness.Image)
+	if c.harness.Config != "" || c.harness.Secure {
+		fmt.Fprintln(digest, c.harness.Config, c.harness.Secure)
+	}
 	for _, binary := range c.binaries {
 		// One that cannot be read is refused before the first run.
 		if file, err := os.Open(binary.Path); err == nil {

@@ -140,6 +140,9 @@ func (e *Export) Servers() []history.Server { return slices.Clone(e.manifest.Sto
 
 func (e *Export) writeScenario(dir string) error {
 	sc := *e.Scenario
+	if err := e.writeConfig(dir, &sc); err != nil {
+		return err
+	}
 	if e.file != nil {
 		name, err := e.file.Save(filepath.Join(dir, systemDir))
 		if err != nil {

@@ -79,7 +79,7 @@ func (e *Export) tell(seen Evidence, saved string) story {
 	s := story{
 		System: e.system, Image: e.manifest.Image, DriverImage: e.controller.Image, Sunder: cluster.Version(), Arch: runtime.GOARCH,
 		Servers: e.manifest.Stock.Servers, Ran: seen.History != nil, Plan: saved,
-		Steps: slices.Concat(setting(sc), steps(seen.History)), Rates: rates(seen),
+		Steps: slices.Concat(setting(sc, e.job.Tailoring().Secure), steps(seen.History)), Rates: rates(seen),
 	}
 	// An image or a command may be of no known version.
 	if version := s.Servers[0].Version; strings.HasPrefix(version, "v") {
@@ -106,7 +106,7 @@ func (e *Export) tell(seen Evidence, saved string) story {
 }
 
 // setting describes the cluster and its load.
-func setting(sc *plan.Scenario) []string {
+func setting(sc *plan.Scenario, secure bool) []string {
 	var nodes, settings []string
 	for _, kind := range slices.Sorted(maps.Keys(sc.Nodes)) {
 		nodes = append(nodes, strings.TrimSpace(fmt.Sprint(sc.Nodes[kind], " ", kind)))
@@ -115,8 +115,14 @@ func setting(sc *plan.Scenario) []string {
 	if len(sc.Boot) > 0 {
 		start += " (started at first: " + strings.Join(words(sc.Boot), ", ") + ")"
 	}
-	for _, key := range slices.Sorted(maps.Keys(sc.Set)) {
+	for _, key := range slices.Sorted(maps.Keys(shareable(sc.Set))) {
 		settings = append(settings, key+"="+sc.Set[key])
+	}
+	if secure {
+		settings = append(settings, "mutual TLS and access control")
+	}
+	if sc.Config != "" {
+		settings = append(settings, "the configuration in "+configDir+"/")
 	}
 	if len(settings) > 0 {
 		start += ", with " + strings.Join(settings, ", ")

@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/hcl"
 	"github.com/hashicorp/hcl/hcl/parser"
 
+	"github.com/sunder-harness/sunder/internal/secret"
 	"github.com/sunder-harness/sunder/systems"
 	"github.com/sunder-harness/sunder/systems/internal/settings"
 )
@@ -158,6 +159,10 @@ func (a *adapter) Tailoring() systems.Tailoring {
 		if own != "" {
 			t.Secrets = append(t.Secrets, own)
 		}
+	}
+	if a.gossipKey != "" && !t.Secure && len(t.Files) > 0 {
+		// Any value asks for a key of the run's own.
+		t.Files = append(t.Files, systems.File{Path: "gossip.json", Data: settings.Tree{"encrypt": secret.Mark}.JSON()})
 	}
 	return t
 }

@@ -27,6 +27,8 @@ const (
 	CAFile   = "ca.pem"
 	CertFile = "cert.pem"
 	KeyFile  = "key.pem"
+	// clientFile lets a person into a cluster that is kept.
+	clientFile = "client.pem"
 )
 
 // Authority makes its keys at first use, since most adapters only help to plan.
@@ -35,11 +37,12 @@ type Authority struct {
 }
 
 type keys struct {
-	root    *x509.Certificate
-	signer  crypto.Signer
-	node    crypto.Signer
-	nodePEM []byte
-	client  *tls.Config
+	root      *x509.Certificate
+	signer    crypto.Signer
+	node      crypto.Signer
+	nodePEM   []byte
+	client    *tls.Config
+	clientPEM []byte
 }
 
 // New returns an authority whose client is called user. The nodes' keys suit
@@ -82,9 +85,10 @@ func generate(user string, needsRSA bool) (*keys, error) {
 	}
 	k.client = &tls.Config{RootCAs: x509.NewCertPool(), Certificates: []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: client}}}
 	k.client.RootCAs.AddCert(k.root)
-	der, err = x509.MarshalPKCS8PrivateKey(node)
-	k.nodePEM = encode("PRIVATE KEY", der)
-	return k, err
+	nodeKey, err1 := x509.MarshalPKCS8PrivateKey(node)
+	clientKey, err2 := x509.MarshalPKCS8PrivateKey(client)
+	k.nodePEM, k.clientPEM = encode("PRIVATE KEY", nodeKey), append(encode("CERTIFICATE", der), encode("PRIVATE KEY", clientKey)...)
+	return k, errors.Join(err1, err2)
 }
 
 // template is valid for so long that no clock fault can expire it.
@@ -126,6 +130,7 @@ func (a *Authority) Files(dir, name string, hosts ...string) ([]systems.File, er
 		{Path: path.Join(dir, CAFile), Data: encode("CERTIFICATE", k.root.Raw)},
 		{Path: path.Join(dir, CertFile), Data: encode("CERTIFICATE", der)},
 		{Path: path.Join(dir, KeyFile), Data: k.nodePEM},
+		{Path: path.Join(dir, clientFile), Data: k.clientPEM},
 	}, err
 }
 

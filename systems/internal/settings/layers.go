@@ -35,6 +35,11 @@ func NewLayers(files []File, set Tree, keys []string) *Layers {
 	for _, tree := range append(l.trees(), set) {
 		l.secrets = append(l.secrets, secret.In("", string(tree.JSON()))...)
 	}
+	digest := sha256.New()
+	for _, f := range files {
+		digest.Write(f.Tree.masked())
+		l.record.Digest = fmt.Sprintf("sha256:%x", digest.Sum(nil))
+	}
 	l.Override(keys...)
 	l.Set = set
 	return l
@@ -120,14 +125,17 @@ func (l *Layers) Duration(key string, otherwise time.Duration) time.Duration {
 // Tailoring tells what is left of the files, and what was done to them.
 func (l *Layers) Tailoring() systems.Tailoring {
 	t := systems.Tailoring{Configuration: l.record, Secrets: slices.Clone(l.secrets)}
-	digest := sha256.New()
 	for _, f := range l.Files {
-		data := Tree(masked("", map[string]any(f.Tree.Clone())).(map[string]any)).JSON()
-		t.Files = append(t.Files, systems.File{Path: f.Name, Data: data})
-		digest.Write(data)
-		t.Digest = fmt.Sprintf("sha256:%x", digest.Sum(nil))
+		t.Files = append(t.Files, systems.File{Path: f.Name, Data: f.Tree.masked()})
 	}
 	return t
+}
+
+// masked is JSON without the secrets.
+func (t Tree) masked() []byte {
+	clone := t.Clone()
+	masked("", map[string]any(clone))
+	return clone.JSON()
 }
 
 // masked replaces, in place, each value that holds a secret.
