@@ -36,9 +36,15 @@ func check(ctx context.Context, h *history.History) checkers.Report {
 	var (
 		periods        = periodsOf(h)
 		longest, worst outage
+		doubted        outage
 		doubt          string
 		found          int
 	)
+	doubts := func(o outage, why string) {
+		if o.length() > doubted.length() {
+			doubted, doubt = o, fmt.Sprintf("%s, %s", o, why)
+		}
+	}
 	for i, from := range load.written {
 		if ctx.Err() != nil {
 			return report(checkers.Undecided, "the check was interrupted")
@@ -62,12 +68,12 @@ func check(ctx context.Context, h *history.History) checkers.Report {
 					worst = tried
 				}
 			case tried.length() > limit:
-				doubt = o.String() + ", but the machine stalled, which could explain it"
+				doubts(o, "but the machine stalled, which could explain it")
 			case o.length() > limit:
-				doubt = o.String() + ", but too few were tried to show that none could: raise the rate or the concurrency"
+				doubts(o, "but too few were tried to show that none could: raise the rate or the concurrency")
 			// Clients stay for half a window after the heal, and may leave in an outage.
 			case last && o.to == gap.to && tried.length() > h.Header.Rules.Window/4:
-				doubt = o.String() + ", and the clients stopped before one did"
+				doubts(o, "and the clients stopped before one did")
 			}
 		}
 		if broken {
@@ -89,7 +95,7 @@ func check(ctx context.Context, h *history.History) checkers.Report {
 	case judged == 0:
 		return report(checkers.Undecided, "no quorum was up, connected and unharmed while clients wrote")
 	}
-	return report(checkers.Held, fmt.Sprintf("the longest outage took %s, from %s, against a limit of %v; a quorum was there for %s of %s",
+	return report(checkers.Held, fmt.Sprintf("the longest outage despite a quorum took %s, from %s, against a limit of %v; there was a quorum for %s of %s",
 		ops.Seconds(longest.length()), ops.Seconds(longest.from), limit, ops.Seconds(judged), ops.Seconds(whole.length())))
 }
 
