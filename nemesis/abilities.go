@@ -35,7 +35,7 @@ func abilitiesOf(system systems.System, adapter systems.Adapter) abilities {
 		announcing:   is[systems.Announcer](conn),
 		readdressing: is[systems.Readdresser](conn),
 		learning:     system.Learners && is[systems.Promoter](conn),
-		removing:     is[systems.Remover](conn),
+		removing:     !system.Fixed && is[systems.Remover](conn),
 		leaving:      is[systems.Leaver](conn),
 		evicting:     adapter.Rules().EvictsUnreachable,
 		handingOver:  is[systems.LeaderMover](conn),

@@ -58,6 +58,8 @@ func (d *description) checkBasics() (err error) {
 		return d.errorAt("machine-id", `a machine ID needs "ids: hex"`)
 	case d.Rules.FixedMembers && d.Join != nil:
 		return d.errorAt("join", `a system with "fixed-members" has no "join"`)
+	case d.Rules.FixedMembers && d.Remove != nil:
+		return d.errorAt("remove", `a system with "fixed-members" has no "remove", since no member could take the place of one that is out`)
 	case d.Serve == nil:
 		return d.errorAt("serve", `the system has no "serve": give a request that succeeds only when the node works`)
 	case d.Register != nil && (d.Register.Read == nil || d.Register.Write == nil):

@@ -154,7 +154,7 @@ type timing struct {
 }
 
 type rules struct {
-	FixedMembers      bool `yaml:"fixed-members" doc:"No node can be added once the cluster has started."`
+	FixedMembers      bool `yaml:"fixed-members" doc:"No node can be added or removed once the cluster has started."`
 	EvictsUnreachable bool `yaml:"evicts-unreachable" doc:"It drops members that it cannot reach, and takes them back."`
 	RemovedMayReturn  bool `yaml:"removed-may-return" doc:"It takes a removed member in again if that comes back with its data."`
 }

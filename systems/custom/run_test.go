@@ -68,8 +68,14 @@ steps: [{join: {role: learner}}, {promote: n4}, {leave: n2}, {replace: {node: n3
 
 func TestFixedMembersAreNotAskedToTakeANode(t *testing.T) {
 	t.Parallel()
-	join := regexp.MustCompile(`(?m)^join:\n(  .*\n)+`)
-	dir := folder(t, "fixed.yaml", join.ReplaceAllString(custom.Starter(), "rules: {fixed-members: true}\n"))
+	without := func(keys string) string {
+		return regexp.MustCompile(`(?m)^(`+keys+`):\n(  .*\n)+`).ReplaceAllString(custom.Starter(), "") + "rules: {fixed-members: true}\n"
+	}
+	dir := folder(t, "fixed.yaml", without("join|remove"), "shrinking.yaml", without("join"))
+	// Random plans would remove a member and start a successor, which could never join.
+	if _, err := custom.Load(filepath.Join(dir, "shrinking.yaml")); err == nil || !strings.Contains(err.Error(), `has no "remove"`) {
+		t.Errorf("got %v", err)
+	}
 	r := sundertest.Pass(t, "{nodes: 1, time-limit: 2s, system: "+filepath.Join(dir, "fixed.yaml")+"}", harness.Options{})
 	if slices.ContainsFunc(r.Properties, func(p checkers.Property) bool { return p.Name == "can-join" }) {
 		t.Errorf("the properties are %+v", r.Properties)

@@ -68,7 +68,8 @@ identify:
 
 # Membership changes. They are tried again until they succeed, so "accept" names
 # the error that means "already done". If a node joins by starting, leave "join" out.
-# If no node can ever be added, write "rules: {fixed-members: true}" as well.
+# If no node can ever be added, leave "remove" out too, and write
+# "rules: {fixed-members: true}".
 join:
   ask: POST :2379/v3/cluster/member/add
   body: '{"peerURLs": ["http://{{.Member.Address}}:2380"]}'
