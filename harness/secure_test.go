@@ -162,7 +162,7 @@ func TestCredentialsThatAreNeverAcceptedAreNoFinding(t *testing.T) {
 func TestASystemWithNoSupportRefusesBeforeAnythingStarts(t *testing.T) {
 	plain := wrapped(etcd.System(), func(fresh func() tailored) systems.Adapter { return struct{ systems.Adapter }{fresh()} })
 	empty := filepath.Join(t.TempDir(), "empty.yaml")
-	if err := os.WriteFile(empty, nil, 0o600); err != nil {
+	if err := os.WriteFile(empty, []byte("{}"), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	for flag, sc := range map[string]*plan.Scenario{"--secure": {System: "etcd", Secure: true}, "--config": {System: "etcd", Config: empty}} {

@@ -93,7 +93,7 @@ peer-transport-security: {cert-file: /dropped.pem, auto-tls: false}
 }
 
 func TestAConsulFolderGoesUnderTheRunsSettings(t *testing.T) {
-	dir := folderOf(t, "README", "no configuration", "a.hcl", `
+	dir := folderOf(t, "README", "no configuration", "empty.hcl", "", "a.hcl", `
 datacenter = "East"
 Retry_Join = ["provider=dropped secret_access_key=dropped-key"]
 recursors  = ["dropped.invalid"]
@@ -139,6 +139,7 @@ func TestAFileThatCannotBeParsedIsNotQuoted(t *testing.T) {
 	}{
 		{etcd.System(), "name: a\ninitial-cluster-token: *s3cret\n", "not valid YAML"},
 		{etcd.System(), "ETCD_INITIAL_CLUSTER_TOKEN=s3cret\n", "etcd --config-file"},
+		{etcd.System(), "\n", "the file is empty"},
 		{consul.System(), "server = true\nencrypt = s3cret\n", "line 2"},
 		{consul.System(), "{\n\"encrypt\": s3cret}", "line 2"},
 		{consul.System(), "autopilot { min_quorum = 5 }", "--nodes 5"},

@@ -118,7 +118,7 @@ func TestARejectedConfigurationEndsWithTheServersWords(t *testing.T) {
 	for _, c := range []struct{ system, text, setting, want string }{
 		{"etcd", "heartbeat-interval: 900", "pre-vote=true", "should be at least as 5 times"},
 		{"etcd", "log-level: planted-token\ninitial-cluster-token: planted-token", "pre-vote=true", "[redacted]"},
-		{"etcd", "", "snapshot-cuont=1", "flag provided but not defined: -snapshot-cuont"},
+		{"etcd", "{}", "snapshot-cuont=1", "flag provided but not defined: -snapshot-cuont"},
 		{"consul", "raft_snapshot_treshold = 1", "log_level=info", "invalid config key raft_snapshot_treshold"},
 		{"consul", "acl { tokens { agent = \"planted-token\" } }\nraft_snapshot_interval = \"planted-token\"", "log_level=info", `invalid duration: "[redacted]"`},
 	} {

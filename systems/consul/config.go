@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/hcl/hcl/parser"
 
 	"github.com/sunder-harness/sunder/internal/secret"
+	"github.com/sunder-harness/sunder/internal/yamlfile"
 	"github.com/sunder-harness/sunder/systems"
 	"github.com/sunder-harness/sunder/systems/internal/settings"
 )
@@ -116,18 +117,22 @@ func readFiles(path string) (files []settings.File, _ error) {
 				paths = append(paths, name)
 			}
 		}
-		if len(paths) == 0 {
-			return nil, fmt.Errorf("%s holds no .hcl or .json file", path)
-		}
 	}
-	for i, path := range paths {
-		file, err := settings.Read(path, parse)
+	for i, name := range paths {
+		file, err := settings.Read(name, parse)
+		// Packages install an empty consul.hcl.
+		if errors.Is(err, yamlfile.ErrEmpty) && name != path {
+			continue
+		}
 		if err != nil {
 			return nil, err
 		}
 		// The number keeps their order, and a.hcl apart from a.hcl.json.
 		file.Name = fmt.Sprintf("%03d-%s", i+1, file.Name)
 		files = append(files, file)
+	}
+	if len(files) == 0 {
+		return nil, fmt.Errorf("%s holds no .hcl or .json file with anything in it", path)
 	}
 	return files, nil
 }

@@ -3,7 +3,6 @@ package settings
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,10 +16,15 @@ func Read(path string, parse func(text []byte) (Tree, error)) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	defer func(c io.Closer) { _ = c.Close() }(source)
-	f := File{Name: strings.TrimSuffix(filepath.Base(path), ".json") + ".json", Tree: Tree{}}
+	defer func() { _ = source.Close() }()
+	f := File{Name: strings.TrimSuffix(filepath.Base(path), ".json") + ".json"}
 	text, err := yamlfile.Text(source)
-	if err == nil && strings.TrimSpace(text) != "" {
+	switch {
+	case err != nil:
+	case strings.TrimSpace(text) == "":
+		// A failed copy must not pass for a test of the user's settings.
+		err = yamlfile.ErrEmpty
+	default:
 		f.Tree, err = parse([]byte(text))
 	}
 	if err != nil {
