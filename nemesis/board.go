@@ -19,6 +19,9 @@ type Board struct {
 	matches map[matchKey]time.Duration
 	reached map[progress]bool
 	anyHarm bool
+	// trouble is the monitor's answer since the last event, if it has been asked.
+	// Waits ask fifty times a second, and in a large cluster it is costly.
+	trouble *string
 }
 
 type viewKey struct{ observer, layer string }
@@ -53,6 +56,7 @@ func (b *Board) Observe(e history.Event) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.monitor.Observe(e)
+	b.trouble = nil
 	switch {
 	case e.View != nil:
 		b.views[viewKey{e.View.Observer, e.View.Layer}] = *e.View
@@ -89,7 +93,10 @@ func (b *Board) step(s *history.Step) {
 func (b *Board) Trouble() string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.monitor.Trouble()
+	if b.trouble == nil {
+		b.trouble = new(b.monitor.Trouble())
+	}
+	return *b.trouble
 }
 
 // Settled reports whether the window after the heal is over.
