@@ -75,6 +75,7 @@ func Serve(stream io.ReadWriteCloser, config Config) error {
 	silent := make(chan struct{})
 	go a.watchClock(heard, silent)
 	go a.routes().serve(session)
+	go shed()
 
 	select {
 	case <-terminated:
