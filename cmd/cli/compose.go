@@ -140,6 +140,10 @@ func (s *session) measure(c *urfave.Context, sc plan.Scenario, seen *compose.Evi
 		s.say("interrupted: nothing was exported")
 		return verdict(checkers.Inconclusive)
 	}
+	if !slices.ContainsFunc(all, func(r results.Result) bool { return replay.Conclusive(r.Verdict) }) {
+		s.say("no run came to a conclusion, so there is no rate to report: nothing was exported")
+		return worstOf(all)
+	}
 	for _, r := range all {
 		seen.Trials = append(seen.Trials, r.Judgement)
 		if len(seen.Findings) > 0 || !replay.Conclusive(r.Verdict) {
@@ -188,6 +192,9 @@ func (s *session) composeController(c *urfave.Context) error {
 	}
 	o.Keep, o.Progress = c.Bool("keep"), s.progress("")
 	controller, err := compose.Open(c.Context, o)
+	if errors.Is(err, compose.ErrFolder) {
+		return failed{err}
+	}
 	if err != nil {
 		return err
 	}

@@ -22,6 +22,9 @@ import (
 // published are the files of the last run that also lie beside the Compose file.
 var published = []string{"report.html", "result.json"}
 
+// ErrFolder marks a failure of the export's surroundings, and not of its scenario.
+var ErrFolder = errors.New("the controller cannot use the export")
+
 // Controller is an export as its controller's container sees it.
 type Controller struct {
 	// Job runs on the nodes that Compose has started.
@@ -37,24 +40,12 @@ func Open(ctx context.Context, o harness.Options) (*Controller, error) {
 	if err := o.Runtime.Available(ctx); err != nil {
 		return nil, err
 	}
-	if err := becomeOwner("."); err != nil {
-		return nil, fmt.Errorf("become the owner of the folder: %w", err)
-	}
-	var m manifest
-	data, err := os.ReadFile(manifestFile)
+	m, err := enter()
 	if err != nil {
-		return nil, fmt.Errorf("%w: the engine must be able to mount the folder, which a remote one cannot", err)
+		return nil, fmt.Errorf("%w: %w", ErrFolder, err)
 	}
-	if err := json.Unmarshal(data, &m); err != nil {
-		return nil, fmt.Errorf("%s: %w", manifestFile, err)
-	}
-	// An earlier run's verdict must not pass for that of one that fails to start.
-	for _, name := range published {
-		if err := os.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
-		}
-	}
-	if data, err = os.ReadFile(scenarioFile); err != nil {
+	data, err := os.ReadFile(scenarioFile)
+	if err != nil {
 		return nil, err
 	}
 	sc, err := plan.Parse(scenarioFile, bytes.NewReader(data), o.Kinds())
@@ -74,6 +65,27 @@ func Open(ctx context.Context, o harness.Options) (*Controller, error) {
 		return nil, err
 	}
 	return &Controller{Job: job, Signatures: m.Signatures}, nil
+}
+
+// enter readies the folder, and reads its manifest.
+func enter() (m manifest, err error) {
+	if err := becomeOwner("."); err != nil {
+		return m, fmt.Errorf("become the owner of the folder: %w", err)
+	}
+	data, err := os.ReadFile(manifestFile)
+	if err != nil {
+		return m, fmt.Errorf("%w: the engine must be able to mount the folder, which a remote one cannot", err)
+	}
+	if err := json.Unmarshal(data, &m); err != nil {
+		return m, fmt.Errorf("%s: %w", manifestFile, err)
+	}
+	// An earlier run's verdict must not pass for that of one that fails to start.
+	for _, name := range published {
+		if err := os.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return m, err
+		}
+	}
+	return m, nil
 }
 
 // Publish copies a run's report and result to beside the Compose file.

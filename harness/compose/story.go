@@ -200,7 +200,11 @@ func rates(seen Evidence) (told []string) {
 		told = append(told, fmt.Sprintf("%s showed in %v conclusive runs, out of %d made to measure it.", f.Signature, rate, len(seen.Trials)))
 	}
 	if len(told) == 0 {
-		told = []string{fmt.Sprintf("No finding in %d runs.", len(seen.Trials))}
+		var rate replay.Rate
+		for _, trial := range seen.Trials {
+			rate.Count(trial, "")
+		}
+		told = []string{fmt.Sprintf("No finding in %d conclusive runs, out of %d.", rate.Runs, len(seen.Trials))}
 	}
 	return told
 }
