@@ -46,7 +46,7 @@ func (n *Nemesis) Heal(ctx context.Context) error {
 	if err := g.Wait(); err != nil {
 		return err
 	}
-	return n.giveUp(ctx)
+	return plan.First(n.giveUp(ctx), n.finishDowngrade(ctx))
 }
 
 // hasSuccessor reports whether a node is still taking this one's place by

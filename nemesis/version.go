@@ -161,3 +161,19 @@ func (n *Nemesis) followVersion() {
 		})
 	}
 }
+
+// finishDowngrade completes one that the plan left half done, since a cluster
+// may take in no member of either version until then.
+func (n *Nemesis) finishDowngrade(ctx context.Context) error {
+	for _, last := range slices.Backward(n.cfg.Scenario.Steps) {
+		c, ok := last.Args.(*changeVersion)
+		if !ok {
+			continue
+		}
+		if last.Verb != downgradeKind.Verb || !slices.Contains(n.memberVersions(), c.To) || len(n.behind(c.To)) == 0 {
+			return nil
+		}
+		return failure(n.own(last.Verb).run(func(s *step) error { return (&changeVersion{To: c.To}).apply(ctx, s) }))
+	}
+	return nil
+}

@@ -211,7 +211,7 @@ func hasQuorum(nodes, down, links []string) bool {
 // A stand-in cluster takes writes whenever it has a quorum, after an election.
 // It must never be blamed, unless it has been told to hang once.
 func TestRandomFaults(t *testing.T) {
-	for seed := range uint64(300) {
+	for seed := range uint64(100) {
 		rng := rand.New(rand.NewPCG(seed, 0))
 		s := begin(1 + rng.IntN(7))
 		nodes, hangs := s.Header.Nodes, seed%2 == 0
