@@ -1,14 +1,23 @@
 package harness
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/sunder-harness/sunder/systems/servers"
+)
 
 // Planning returns options for preparing many jobs that will never run. They
-// leave out the supplied binaries, which are slow to examine.
+// leave out the supplied binaries, which are slow to examine, but for those that
+// steps change to: without them the plan may be invalid.
 func (o Options) Planning() Options {
 	if o.Progress = nil; len(o.Binaries) == 0 {
 		return o
 	}
-	o.Binaries, o.Systems = nil, slices.Clone(o.Systems)
+	o.Binaries = slices.DeleteFunc(slices.Clone(o.Binaries), func(b Binary) bool {
+		_, notVersion := servers.Normalize(b.Name)
+		return notVersion != nil
+	})
+	o.Systems = slices.Clone(o.Systems)
 	for i := range o.Systems {
 		// A binary stands in for an image that the runtime may be unable to run.
 		programs := slices.Clone(o.Systems[i].Programs)

@@ -112,6 +112,8 @@ func (j *Job) findWorkloads() error {
 		return sc.ErrorAt("rate", errors.New("the rate cannot be negative: 0 means flat out"))
 	case sc.MaxOutage > 0 && len(j.workloads) == 0:
 		return sc.ErrorAt("max-outage", errors.New("an outage is measured by a workload's writes, and this run has no workload"))
+	case sc.MaxOutage > 0 && j.system.NeedsMore:
+		return sc.ErrorAt("max-outage", fmt.Errorf("outages are judged while a majority is up, and %s may need more than that for a write", j.system.Name))
 	case sc.Concurrency < 0 || sc.Concurrency > mostClients:
 		return sc.ErrorAt("concurrency", fmt.Errorf("a workload has 1 to %d clients, not %d", mostClients, sc.Concurrency))
 	}

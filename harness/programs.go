@@ -161,7 +161,7 @@ func (j *Job) fetch(ctx context.Context) (*programs, error) {
 // checkDistinct refuses an upgrade to the very program that the cluster starts on.
 func checkDistinct(all []history.Server) error {
 	for _, s := range all[1:] {
-		if (s.Source == "binary" || s.Source == "command") && s.Name == all[0].Name && s.Digest == all[0].Digest {
+		if s.Digest != "" && s.Name == all[0].Name && s.Digest == all[0].Digest {
 			return fmt.Errorf("%s is the same program as %s, so changing to it would test nothing", s.Origin, all[0].Origin)
 		}
 	}

@@ -16,9 +16,6 @@ import (
 // whichever version it is.
 const UpgradeBinary = "upgrade-to"
 
-// otherBuild tells a binary from the first one where their versions do not.
-const otherBuild = "-upgrade"
-
 // supplyLater takes a binary if it is the main program at a version other than
 // the first: one whose name is that version, or UpgradeBinary.
 func (j *Job) supplyLater(b Binary) (taken bool, err error) {
@@ -45,7 +42,7 @@ func (j *Job) findUpgrade() (err error) {
 			return fmt.Errorf("--upgrade-to: %s %s prints no version: is it %s?", binary.Path, strings.Join(main.VersionArgs, " "), main.Name)
 		}
 		if sc.UpgradeTo == "" || sc.UpgradeTo == sc.Version {
-			sc.UpgradeTo = sc.Version + otherBuild
+			sc.UpgradeTo = sc.Version + servers.OtherBuild
 		}
 		j.later[sc.UpgradeTo] = binary
 	}
@@ -120,7 +117,7 @@ func (j *Job) canGet(version string) bool {
 func (j *Job) noteUntested() {
 	told := slices.Clone(j.system.Tested)
 	for _, version := range slices.Concat([]string{j.Scenario.Version}, j.layout.Versions) {
-		if len(told) > 0 && !slices.Contains(told, strings.TrimSuffix(version, otherBuild)) {
+		if len(told) > 0 && !slices.Contains(told, strings.TrimSuffix(version, servers.OtherBuild)) {
 			told = append(told, version)
 			j.options.tell(fmt.Sprintf("notice: sunder has not been tested with %s %s, only with %s", j.system.Name, version, strings.Join(j.system.Tested, ", ")))
 		}

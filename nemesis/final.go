@@ -96,6 +96,9 @@ func (n *Nemesis) CanJoin(ctx context.Context) error {
 		if len(n.where(func(st state) bool { return st.voter() && n.cfg.Board.serves(st.Node) })) == 0 {
 			return skip("no member serves, so there is no cluster to join")
 		}
+		if to := n.pendingDowngrade(); to != "" {
+			return skip("the downgrade to %s is unfinished", to)
+		}
 		s.begin("add the fresh node "+nd.slot, nd)
 		err := s.carryOut(ctx, nd, r.tasks(n, nd)...)
 		if m := new(miss); errors.As(err, &m) {

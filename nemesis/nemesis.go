@@ -69,6 +69,8 @@ type Nemesis struct {
 	names      map[plan.Word][]*node
 	active     []*fault
 	unfinished []*job
+	// downgrading is the version that the cluster was asked to go back to, until it has.
+	downgrading string
 }
 
 // New connects to the agents. It starts no server.

@@ -69,6 +69,9 @@ func (c *changeVersion) apply(ctx context.Context, s *step) error {
 			return err
 		}
 	}
+	if n.pendingDowngrade() == c.To && len(n.behind(c.To)) == 0 {
+		n.setDowngrade("")
+	}
 	return s.probed("each node served on "+c.To, nil)
 }
 
@@ -105,6 +108,9 @@ func (s *step) readyFor(ctx context.Context, version string) error {
 	defer func() { _ = conn.Close() }()
 	if !is[systems.Versioner](conn) || servers.MinorsApart(oldest, version) == 0 {
 		return nil
+	}
+	if servers.Compare(version, oldest) < 0 {
+		n.setDowngrade(version)
 	}
 	ask := func(nd *node) error {
 		versioner, ok := nd.get().conn.(systems.Versioner)
@@ -165,15 +171,22 @@ func (n *Nemesis) followVersion() {
 // finishDowngrade completes one that the plan left half done, since a cluster
 // may take in no member of either version until then.
 func (n *Nemesis) finishDowngrade(ctx context.Context) error {
-	for _, last := range slices.Backward(n.cfg.Scenario.Steps) {
-		c, ok := last.Args.(*changeVersion)
-		if !ok {
-			continue
-		}
-		if last.Verb != downgradeKind.Verb || !slices.Contains(n.memberVersions(), c.To) || len(n.behind(c.To)) == 0 {
-			return nil
-		}
-		return failure(n.own(last.Verb).run(func(s *step) error { return (&changeVersion{To: c.To}).apply(ctx, s) }))
+	to := n.pendingDowngrade()
+	if to == "" || len(n.behind(to)) == 0 {
+		n.setDowngrade("")
+		return nil
 	}
-	return nil
+	return failure(n.own(downgradeKind.Verb).run(func(s *step) error { return (&changeVersion{To: to}).apply(ctx, s) }))
+}
+
+func (n *Nemesis) pendingDowngrade() string {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.downgrading
+}
+
+func (n *Nemesis) setDowngrade(version string) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.downgrading = version
 }

@@ -50,6 +50,9 @@ type System struct {
 	// Fixed means that the members are settled when the cluster first starts. No
 	// step may add a node, and nor does the end of a run.
 	Fixed bool
+	// NeedsMore means that a majority of the voters may be unable to take a write,
+	// as where each key has replicas of its own. Outages then cannot be judged.
+	NeedsMore bool
 	// Learners means that a node can join without a vote and be promoted later.
 	Learners bool
 	// RemovedMayReturn means that the system takes a removed member in again if

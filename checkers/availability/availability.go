@@ -39,6 +39,7 @@ func check(ctx context.Context, h *history.History) checkers.Report {
 		doubted        outage
 		doubt          string
 		found          int
+		silence        time.Duration
 	)
 	doubts := func(o outage, why string) {
 		if o.length() > doubted.length() {
@@ -53,6 +54,7 @@ func check(ctx context.Context, h *history.History) checkers.Report {
 		if !last {
 			gap.to = load.written[i+1].Time
 		}
+		silence = max(silence, gap.length())
 		if gap.length() <= min(limit, longest.length()) && !last {
 			continue
 		}
@@ -92,6 +94,9 @@ func check(ctx context.Context, h *history.History) checkers.Report {
 		return r
 	case doubt != "":
 		return report(checkers.Undecided, doubt)
+	// In so little time, no outage could have been over the limit.
+	case judged <= limit && silence > limit:
+		return report(checkers.Undecided, fmt.Sprintf("no write succeeded for %s, and an unharmed quorum was there for only %s of the run", ops.Seconds(silence), ops.Seconds(judged)))
 	case judged == 0:
 		return report(checkers.Undecided, "no quorum was up, connected and unharmed while clients wrote")
 	}

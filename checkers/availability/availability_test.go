@@ -168,7 +168,7 @@ func TestWhatCountsAsAnOutage(t *testing.T) {
 	} {
 		s := begin(3)
 		s.fail() // while the cluster forms
-		s.write(history.OK, second)
+		s.write(history.OK, 3*second)
 		c.play(s)
 		s.write(history.OK, second)
 		if r := s.judge(t); r.Properties[0].Status != c.want || (len(r.Findings) > 0) != (c.want == broken) {
@@ -178,11 +178,15 @@ func TestWhatCountsAsAnOutage(t *testing.T) {
 }
 
 func TestNoPassWithoutWrites(t *testing.T) {
-	reads, unfinished := begin(3), begin(3)
+	reads, unfinished, sliver := begin(3), begin(3), begin(3)
+	sliver.write(history.OK, second)
+	sliver.fault("delay", "n1")
+	sliver.fail()
+	sliver.write(history.OK, second)
 	reads.send("n1", history.Read, history.OK, second)
 	unfinished.write(history.OK, second)
 	unfinished.write(history.Fail, 1500*time.Millisecond)
-	for _, s := range []*story{reads, unfinished} {
+	for _, s := range []*story{reads, unfinished, sliver} {
 		if p := s.judge(t).Properties[0]; p.Status != checkers.Undecided {
 			t.Errorf("got %+v", p)
 		}

@@ -113,8 +113,10 @@ func overrideEntries(c *urfave.Context, entries []campaign.Entry) error {
 		flags.Set = flags.Set.With(plan.Settings{key: value})
 	}
 	limit, err := duration(c, "time-limit")
+	outage, outageErr := duration(c, "max-outage")
 	for i := range entries {
 		e := &entries[i]
+		e.UpgradeTo, e.MaxOutage = cmp.Or(c.String("upgrade-to"), e.UpgradeTo), cmp.Or(outage, e.MaxOutage)
 		e.Set, e.TimeLimit = e.Set.With(flags.Set), cmp.Or(limit, e.TimeLimit)
 		replace(&e.Version, flags.Version)
 		replace(&e.Nodes, flags.Nodes)
@@ -129,7 +131,7 @@ func overrideEntries(c *urfave.Context, entries []campaign.Entry) error {
 			e.Seeds = new(c.Int("seeds"))
 		}
 	}
-	return err
+	return cmp.Or(err, outageErr)
 }
 
 func replace[T any](list *[]T, with []T) {

@@ -85,6 +85,9 @@ func (s *session) readRun(c *urfave.Context) (*replay.Run, error) {
 	if flags := results.ServerFlags(h.Servers); flags != "" && !c.IsSet("binary") && !c.IsSet("image") && !c.IsSet("version") {
 		return nil, fmt.Errorf("the run was made with%s: give that again, or a --version to run in its place", flags)
 	}
+	if err := checkLaterBinaries(c, h.Servers); err != nil {
+		return nil, err
+	}
 	// Nor to pick a file of this machine, whose content would go into the new run's folder.
 	if !c.IsSet("config") && (harness.Options{Systems: s.Systems}).ConfigChanged(saved.Scenario, h) {
 		return nil, fmt.Errorf("%s is not the configuration that the run had: to use it all the same, name it with --config", results.Printable(saved.Scenario.ConfigPath()))

@@ -7,12 +7,15 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	urfave "github.com/urfave/cli/v2"
 
 	"github.com/sunder-harness/sunder/harness"
+	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/nemesis/plan"
+	"github.com/sunder-harness/sunder/results"
 	"github.com/sunder-harness/sunder/systems/servers"
 )
 
@@ -34,6 +37,8 @@ func (s *session) upgradeTo(c *urfave.Context, sc *plan.Scenario, o *harness.Opt
 	case notVersion == nil:
 		sc.UpgradeTo = word
 		return nil
+	case word == o.Image && word != "":
+		return fmt.Errorf("--upgrade-to: the cluster starts on %s already", word)
 	case notFile == nil || filepath.IsAbs(word) || strings.HasPrefix(word, "."):
 	case strings.Contains(filepath.Base(word), ":"):
 		if word, err = s.extract(c.Context, word, sc, *o); err != nil {
@@ -43,6 +48,22 @@ func (s *session) upgradeTo(c *urfave.Context, sc *plan.Scenario, o *harness.Opt
 		return fmt.Errorf("--upgrade-to: %q is not a version such as 3.6.12, nor a file, nor an image with its :TAG", word)
 	}
 	o.Binaries = append(o.Binaries, harness.Binary{Name: harness.UpgradeBinary, Path: word})
+	return nil
+}
+
+// checkLaterBinaries keeps upstream's release from standing in for a build that a
+// run was upgraded to.
+func checkLaterBinaries(c *urfave.Context, ran []history.Server) error {
+	for i, s := range ran {
+		given := slices.ContainsFunc(c.StringSlice("binary"), func(flag string) bool {
+			name, _, _ := strings.Cut(flag, "=")
+			version, _ := servers.Normalize(name)
+			return version == s.Version
+		})
+		if i > 0 && s.Name == ran[0].Name && s.Source == "binary" && !given {
+			return fmt.Errorf("the run changed to a binary: give it again, as --binary %s", results.Printable(results.ShellWord(s.Version+"="+s.Origin)))
+		}
+	}
 	return nil
 }
 

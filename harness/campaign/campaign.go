@@ -171,6 +171,7 @@ func (c *Campaign) addCells(e Entry, sc plan.Scenario, version string, workload 
 		sc.Workload = plan.Words(strings.ReplaceAll(string(workload), "+", ","))
 	}
 	sc.Set, sc.TimeLimit, sc.Rate = sc.Set.With(e.Set), cmp.Or(e.TimeLimit, sc.TimeLimit), cmp.Or(e.Rate, sc.Rate)
+	sc.UpgradeTo, sc.MaxOutage = cmp.Or(e.UpgradeTo, sc.UpgradeTo), cmp.Or(e.MaxOutage, sc.MaxOutage)
 	if err := c.addCell(e, &sc, workload); err != nil || !e.Control || sc.Control == nil {
 		return err
 	}

@@ -47,6 +47,9 @@ type Entry struct {
 	Vary      *bool         `yaml:"vary"`
 	TimeLimit plan.Duration `yaml:"time-limit"`
 	Rate      *int          `yaml:"rate"`
+	// UpgradeTo and MaxOutage are those of a scenario, for every run.
+	UpgradeTo string        `yaml:"upgrade-to"`
+	MaxOutage plan.Duration `yaml:"max-outage"`
 	// Seeds is how many runs each combination gets. Without it, they go on until
 	// the budget is spent.
 	Seeds *int `yaml:"seeds"`

@@ -85,6 +85,11 @@ func (e *Export) tell(seen Evidence, saved string) story {
 	if version := s.Servers[0].Version; strings.HasPrefix(version, "v") {
 		s.System += " " + version
 	}
+	for _, later := range s.Servers[1:] {
+		if later.Name == s.Servers[0].Name {
+			s.System += " and " + later.Version
+		}
+	}
 	s.Title = s.System + ": " + cmp.Or(sc.Name, "a plan of faults")
 	var properties []string
 	for i, f := range seen.Findings {

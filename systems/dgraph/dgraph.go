@@ -55,6 +55,8 @@ func System() systems.System {
 			Request:    3 * time.Second,
 			Rate:       20,
 		},
+		// A write needs a zero, too.
+		NeedsMore: true,
 		Configure: func(c systems.Config) (systems.Adapter, error) { return &adapter{flags: c.Extra}, nil },
 	}
 }

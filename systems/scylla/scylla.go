@@ -76,6 +76,7 @@ func System() systems.System {
 			Change:     5 * time.Minute,
 			Rate:       20,
 		},
+		NeedsMore: true,
 		Configure: func(c systems.Config) (systems.Adapter, error) {
 			flags, err := passedFlags(c.Extra)
 			return &adapter{gossipTopology: c.Own["topology"] == "gossip", group0: c.Own["group0"] == "true", flags: flags}, err

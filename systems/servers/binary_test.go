@@ -89,6 +89,15 @@ func TestNormalize(t *testing.T) {
 	}
 }
 
+func TestAnotherBuildComesAfterItsVersion(t *testing.T) {
+	ordered := []string{"v3.5.21-rc.1", "v3.5.21", "v3.5.21" + OtherBuild, "v3.6.0"}
+	for i, later := range ordered[1:] {
+		if Compare(ordered[i], later) >= 0 || Compare(later, ordered[i]) <= 0 {
+			t.Errorf("%s is not before %s", ordered[i], later)
+		}
+	}
+}
+
 func TestAtLeast(t *testing.T) {
 	rising := []string{"v1.0.7", "v1.0.10", "v20.03.1", "v20.11.0", "v21.03.0"}
 	for i, version := range rising {

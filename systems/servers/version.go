@@ -1,6 +1,7 @@
 package servers
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -40,8 +41,14 @@ func AtLeast(version, release string) bool {
 
 func semantic(version string) string { return calendar.ReplaceAllString(version, "$1$2") }
 
+// OtherBuild is the suffix of a later build of the same version.
+const OtherBuild = "-upgrade"
+
 // Compare orders two normalized versions.
-func Compare(a, b string) int { return semver.Compare(semantic(a), semantic(b)) }
+func Compare(a, b string) int {
+	release := func(version string) string { return semantic(strings.TrimSuffix(version, OtherBuild)) }
+	return cmp.Or(semver.Compare(release(a), release(b)), cmp.Compare(len(a), len(b)))
+}
 
 // MinorsApart counts the minor versions from one normalized version up to
 // another: 1 from v3.5.21 to v3.6.0, and -1 back. A major version counts as a thousand.
