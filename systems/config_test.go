@@ -132,6 +132,15 @@ autopilot { cleanup_dead_servers = true }
 	}
 }
 
+func TestConsulIsRefusedItsGRPCPortOnlyForTheUsersOwnCertificate(t *testing.T) {
+	for text, kept := range map[string]bool{"acl { enabled = true }": false, `cert_file = "/own.pem"`: true} {
+		_, _, given := tailor(t, consul.System(), systems.Config{Path: folderOf(t, "a.hcl", "ports { grpc = 8502 }\n"+text)})
+		if strings.Contains(given, `"grpc":8502`) != kept {
+			t.Errorf("with %s the node is given %s", text, given)
+		}
+	}
+}
+
 func TestAFileThatCannotBeParsedIsNotQuoted(t *testing.T) {
 	for _, c := range []struct {
 		system     systems.System

@@ -83,6 +83,10 @@ func configure(c systems.Config) (systems.Adapter, error) {
 	secure := user.Secure(c.Secure, needsSecure...)
 	if secure {
 		a.secure()
+		// From 1.14 a certificate beside a lone ports.grpc is refused. That is the user's to hear only if the certificate was theirs.
+		if user.Using("cert_file", "tls.defaults.cert_file", "tls.grpc.cert_file", "ports.grpc_tls") == "" {
+			user.Override("ports.grpc")
+		}
 	}
 	if secure || user.Using("encrypt") != "" {
 		a.gossipKey = newGossipKey()
