@@ -58,6 +58,8 @@ type Nemesis struct {
 	script script
 
 	stepIDs, disks atomic.Int64
+	// unsettled ends a plan that may skip steps, once its cluster has stayed in trouble.
+	unsettled atomic.Bool
 	// life ends at Close, and tasks holds what runs beside the steps until then.
 	life  context.Context
 	end   context.CancelFunc

@@ -44,6 +44,10 @@ func (n *Nemesis) Run(ctx context.Context) error {
 	g.Go(func() error {
 		var since time.Duration
 		for i, source := range n.cfg.Scenario.Steps {
+			if n.unsettled.Load() {
+				n.skipFrom(i, "the cluster has not settled since an earlier fault, so the plan ends here")
+				break
+			}
 			from := since
 			since = n.cfg.Log.Now()
 			if source.Background {
@@ -57,15 +61,24 @@ func (n *Nemesis) Run(ctx context.Context) error {
 	return g.Wait()
 }
 
+// kindOf returns the zero Kind for a verb that is none.
+func kindOf(source plan.Step) plan.Kind {
+	if own, ok := source.Args.(*ownFault); ok {
+		return own.fault.kind()
+	}
+	for _, kind := range Kinds() {
+		if kind.Verb == source.Verb {
+			return kind
+		}
+	}
+	return plan.Kind{}
+}
+
 // execute carries out the step at a position. Log lines count for its triggers
 // from the given time.
 func (n *Nemesis) execute(ctx context.Context, position int, since time.Duration) error {
 	source := n.cfg.Scenario.Steps[position]
-	kinds := Kinds()
-	if own, ok := source.Args.(*ownFault); ok {
-		kinds = []plan.Kind{own.fault.kind()}
-	}
-	kind := kinds[slices.IndexFunc(kinds, func(k plan.Kind) bool { return k.Verb == source.Verb })]
+	kind := kindOf(source)
 	s := n.own(source.Verb)
 	s.source, s.rec.Plan = source, position+1
 	s.rng = rand.New(rand.NewPCG(uint64(*n.cfg.Scenario.Seed), uint64(position)+1))
@@ -110,14 +123,17 @@ func (n *Nemesis) execute(ctx context.Context, position int, since time.Duration
 
 // Skip records that none of the plan's steps will run, so that the run cannot
 // pass for having been left in peace.
-func (n *Nemesis) Skip(reason string) {
+func (n *Nemesis) Skip(reason string) { n.skipFrom(0, reason) }
+
+func (n *Nemesis) skipFrom(position int, reason string) {
 	steps := n.cfg.Scenario.Steps
 	if len(steps) == 0 {
 		steps = []plan.Step{{Verb: "boot"}}
 	}
-	for i, source := range steps {
-		s := n.own(source.Verb)
-		s.rec.Plan, s.rec.Fault, s.rec.Error = i+1, true, reason
+	for i, source := range steps[position:] {
+		s, kind := n.own(source.Verb), kindOf(source)
+		s.rec.Plan, s.rec.Error, s.rec.Required = position+i+1, reason, kind.Required
+		s.rec.Fault = position == 0 || kind.Lasts || kind.Changes || kind.Harms
 		s.log(history.Skipped)
 	}
 }

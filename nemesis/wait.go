@@ -59,9 +59,21 @@ func (s *step) await(ctx context.Context, t *plan.Trigger, since time.Duration) 
 		return unmet == ""
 	})
 	if err == nil && !ok {
+		// Each later change would wait as long, and a later fault might mend the
+		// trouble before it is judged.
+		if n.cfg.Scenario.MaySkip && t.Views == plan.Settled && t.Within == 0 && n.cfg.Board.Trouble() != "" && n.calm() {
+			n.unsettled.Store(true)
+		}
 		return skip("after %v, %s", within, unmet)
 	}
 	return cmp.Or(err, pause.For(ctx, t.Delay.Std()))
+}
+
+// calm reports whether no lasting fault is in place.
+func (n *Nemesis) calm() bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return len(n.active) == 0
 }
 
 // awaitStep needs no bound by default, since every step ends by itself.

@@ -224,6 +224,9 @@ func (d *Draft) episode(pool, all []Kind) ([]Step, time.Duration) {
 func (d *Draft) estimate(steps ...Step) time.Duration {
 	length := steps[0].When.Delay.Std()
 	for _, step := range steps {
+		if step.When != nil && step.When.Views == Settled {
+			length += d.LongFault / 3
+		}
 		if step.For == 0 && slices.Contains(step.aim(), All) {
 			// It goes through the members one at a time.
 			length += time.Duration(d.Voters) * d.ShortFault
