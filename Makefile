@@ -11,7 +11,7 @@ build:
 	go build -o bin/sunder ./cmd/sunder
 
 # Tests on real clusters mostly wait, so more run at once than there are cores.
-test:
+test: short
 	go test -timeout 40m -p 2 -parallel 3 ./...
 	go test -C examples/zookeeper -timeout 15m ./...
 

@@ -45,11 +45,23 @@ func (j *Job) configure() error {
 	case config.Secure:
 		return fmt.Errorf("sunder cannot run %s with --secure", j.system.Name)
 	}
-	sc.Config, sc.Secure = config.Path, config.Secure
+	sc.Config, sc.Secure, sc.Set = config.Path, config.Secure, withoutValues(sc.Set, j.tailoring.TurnedOff)
 	j.tailoring.Secrets = append(j.tailoring.Secrets, secrets...)
 	j.redactor = secret.NewRedactor(j.tailoring.Secrets...)
 	j.options = j.options.redacted(j.redactor)
 	return nil
+}
+
+// withoutValues keeps the keys that were turned off, so that a replay lists them
+// too. Their values name other hosts, often with a secret of no known shape.
+func withoutValues(set plan.Settings, turnedOff []string) plan.Settings {
+	set = maps.Clone(set)
+	for key := range set {
+		if slices.ContainsFunc(turnedOff, func(off string) bool { return strings.HasPrefix(strings.TrimLeft(key, "-")+".", off+".") }) {
+			set[key] = "turned off"
+		}
+	}
+	return set
 }
 
 // settings sorts the keys of --set into the adapter's own, with their defaults, and the rest.

@@ -24,17 +24,17 @@ const (
 // gather collects what a bug report needs while the nodes are still there. The
 // verdict comes later, and what is gathered is kept only for a violation.
 func (r *run) gather(ctx context.Context) {
-	ctx = context.WithoutCancel(ctx)
 	var nodes sync.WaitGroup
 	for _, name := range r.layout.Names() {
 		if setup, started := r.nemesis.LastSetup(name); started {
 			r.noteSetup(name, setup)
-			nodes.Go(func() { r.noteGoroutines(ctx, name) })
+			nodes.Go(func() { r.noteGoroutines(context.WithoutCancel(ctx), name) })
 		}
 	}
 	if nodes.Wait(); !r.options.SaveData {
 		return
 	}
+	// An interrupt ends the copy, which can take minutes.
 	ctx, cancel := context.WithTimeout(ctx, copyTimeout)
 	defer cancel()
 	err := r.nemesis.Frozen(ctx, func(name, dataDir string) {

@@ -14,6 +14,8 @@ import (
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
+
+	"github.com/sunder-harness/sunder/internal/expect"
 )
 
 // patience is how long a loaded machine gets for anything in the browser.
@@ -51,7 +53,7 @@ func newBrowser(t *testing.T) *browser {
 		stop()
 		listeners.Wait()
 	})
-	must(t, chromedp.Do(ctx))
+	expect.NoError(t, chromedp.Do(ctx))
 
 	console, requests := chromedp.Console(ctx), chromedp.Events(ctx, network.RequestWillBeSent)
 	listeners.Go(func() {
@@ -83,7 +85,7 @@ func perform[T any](b *browser, action chromedp.Action[T]) T {
 	ctx, cancel := context.WithTimeout(b.ctx, patience)
 	defer cancel()
 	result, err := chromedp.Run(ctx, action)
-	must(b.t, err)
+	expect.NoError(b.t, err)
 	return result
 }
 
@@ -125,7 +127,7 @@ func (b *browser) press(selector, keys string) {
 func (b *browser) allowScripts(allow bool) {
 	b.t.Helper()
 	_, err := chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: !allow})
-	must(b.t, err)
+	expect.NoError(b.t, err)
 }
 
 // eval returns a JavaScript expression as a string.

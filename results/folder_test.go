@@ -9,28 +9,16 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/sunder-harness/sunder/internal/expect"
 )
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func wantError(t *testing.T, err error, part string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), part) {
-		t.Errorf("got error %v, want one with %q", err, part)
-	}
-}
 
 func TestCreateNamesFoldersSafely(t *testing.T) {
 	valid := regexp.MustCompile(`^\d{8}-\d{6}(-[a-z0-9]+)+-[0-9a-f]{4}$`)
 	out := filepath.Join(t.TempDir(), "not yet there")
 	for _, label := range []string{"etcd", "", "../My Scénario.yaml", strings.Repeat("ab-", 50), "日本"} {
 		f, err := Create(out, label)
-		must(t, err)
+		expect.NoError(t, err)
 		if !valid.MatchString(f.Run()) || len(f.Run()) > 60 || filepath.Dir(f.Dir) != out {
 			t.Errorf("label %q gave %s", label, f.Dir)
 		}
@@ -56,19 +44,19 @@ func TestParallelRunsGetTheirOwnFolders(t *testing.T) {
 
 func TestOpen(t *testing.T) {
 	f, err := Create(t.TempDir(), "etcd")
-	must(t, err)
+	expect.NoError(t, err)
 	_, err = Open(f.Dir)
-	wantError(t, err, "it has no history.jsonl")
+	expect.Error(t, err, "it has no history.jsonl")
 
 	file, err := f.CreateHistory()
-	must(t, errors.Join(err, file.Close(), f.WriteScenario([]byte("system: etcd\n"))))
+	expect.NoError(t, errors.Join(err, file.Close(), f.WriteScenario([]byte("system: etcd\n"))))
 	for _, path := range []string{f.Dir, f.Dir + "/", file.Name()} {
 		if got, err := Open(path); err != nil || got != f {
 			t.Errorf("Open(%q) = %v, %v", path, got, err)
 		}
 	}
 	_, err = Open(f.path(scenarioFile))
-	wantError(t, err, "neither a run folder")
+	expect.Error(t, err, "neither a run folder")
 	if _, err = Open(f.path("absent")); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("an absent path gave %v", err)
 	}
@@ -76,7 +64,7 @@ func TestOpen(t *testing.T) {
 		t.Errorf("a second history gave %v", err)
 	}
 	_, err = f.History()
-	wantError(t, err, "history.jsonl: the history is empty")
+	expect.Error(t, err, "history.jsonl: the history is empty")
 }
 
 func TestResultRefusesWhatItCannotRead(t *testing.T) {
@@ -89,8 +77,8 @@ func TestResultRefusesWhatItCannotRead(t *testing.T) {
 		`{"verdict": "pass"}`:          "not a sunder result",
 		`{"format": 1, "verd`:          "not a sunder result",
 	} {
-		must(t, os.WriteFile(f.path(resultFile), []byte(content), 0o644))
+		expect.NoError(t, os.WriteFile(f.path(resultFile), []byte(content), 0o644))
 		_, err := f.Result()
-		wantError(t, err, want)
+		expect.Error(t, err, want)
 	}
 }

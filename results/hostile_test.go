@@ -14,6 +14,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/expect"
 )
 
 // nasty is text that a server could send. If it became markup, the page would
@@ -78,10 +79,10 @@ func TestHostileTextStaysTextInFiles(t *testing.T) {
 		t.Errorf("the logs are %q", logs)
 	}
 
-	must(t, WriteIndex(out+"/index.html", []Folder{f}))
+	expect.NoError(t, WriteIndex(out+"/index.html", []Folder{f}))
 	for _, path := range []string{f.ReportPath(), out + "/index.html", f.path(junitFile)} {
 		content, err := os.ReadFile(path)
-		must(t, err)
+		expect.NoError(t, err)
 		wantOnlyVisible(t, path, content)
 		if bytes.Contains(content, []byte("<blink")) {
 			t.Errorf("%s has markup from the run", path)
@@ -90,13 +91,13 @@ func TestHostileTextStaysTextInFiles(t *testing.T) {
 	wantAll(t, pageText(t, f.ReportPath()), "scenario"+nastyShown, "error"+nastyShown, "tail"+nastyShown, "cut"+nastyShown, "key"+nastyShown)
 
 	junit, err := os.ReadFile(f.path(junitFile))
-	must(t, err)
+	expect.NoError(t, err)
 	var doc junitSuites
-	must(t, xml.Unmarshal(junit, &doc))
+	expect.NoError(t, xml.Unmarshal(junit, &doc))
 	wantAll(t, doc.Suites[0].Cases[0].Failure.Body, "key"+nastyShown)
 
 	var md bytes.Buffer
-	must(t, WriteMarkdown(&md, r))
+	expect.NoError(t, WriteMarkdown(&md, r))
 	wantOnlyVisible(t, "Markdown", md.Bytes())
 	wantAll(t, md.String(), `\</script\>\<blink\>`, `\\x1b\[2J\\xff\\u202e\|\`+"`")
 	if strings.Count(md.String(), "<") != strings.Count(md.String(), `\<`) {

@@ -12,6 +12,7 @@ import (
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/checkers/linearizability"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/expect"
 )
 
 var (
@@ -126,7 +127,7 @@ func TestThePageInABrowser(t *testing.T) {
 		})
 		h, path := s.history(), filepath.Join(t.TempDir(), "page.html")
 		j := checkers.Combine("", linearizability.Registers(linearizability.Budget{}).Check(context.Background(), h))
-		must(t, WriteReport(path, h, Summarize("jepsen.edn", h, j)))
+		expect.NoError(t, WriteReport(path, h, Summarize("jepsen.edn", h, j)))
 		b.open(path, "")
 		b.want(textOf(".facts strong, .op.blamed"), "jepsen.edn | read nil")
 		b.want(`document.querySelectorAll("#beliefs, #logs, #plan, .command").length`, "0")

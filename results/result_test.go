@@ -15,14 +15,15 @@ import (
 
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/expect"
 )
 
 func TestAResultSurvivesAMove(t *testing.T) {
 	f, want := staleRead().save(t, t.TempDir())
 	want.Dir = filepath.Join(t.TempDir(), "moved")
-	must(t, os.Rename(f.Dir, want.Dir))
+	expect.NoError(t, os.Rename(f.Dir, want.Dir))
 	got, err := Folder{Dir: want.Dir}.Result()
-	if must(t, err); !reflect.DeepEqual(got, want) {
+	if expect.NoError(t, err); !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %+v\nwant %+v", got, want)
 	}
 	if temporary, _ := filepath.Glob(want.Dir + "/.*"); len(temporary) > 0 {
@@ -39,7 +40,7 @@ func TestSummarizeKeepsTheContract(t *testing.T) {
 		}
 	}
 	line, err := json.Marshal(Summarize("d", s.history(), checkers.Judgement{Verdict: checkers.Pass}))
-	must(t, err)
+	expect.NoError(t, err)
 	wantAll(t, string(line), `{"format":1,"verdict":"pass","findings":[]`, `"dir":"d"`, `"runtime":"local"`,
 		`"duration":2000000000`, `"ops":{"ok":2,"fail":1,"unknown":2}`, `"faults":[]`)
 }
@@ -62,7 +63,7 @@ func TestJUnitIsGreenOnlyForAPass(t *testing.T) {
 			out bytes.Buffer
 			doc junitSuites
 		)
-		must(t, errors.Join(WriteJUnit(&out, Result{Judgement: c.Judgement}), xml.Unmarshal(out.Bytes(), &doc)))
+		expect.NoError(t, errors.Join(WriteJUnit(&out, Result{Judgement: c.Judgement}), xml.Unmarshal(out.Bytes(), &doc)))
 		if doc.junitCounts != c.want || doc.Suites[0].junitCounts != c.want {
 			t.Errorf("want %+v:\n%s", c.want, &out)
 		}
@@ -75,7 +76,7 @@ func TestMarkdown(t *testing.T) {
 	_, stale := staleRead().save(t, out)
 	_, cloned := clonedID().save(t, out)
 	var md strings.Builder
-	must(t, WriteMarkdown(&md, pass, stale, cloned, stale))
+	expect.NoError(t, WriteMarkdown(&md, pass, stale, cloned, stale))
 	wantAll(t, md.String(),
 		"## sunder: violation\n\n4 runs: 3 with a violation, 1 passed.",
 		"### etcd/linearizability/stale-read\n\nIn 2 of 4 runs: p2 on n3 read",
@@ -96,20 +97,20 @@ func TestFindAndIndex(t *testing.T) {
 		f, _ := s.save(t, filepath.Join(out, "shard", string(rune('a'+i))))
 		all = append(all, f)
 	}
-	must(t, os.Remove(all[4].path(resultFile)))
+	expect.NoError(t, os.Remove(all[4].path(resultFile)))
 
 	found, err := Find(out, all[0].Dir, all[1].path(historyFile))
-	if must(t, err); !slices.Equal(found, all) {
+	if expect.NoError(t, err); !slices.Equal(found, all) {
 		t.Errorf("found %v, want %v", found, all)
 	}
 	_, err = Find(t.TempDir())
-	wantError(t, err, "holds no run")
+	expect.Error(t, err, "holds no run")
 
 	index := filepath.Join(out, "shard", "a", "index.html")
-	must(t, WriteIndex(index, found))
+	expect.NoError(t, WriteIndex(index, found))
 	wantAll(t, pageText(t, index), "1 signature 67% 2 of 3 runs etcd/linearizability/stale-read",
 		"First seen 2026-03-14 02:00 UTC , last 2026-03-16 02:00 UTC", "No result: the run is still going")
 	page, err := os.ReadFile(index)
-	must(t, err)
+	expect.NoError(t, err)
 	wantAll(t, string(page), `href="../c/`+all[2].Run()+`/report.html"`, "2026-03-14: 1 of 2 runs", "2026-03-15: 0 of 0 runs", "2026-03-16: 1 of 1 run")
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/sunder-harness/sunder/checkers/linearizability"
 	"github.com/sunder-harness/sunder/checkers/membership"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/expect"
 )
 
 // script writes a made-up run, in any order. Times are in seconds.
@@ -187,18 +188,18 @@ func (s *script) history() *history.History {
 func (s *script) save(t testing.TB, out string) (Folder, Result) {
 	t.Helper()
 	f, err := Create(out, cmp.Or(s.header.Scenario, s.header.System))
-	must(t, err)
+	expect.NoError(t, err)
 	s.header.Run = f.Run()
 	h := s.history()
 
 	file, err := f.CreateHistory()
-	must(t, err)
+	expect.NoError(t, err)
 	enc := json.NewEncoder(file)
-	must(t, enc.Encode(h.Header))
+	expect.NoError(t, enc.Encode(h.Header))
 	for _, e := range h.Events {
-		must(t, enc.Encode(e))
+		expect.NoError(t, enc.Encode(e))
 	}
-	must(t, errors.Join(file.Close(), f.WriteScenario([]byte("system: "+s.header.System+"\n"))))
+	expect.NoError(t, errors.Join(file.Close(), f.WriteScenario([]byte("system: "+s.header.System+"\n"))))
 
 	slices.SortStableFunc(s.logs, func(a, b logLine) int { return cmp.Compare(a.at, b.at) })
 	for _, node := range s.header.Nodes {
@@ -208,10 +209,10 @@ func (s *script) save(t testing.TB, out string) (Folder, Result) {
 				logs.Write(s.header.System, sec(line.at), []byte(line.text))
 			}
 		}
-		must(t, logs.Close())
+		expect.NoError(t, logs.Close())
 	}
 
 	r := Summarize(f.Dir, h, checkers.Judge(context.Background(), h, linearizability.Registers(linearizability.Budget{}), membership.Checker()))
-	must(t, f.Save(h, r))
+	expect.NoError(t, f.Save(h, r))
 	return f, r
 }

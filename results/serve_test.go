@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/sunder-harness/sunder/internal/expect"
 )
 
 func TestHandler(t *testing.T) {
@@ -17,7 +19,7 @@ func TestHandler(t *testing.T) {
 	f, _ := crashed().save(t, filepath.Join(out, "night #1"))
 	secret, _ := neverStarted().save(t, outside)
 	run := "/night%20%231/" + f.Run()
-	must(t, errors.Join(
+	expect.NoError(t, errors.Join(
 		os.WriteFile(filepath.Join(outside, "secret.txt"), []byte("secret"), 0o644),
 		os.WriteFile(f.path("sunder.log"), []byte("<html><script>"), 0o644),
 		os.Symlink("../secret.txt", filepath.Join(out, "relative")),
@@ -28,7 +30,7 @@ func TestHandler(t *testing.T) {
 		os.Symlink(secret.path(resultFile), filepath.Join(out, "running", resultFile)),
 	))
 	root, err := os.OpenRoot(out)
-	must(t, err)
+	expect.NoError(t, err)
 	defer func() { _ = root.Close() }()
 	server := httptest.NewServer(Handler(root))
 	defer server.Close()
@@ -54,12 +56,12 @@ func TestHandler(t *testing.T) {
 		{path: "/", host: "rebound.example", status: 421},
 	} {
 		request, err := http.NewRequestWithContext(t.Context(), c.method, server.URL+c.path, nil)
-		must(t, err)
+		expect.NoError(t, err)
 		request.Host = c.host
 		response, err := server.Client().Do(request)
-		must(t, err)
+		expect.NoError(t, err)
 		body, err := io.ReadAll(response.Body)
-		must(t, errors.Join(err, response.Body.Close()))
+		expect.NoError(t, errors.Join(err, response.Body.Close()))
 		if kind := response.Header.Get("Content-Type"); response.StatusCode != c.status || !strings.HasPrefix(kind, c.kind) {
 			t.Errorf("%+v: got %s, %s", c, response.Status, kind)
 		}
@@ -75,7 +77,7 @@ func TestAPageTakesNoFileFromOutsideItsFolder(t *testing.T) {
 	s := crashed()
 	f, r := s.save(t, out)
 	secret := filepath.Join(out, "secret.txt")
-	must(t, errors.Join(
+	expect.NoError(t, errors.Join(
 		os.WriteFile(secret, []byte("top secret"), 0o644),
 		os.Remove(f.path(scenarioFile)),
 		os.Symlink(secret, f.path(scenarioFile)),
@@ -83,7 +85,7 @@ func TestAPageTakesNoFileFromOutsideItsFolder(t *testing.T) {
 		f.Save(s.history(), r),
 	))
 	page, err := os.ReadFile(f.ReportPath())
-	must(t, err)
+	expect.NoError(t, err)
 	if strings.Contains(string(page), "top secret") {
 		t.Error("the page followed a link out of the run folder")
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/expect"
 )
 
 // bigRun has far too much of everything over 1,000 s, with its one piece of
@@ -70,11 +71,11 @@ func bigRun(t *testing.T, ops, logBytes int) (Folder, *history.History, Result) 
 				logs.Write("etcd", at, []byte("the telling line of "+node))
 			}
 		}
-		must(t, logs.Close())
+		expect.NoError(t, logs.Close())
 	}
 	quiet := f.NodeLogs("n3")
 	quiet.Write("etcd", sec(100), []byte("a quiet node's only line"))
-	must(t, quiet.Close())
+	expect.NoError(t, quiet.Close())
 	return f, h, Summarize(f.Dir, h, checkers.Combine("etcd", checkers.Report{Findings: []checkers.Finding{finding}}))
 }
 
@@ -84,9 +85,9 @@ func TestAHugeRunGivesASmallPage(t *testing.T) {
 		ops, logBytes = ops/10, logBytes/10
 	}
 	f, h, r := bigRun(t, ops, logBytes)
-	must(t, f.Save(h, r))
+	expect.NoError(t, f.Save(h, r))
 	page, err := os.ReadFile(f.ReportPath())
-	must(t, err)
+	expect.NoError(t, err)
 	if t.Logf("the page has %d bytes", len(page)); len(page) >= 10_000_000 {
 		t.Error("that is 10 MB or more")
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/expect"
 )
 
 var pagesDir = flag.String("pages", "", "keep the made-up runs and their index in this `folder`, to look at")
@@ -191,7 +192,7 @@ var notText = regexp.MustCompile(`(?s)<style>.*?</style>|<script.*?</script>|<[^
 func pageText(t testing.TB, path string) string {
 	t.Helper()
 	page, err := os.ReadFile(path)
-	must(t, err)
+	expect.NoError(t, err)
 	return strings.Join(strings.Fields(html.UnescapeString(notText.ReplaceAllString(string(page), " "))), " ")
 }
 
@@ -221,7 +222,7 @@ func TestEveryKindOfRunTellsItsStory(t *testing.T) {
 		})
 	}
 	runs, err := Find(out)
-	must(t, err)
-	must(t, WriteIndex(out+"/index.html", runs))
+	expect.NoError(t, err)
+	expect.NoError(t, WriteIndex(out+"/index.html", runs))
 	wantAll(t, pageText(t, out+"/index.html"), "4 with a violation, 1 with an error, 3 inconclusive, 1 passed", "4 signatures")
 }

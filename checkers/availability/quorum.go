@@ -15,7 +15,8 @@ func only(i int) set { return 1 << i }
 func (s set) size() int { return bits.OnesCount64(uint64(s)) }
 
 func (s set) all(yield func(int) bool) {
-	for ; s != 0 && yield(bits.TrailingZeros64(uint64(s))); s &= s - 1 {
+	for s != 0 && yield(bits.TrailingZeros64(uint64(s))) {
+		s &= s - 1
 	}
 }
 

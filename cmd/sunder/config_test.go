@@ -79,10 +79,10 @@ vendor: {api-key: planted-unknown}
 `
 	config := ownConfig(t, "etcd.yaml", text)
 	const setting = "--set=auth-token=jwt,password=planted-flag"
-	c := command(t, "run", "etcd-stale-read", "--runtime", "local", "--config", config, setting, "--save-data", "--json")
+	c := command(t, "run", "etcd-stale-read", "--runtime", "local", "--config", config, setting, "--set=discovery-user=root:planted-user", "--save-data", "--json")
 	r, _ := c.start().result(1)
 	c.wantNoLeak()
-	if !r.Secure || r.Config == nil || strings.Join(r.Config.TurnedOff, " ") != "discovery-config" {
+	if !r.Secure || r.Config == nil || strings.Join(r.Config.TurnedOff, " ") != "discovery-config discovery-user" {
 		t.Errorf("secure: %v, config: %+v", r.Secure, r.Config)
 	}
 	for file, text := range map[string]string{
@@ -110,6 +110,24 @@ vendor: {api-key: planted-unknown}
 		t.Fatal(err)
 	}
 	command(t, "shrink", r.Dir, setting).ends(2, "give it with --config")
+}
+
+func TestWhatIsNoConfigurationOfEtcdIsRefused(t *testing.T) {
+	t.Parallel()
+	need(t, "local")
+	manifest := ownConfig(t, "etcd.yaml", "apiVersion: v1\nkind: Pod\nspec: {containers: [{env: [{name: PASSWORD, value: planted-env}]}]}")
+	command(t, "run", "etcd", "--runtime", "local", "--config", manifest).ends(2, "Kubernetes manifest")
+}
+
+// A drain gives a node a new address, or a successor, and each needs a certificate.
+func TestASecureClusterBearsFaults(t *testing.T) {
+	t.Parallel()
+	need(t, "local")
+	r, _ := command(t, "run", "etcd", "--runtime", "local", "--secure", "--nemesis", "partition,kill,drain", "--rate", "40", "--seed", "1",
+		"--set", "auto-compaction-retention=1h", "--json").start().result(0)
+	if !r.Secure || len(r.Faults) < 3 {
+		t.Errorf("secure: %v, faults: %+v", r.Secure, r.Faults)
+	}
 }
 
 func TestARejectedConfigurationEndsWithTheServersWords(t *testing.T) {

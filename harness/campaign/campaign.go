@@ -54,6 +54,8 @@ type cell struct {
 	// base is a scenario, or what the cell's random plans have in common.
 	base   *plan.Scenario
 	random bool
+	// config is the digest of the user's configuration.
+	config string
 	// controls are the properties that a control is there to show unbroken.
 	controls []plan.Word
 	// faults and workloads are those that a random plan draws from.
@@ -207,9 +209,11 @@ func (c *Campaign) addCell(e Entry, base *plan.Scenario, workload plan.Word) err
 	for _, nodes := range orElse(e.Nodes, base.Nodes) {
 		sized := *base
 		sized.Nodes = nodes
-		if _, err := c.prepare(&sized, nil); err != nil {
+		job, err := harness.Prepare(&sized, c.harness)
+		if err != nil {
 			return err
 		}
+		added.config = job.Tailoring().Digest
 	}
 	if added.random {
 		if err := c.findChoices(added); err != nil {

@@ -103,7 +103,7 @@ func (c *Campaign) matrix() string {
 		}
 	}
 	for _, cell := range c.cells {
-		fmt.Fprintln(digest, cell.name, string(cell.base.Marshal()), cell.sizes(), cell.faults, cell.workloads, cell.entry.Vary == nil || *cell.entry.Vary)
+		fmt.Fprintln(digest, cell.name, cell.config, string(cell.base.Marshal()), cell.sizes(), cell.faults, cell.workloads, cell.entry.Vary == nil || *cell.entry.Vary)
 	}
 	return fmt.Sprintf("%.8x", digest.Sum(nil))
 }

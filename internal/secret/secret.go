@@ -17,9 +17,11 @@ var (
 	// looks at the end, since token_ttl and password_file are no secrets.
 	secretName = regexp.MustCompile(`(token|secret|secretid|password|passwd|passphrase|requirepass|masterauth|credentials?|authorization|` +
 		`(private|secret|api|access|account|gossip|encrypt|encryption|signing|shared)key)$|^(tokens|secrets|encrypt|pass|pwd|license|jwt)$`)
-	separators = strings.NewReplacer("-", "", "_", "")
+	// secretGroup names an object of which every value is a secret.
+	secretGroup = regexp.MustCompile(`^(tokens|secrets?|credentials?|passwords?)$`)
+	separators  = strings.NewReplacer("-", "", "_", "")
 
-	assignment = regexp.MustCompile(`([\w.-]+)[ \t]*(?:=|:[ \t])[ \t]*(?:"([^"\n]*)"|([^\s,"]+))`)
+	assignment = regexp.MustCompile(`([\w.-]+)[ \t]*(?:=|:[ \t])[ \t]*(?:"([^"\n]*)"|(?:(?:Bearer|Basic) +)?([^\s,"]+))`)
 	inURL      = regexp.MustCompile(`://[^/\s:@]*:([^/\s]+)@`)
 	privateKey = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?-----END [A-Z ]*PRIVATE KEY-----`)
 )
@@ -30,9 +32,9 @@ func isSecret(key, value string) bool {
 	if slices.Contains([]string{"", "true", "false", "simple", Mark}, value) {
 		return false
 	}
-	return slices.ContainsFunc(strings.Split(separators.Replace(strings.ToLower(key)), "."), func(part string) bool {
-		return part != "initialtoken" && secretName.MatchString(part)
-	})
+	parts := strings.Split(separators.Replace(strings.ToLower(key)), ".")
+	last := parts[len(parts)-1]
+	return last != "initialtoken" && secretName.MatchString(last) || slices.ContainsFunc(parts, secretGroup.MatchString)
 }
 
 // In lists the secrets in a setting: the whole value if the key says so, and

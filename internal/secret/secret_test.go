@@ -24,6 +24,8 @@ func TestSecretsAreFoundByTheirKeyOrTheirShape(t *testing.T) {
 		{"retry_join", "provider=none secret_access_key=s3cret region=r", "s3cret"},
 		{"url", "https://user:s3cret@host.invalid/", "s3cret"},
 		{"", "size 1\n" + key + "\n", key},
+		{"header", "Authorization: Bearer s3cret", "s3cret"},
+		{"auto_config.authorization.static.bound_issuer", "vault", ""},
 		{"num_tokens", "16", ""},
 		{"initial_token", "12345", ""},
 		{"auth-token", "simple", ""},

@@ -97,7 +97,7 @@ func configure(c systems.Config) (systems.Adapter, error) {
 	user.TurnOff(outward...)
 	user.Override(slices.Concat(placement, credentials)...)
 	if secure {
-		user.Override(needsSecure...)
+		user.Override(append([]string{"encrypt_verify_*"}, needsSecure...)...)
 	}
 	a.timers = timersOf(user)
 	return a, nil

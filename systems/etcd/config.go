@@ -1,6 +1,7 @@
 package etcd
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -80,6 +81,10 @@ func parse(text []byte) (settings.Tree, error) {
 	if err != nil && strings.Contains(string(text), "ETCD_") {
 		err = fmt.Errorf("%w: for ETCD_SNAPSHOT_COUNT=100 write \"snapshot-count: 100\", as in a file for etcd --config-file", err)
 	}
+	// etcd passes over keys that it does not know, so this would run on its defaults.
+	if tree["apiVersion"] != nil {
+		return nil, errors.New("this is a Kubernetes manifest: write etcd's flags as a file for etcd --config-file, or give each with --set")
+	}
 	return tree, err
 }
 
@@ -107,6 +112,10 @@ func (a *adapter) merged() settings.Tree {
 		default:
 			tree[flag] = settings.Value(text)
 		}
+	}
+	// That is the default beside the flag, and a file has none.
+	if a.user.Set["auto-compaction-retention"] != nil && a.user.Text("auto-compaction-mode") == "" {
+		tree["auto-compaction-mode"] = "periodic"
 	}
 	return tree
 }

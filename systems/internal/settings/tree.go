@@ -128,4 +128,4 @@ func isEmpty(value any) bool {
 	return value == nil || value == ""
 }
 
-func isOff(value any) bool { return isEmpty(value) || value == false }
+func isOff(value any) bool { return isEmpty(value) || value == false || value == "false" }
