@@ -30,7 +30,7 @@ jobs:
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
 
-  quick:
+  workflows:
     runs-on: ubuntu-24.04
     timeout-minutes: 20
     steps:
@@ -39,4 +39,3 @@ jobs:
         with:
           go-version-file: go.mod
       - run: make lint-workflows
-      - run: make short
