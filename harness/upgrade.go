@@ -51,7 +51,7 @@ func (j *Job) findUpgrade() (err error) {
 	}
 	// A file may come from anyone, so it is never left to name a program to execute.
 	if sc.UpgradeTo, err = servers.Normalize(sc.UpgradeTo); err != nil {
-		return sc.ErrorAt("upgrade-to", fmt.Errorf("%w; only --upgrade-to takes a binary or an image", err))
+		return sc.ErrorAt("upgrade-to", fmt.Errorf("%w; only sunder run --upgrade-to takes a binary or an image", err))
 	}
 	switch {
 	case sc.UpgradeTo == sc.Version:

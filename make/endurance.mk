@@ -14,4 +14,4 @@ endurance:
 
 # The part of make bench that measures runs. Lines that begin with | are rows of docs/performance.md.
 overhead:
-	go test -run '^$$' -bench Overhead -benchtime 1x -p 1 -timeout 30m ./harness ./cmd/sunder
+	CI=true go test -run '^$$' -bench Overhead -benchtime 1x -p 1 -timeout 30m ./harness ./cmd/sunder

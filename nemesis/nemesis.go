@@ -131,7 +131,7 @@ func (n *Nemesis) connect(ctx context.Context, nd *node, slot cluster.Slot) (err
 // Close closes the connections to the servers and then those to the agents,
 // which undo their faults and stop their servers unless the run is kept.
 func (n *Nemesis) Close() {
-	n.EndRequests(n.life)
+	n.endRequests(n.life)
 	n.end()
 	var closing sync.WaitGroup
 	for _, nd := range n.nodes {

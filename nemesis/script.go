@@ -45,8 +45,8 @@ func (n *Nemesis) BeginRequests(r *workloads.Recorder) {
 	n.script.recorder, n.script.revisions = r, map[plan.Word]int64{}
 }
 
-// EndRequests logs what the scripted watches have delivered, and closes them.
-func (n *Nemesis) EndRequests(ctx context.Context) {
+// endRequests logs what the scripted watches have delivered, and closes them.
+func (n *Nemesis) endRequests(ctx context.Context) {
 	n.script.mu.Lock()
 	watches := n.script.watches
 	n.script.watches = nil

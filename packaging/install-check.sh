@@ -22,9 +22,14 @@ export SUNDER_CACHE=$work/cache
 
 # try NAME COMMAND... wants a pass, with a report.
 try() {
-	local name=$1
+	local name=$1 version
 	shift
-	echo "== $name: $("$@" --version)"
+	version=$("$@" --version)
+	echo "== $name: $version"
+	if [[ $name != go && ! -e $dist/sunder_${version##* v}_linux_$arch.tar.gz ]]; then
+		echo "install-check: $name: that is not the version in dist/" >&2
+		exit 1
+	fi
 	"$@" run etcd --time-limit 10s --out "runs-$name" || {
 		echo "install-check: $name: exit $?" >&2
 		exit 1

@@ -46,10 +46,10 @@ type junitProblem struct {
 	Body    string `xml:",chardata"`
 }
 
-// WriteJUnit writes one suite for each run, with a case for each property and
+// writeJUnit writes one suite for each run, with a case for each property and
 // one named "run", which is in error when the run is inconclusive or the
 // harness failed. So a suite is green exactly when its verdict is pass.
-func WriteJUnit(w io.Writer, runs ...Result) error {
+func writeJUnit(w io.Writer, runs ...Result) error {
 	doc := junitSuites{Name: "sunder"}
 	for _, r := range runs {
 		suite := junitSuite{Name: Printable(r.Run), Time: fmt.Sprintf("%.3f", r.Duration.Seconds()), Cases: junitCases(r)}

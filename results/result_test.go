@@ -63,7 +63,7 @@ func TestJUnitIsGreenOnlyForAPass(t *testing.T) {
 			out bytes.Buffer
 			doc junitSuites
 		)
-		expect.NoError(t, errors.Join(WriteJUnit(&out, Result{Judgement: c.Judgement}), xml.Unmarshal(out.Bytes(), &doc)))
+		expect.NoError(t, errors.Join(writeJUnit(&out, Result{Judgement: c.Judgement}), xml.Unmarshal(out.Bytes(), &doc)))
 		if doc.junitCounts != c.want || doc.Suites[0].junitCounts != c.want {
 			t.Errorf("want %+v:\n%s", c.want, &out)
 		}

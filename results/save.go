@@ -21,7 +21,7 @@ func (f Folder) Save(h *history.History, r Result) error {
 	enc := json.NewEncoder(&result)
 	enc.SetEscapeHTML(false)
 	enc.SetIndent("", "  ")
-	if err := errors.Join(enc.Encode(r), WriteJUnit(&junit, r)); err != nil {
+	if err := errors.Join(enc.Encode(r), writeJUnit(&junit, r)); err != nil {
 		return err
 	}
 	// The verdict is saved before the page is drawn, which takes far longer.

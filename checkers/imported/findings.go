@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sunder-harness/sunder/checkers"
+	"github.com/sunder-harness/sunder/checkers/internal/ops"
 	"github.com/sunder-harness/sunder/checkers/linearizability"
 	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/history/jepsen"
@@ -51,12 +52,7 @@ func (as anomalies) report(property, held, noun string) checkers.Report {
 	return r
 }
 
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
+var count = ops.Count
 
 func cite(op *jepsen.Op, text string) linearizability.Cited {
 	return linearizability.Cited{Span: spanOf(op), Text: text, Failed: op.Outcome() == history.Fail}

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/sunder-harness/sunder/checkers"
+	"github.com/sunder-harness/sunder/checkers/internal/ops"
 )
 
 // Property is the name of the property that this package judges.
@@ -118,9 +119,4 @@ func report(breaches []*breach, errs []error, ops int, b Budget) checkers.Report
 	return r
 }
 
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
+var count = ops.Count

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/sunder-harness/sunder/checkers/internal/ops"
 )
 
 // list joins names as in "n1, n2 and n3".
@@ -31,7 +33,7 @@ func number(n int) string {
 	return strconv.Itoa(n)
 }
 
-func count(n int, noun string) string { return fmt.Sprintf("%d %s", n, verb(n, noun, noun+"s")) }
+var count = ops.Count
 
 func seconds(d time.Duration) string {
 	if d < 10*time.Second {

@@ -33,7 +33,7 @@ sunder check --model cas-register store/latest/history.edn
 zcat jepsen.log.gz | sunder check - --report history.html`,
 		Flags: []urfave.Flag{
 			&urfave.StringFlag{Name: "model", Usage: "the `MODEL` of a Jepsen history: " + strings.Join(imported.Models(), ", "), DefaultText: "inferred"},
-			&urfave.StringFlag{Name: "keys", Usage: "`independent` if values are [key value] pairs, or single", DefaultText: "inferred"},
+			&urfave.StringFlag{Name: "keys", Usage: "the `KEYS`: independent if values are [key value] pairs, or single", DefaultText: "inferred"},
 			&urfave.StringFlag{Name: "initial", Usage: "the `VALUE` that registers start with", DefaultText: "the model's"},
 			&urfave.StringFlag{Name: "timeout", Usage: "give up on a history as inconclusive after this `DURATION`"},
 			&urfave.Int64Flag{Name: "memory", Usage: "give up on a history as inconclusive past this many `MB`", DefaultText: "see docs/checking.md"},

@@ -81,7 +81,10 @@ func (s *session) scenarioRows() (rows [][]string, _ error) {
 		if err != nil {
 			return nil, err
 		}
-		about, _, _ := strings.Cut(sc.Comment, "\n")
+		about := strings.Join(strings.Fields(sc.Comment), " ")
+		if first, _, more := strings.Cut(about, ". "); more {
+			about = first + "."
+		}
 		rows = append(rows, []string{name, about})
 	}
 	return rows, nil

@@ -50,10 +50,20 @@ var endings = []struct {
 	}},
 }
 
+// forbidSkip keeps a nightly job whose engine is down from staying green.
+func forbidSkip(t *testing.T) {
+	t.Cleanup(func() {
+		if t.Skipped() {
+			t.Error("it was asked for, and nothing was run")
+		}
+	})
+}
+
 func TestEnduranceRunsLeaveNothing(t *testing.T) {
 	if *runsInARow == 0 {
 		t.Skip("make endurance runs it")
 	}
+	forbidSkip(t)
 	runtimes := []string{"local", "docker"}
 	for _, runtime := range runtimes {
 		need(t, runtime)
@@ -123,6 +133,7 @@ func TestEnduranceCPULoad(t *testing.T) {
 	if *crowds == "" {
 		t.Skip("make endurance runs it")
 	}
+	forbidSkip(t)
 	need(t, "local")
 	ownCache(t) // Nothing is built under the load.
 	for i, crowd := range strings.Split(*crowds, ",") {

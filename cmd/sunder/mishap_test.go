@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -140,7 +141,8 @@ func TestADroppedDockerConnectionIsNamed(t *testing.T) {
 			proxy.drop()
 			c.wantMishapUnderLoad("the connection to the Docker engine dropped")
 			left, advised := leftInDocker(t, "docker", run), strings.Contains(c.stdout.String(), "sunder clean")
-			if gone := how == "for good"; advised != gone || left != "" != gone {
+			// What a dead run left, another test's sunder clean may take.
+			if gone := how == "for good"; advised != gone || left != "" && !gone {
 				t.Errorf("left behind: %q, and sunder said %s", left, &c.stdout)
 			}
 		})
@@ -155,7 +157,7 @@ func removeFromDocker(t *testing.T, run string) {
 		{[]string{"volume", "ls"}, []string{"volume", "rm"}},
 	} {
 		if ids := dockerCommand(t, append(kind.list, "-q", "--filter", "label=sunder.run="+run)...); len(ids) > 0 {
-			dockerCommand(t, append(kind.remove, ids...)...)
+			_ = exec.Command("docker", append(kind.remove, ids...)...).Run() // they may have gone meanwhile
 		}
 	}
 }

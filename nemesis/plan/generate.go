@@ -105,7 +105,7 @@ func Generate(sc *Scenario, words []Word, subject Subject, kinds []Kind) ([]Step
 		spent time.Duration
 		turn  [][]Kind
 	)
-	for misses := 0; len(pools) > 0 && spent < sc.TimeLimit.Std() && misses <= 2*len(pools) && len(steps) < MaxSteps-20; {
+	for misses := 0; len(pools) > 0 && spent < sc.TimeLimit.Std() && misses <= 2*len(pools); {
 		if len(turn) == 0 {
 			turn = slices.Clone(pools)
 			d.Rand.Shuffle(len(turn), func(i, j int) { turn[i], turn[j] = turn[j], turn[i] })
@@ -116,6 +116,9 @@ func Generate(sc *Scenario, words []Word, subject Subject, kinds []Kind) ([]Step
 			continue
 		}
 		steps, spent, misses = append(steps, episode...), spent+length, 0
+		if len(steps) > MaxSteps {
+			return nil, sc.ErrorAt("time-limit", fmt.Errorf("the plan would have over %d steps: lower the time limit, or use a campaign", MaxSteps))
+		}
 	}
 	return steps, nil
 }

@@ -57,10 +57,7 @@ func load(path string) (*description, error) {
 		texts = append(texts, placedText{*t, n.Line()})
 		return n.Place(err)
 	}))
-	switch {
-	case d.Format > format:
-		return nil, d.errorAt("format", "system format %d is newer than this sunder, which reads up to %d: upgrade sunder", d.Format, format)
-	case err != nil:
+	if err := cmp.Or(d.source.CheckFormat("system", d.Format, format), err); err != nil {
 		return nil, err
 	}
 	d.Name = cmp.Or(d.Name, yamlfile.Word(strings.Trim(notInName.ReplaceAllString(strings.ToLower(strings.TrimSuffix(base, filepath.Ext(base))), "-"), "-")))

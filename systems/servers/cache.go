@@ -75,11 +75,12 @@ func (e entry) load() (Binary, bool) {
 	if err != nil {
 		return Binary{}, false
 	}
+	// Before the slow part, since a trim takes no lock.
+	e.touch()
 	b, err := File(e.program())
 	if err != nil || b.Digest != strings.TrimSpace(string(want)) {
 		return Binary{}, false
 	}
-	e.touch()
 	return b, true
 }
 

@@ -9,8 +9,8 @@ import (
 	"github.com/sunder-harness/sunder/history"
 )
 
-// Fewest is the number of successes below which a workload shows nothing.
-const Fewest = 10
+// fewest is the number of successes below which a workload shows nothing.
+const fewest = 10
 
 // Cited is an operation of a witness, with what it did in words.
 type Cited struct {
@@ -84,8 +84,8 @@ func (f *Findings) Report(examined, doubt string) checkers.Report {
 
 // TooFew returns a doubt if n things are not enough for a pass, and otherwise "".
 func TooFew(n int, thing, done string) string {
-	if n >= Fewest {
+	if n >= fewest {
 		return ""
 	}
-	return fmt.Sprintf("%s %s, and a pass needs %d", Count(n, thing), done, Fewest)
+	return fmt.Sprintf("%s %s, and a pass needs %d", Count(n, thing), done, fewest)
 }

@@ -39,7 +39,7 @@ func SendBody(c *Conn, produce func(io.Writer) error) error {
 	if err == nil {
 		err = w.Flush()
 	}
-	if endErr := Send(c, chunk{End: true, Err: Flatten(err)}); err == nil {
+	if endErr := Send(c, chunk{End: true, Err: flatten(err)}); err == nil {
 		err = endErr
 	}
 	return err

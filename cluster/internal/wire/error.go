@@ -29,8 +29,8 @@ type Error struct {
 	Cause   uint
 }
 
-// Flatten prepares err, which may be nil, for sending.
-func Flatten(err error) *Error {
+// flatten prepares err, which may be nil, for sending.
+func flatten(err error) *Error {
 	if err == nil {
 		return nil
 	}

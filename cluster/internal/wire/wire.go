@@ -114,7 +114,7 @@ type Reply[T any] struct {
 
 // Answer sends the outcome of a call.
 func Answer[T any](c *Conn, result T, err error) error {
-	return Send(c, Reply[T]{Err: Flatten(err), Result: result})
+	return Send(c, Reply[T]{Err: flatten(err), Result: result})
 }
 
 // Outcome waits for what Answer sent.
