@@ -26,9 +26,6 @@ func TestMain(m *testing.M) {
 // run runs a scenario on real servers, by default on the local runtime.
 func run(t *testing.T, scenario string, o harness.Options) (results.Result, *history.History) {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("needs real servers")
-	}
 	if o.Runtime == nil {
 		o.Runtime = local.New()
 	}

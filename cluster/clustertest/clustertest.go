@@ -13,10 +13,13 @@ import (
 	"github.com/sunder-harness/sunder/cluster"
 )
 
-// Need skips the test, with the reason, if the runtime does not work here. Under
-// CI=true a missing Docker fails it instead.
+// Need skips the test, with the reason, under -short or if the runtime does not
+// work here. Under CI=true a missing Docker fails it instead.
 func Need(t testing.TB, runtime cluster.Runtime) {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("needs real nodes")
+	}
 	err := runtime.Available(t.Context())
 	if err == nil {
 		return

@@ -65,9 +65,6 @@ func onEachRuntime(t *testing.T, test func(t *testing.T, runtime string)) {
 
 func need(t testing.TB, runtime string) {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("needs real servers")
-	}
 	runtimes := program().Runtimes
 	clustertest.Need(t, runtimes[slices.IndexFunc(runtimes, func(r cluster.Runtime) bool { return r.Name() == runtime })])
 }
