@@ -122,11 +122,22 @@ func TestDockerRunsThePublishedImageUnlessToldOtherwise(t *testing.T) {
 	}
 }
 
-func TestCompanionsDoNotFollowTheVersion(t *testing.T) {
+func TestAnUpgradeToTheSameArchiveIsRefused(t *testing.T) {
 	t.Setenv("SUNDER_CACHE", t.TempDir())
 	_, content := anyProgram(t)
 	releases := standInReleases(t, content, new(atomic.Int32))
 	tinyd := systems.Program{Name: "tinyd", Archive: func(string) string { return releases.URL }}
+	if _, _, err := obtainAll(t, "local", Options{}, []string{"v2.0.0"}, tinyd); err == nil || !strings.Contains(err.Error(), "the same program") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestCompanionsDoNotFollowTheVersion(t *testing.T) {
+	t.Setenv("SUNDER_CACHE", t.TempDir())
+	_, content := anyProgram(t)
+	tinyd := systems.Program{Name: "tinyd", Archive: func(version string) string {
+		return standInReleases(t, slices.Concat(content, []byte(version)), new(atomic.Int32)).URL
+	}}
 	_, p, err := obtainAll(t, "local", Options{}, []string{"v2.0.0", "v1.0.0"}, tinyd, systems.Program{Name: "bus", Command: "true"})
 	if err != nil {
 		t.Fatal(err)

@@ -52,7 +52,7 @@ func TestAnUpgradeBecomesStepsOrIsRefused(t *testing.T) {
 		"{system: consul, version: 1.9.5, upgrade-to: 1.14.3}":                          "at most two releases",
 		"{system: etcd, upgrade-to: 3.7.4}":                                             "starts on v3.7.4 already",
 		"{system: etcd, upgrade-to: 3.6.12}":                                            "is older than v3.7.4",
-		"{system: etcd, upgrade-to: /bin/true}":                                         "only --upgrade-to takes a binary",
+		"{system: etcd, upgrade-to: /bin/true}":                                         "only sunder run --upgrade-to takes a binary",
 		"{system: etcd, max-outage: 1s, workload: none}":                                "no workload",
 	} {
 		sc, err := plan.Parse("test.yaml", strings.NewReader(scenario), nemesis.Kinds())

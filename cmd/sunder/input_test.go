@@ -122,7 +122,7 @@ func TestBuiltInScenariosAndTheirControlsAreValid(t *testing.T) {
 				t.Error(err)
 			}
 		}
-		if about, _, _ := strings.Cut(sc.Comment, "\n"); about == "" || !strings.Contains(listed, about) {
+		if about, _, _ := strings.Cut(strings.Join(strings.Fields(sc.Comment), " "), ". "); about == "" || !strings.Contains(listed, about) {
 			t.Errorf("%s is not described in sunder list", path)
 		}
 	}
