@@ -26,7 +26,8 @@ try() {
 	shift
 	version=$("$@" --version)
 	echo "== $name: $version"
-	if [[ $name != go && ! -e $dist/sunder_${version##* v}_linux_$arch.tar.gz ]]; then
+	read -r _ _ version _ <<<"$version"
+	if [[ $name != go && ! -e $dist/sunder_${version#v}_linux_$arch.tar.gz ]]; then
 		echo "install-check: $name: that is not the version in dist/" >&2
 		exit 1
 	fi

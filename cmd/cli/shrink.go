@@ -194,7 +194,7 @@ func (j *shrinking) finish(best shrink.Outcome, asJSON bool) error {
 		if err := results.WriteFile(j.file, text); err != nil {
 			return failed{err}
 		}
-		why := "nothing simpler showed it"
+		why := "nothing simpler showed it as reliably"
 		switch {
 		case best.Minimal:
 		case best.Errors > 0:

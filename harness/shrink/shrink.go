@@ -73,7 +73,10 @@ type Outcome struct {
 
 type search struct {
 	Options
-	best Outcome
+	start *plan.Scenario
+	best  Outcome
+	// earlier holds each shrunk scenario that the best has replaced.
+	earlier []*plan.Scenario
 	// seen pools the runs of each scenario that has been the best.
 	seen replay.Rate
 	// misses counts, for each change, the trials that lost the failure.
@@ -92,7 +95,7 @@ func Shrink(ctx context.Context, sc *plan.Scenario, o Options) (Outcome, error) 
 	start := *sc
 	// A control refers to steps and settings that may not survive.
 	start.Control = nil
-	s := &search{Options: o, best: Outcome{Scenario: &start}, misses: map[string]int{}, undecided: map[string]int{}}
+	s := &search{Options: o, start: &start, best: Outcome{Scenario: &start}, misses: map[string]int{}, undecided: map[string]int{}}
 
 	// The long plan is slow to run, so its rate is measured only if no shortcut works.
 	if _, err := s.improve(ctx, slices.Values(plan.Around(&start, o.Suspects...))); err != nil {
@@ -117,7 +120,29 @@ func Shrink(ctx context.Context, sc *plan.Scenario, o Options) (Outcome, error) 
 		}
 	}
 	s.measure(ctx, s.Repeat, &s.best.Rate)
+	s.retreat(ctx)
 	return s.best, nil
+}
+
+// retreat goes back to the last scenario that mostly fails, if the best does not:
+// one more line is cheaper than a reproduction that seldom works.
+func (s *search) retreat(ctx context.Context) {
+	mostly := func(r replay.Rate) bool { return 2*r.Shown > r.Runs }
+	simplest := s.best
+	if simplest.Rate.Runs == 0 || mostly(simplest.Rate) {
+		return
+	}
+	for _, earlier := range slices.Backward(s.earlier) {
+		// A failure that is rare in any form would otherwise grow again by luck.
+		if len(earlier.Steps) > len(simplest.Scenario.Steps)+1 {
+			break
+		}
+		s.best.Scenario, s.best.Rate = earlier, replay.Rate{}
+		if s.measure(ctx, s.Repeat, &s.best.Rate); s.best.Rate.Runs >= simplest.Rate.Runs && mostly(s.best.Rate) {
+			return
+		}
+	}
+	s.best.Scenario, s.best.Proof, s.best.Rate = simplest.Scenario, simplest.Proof, simplest.Rate
 }
 
 // searchTime ends early enough for the final runs, but leaves the search at
@@ -166,6 +191,9 @@ func (s *search) improve(ctx context.Context, stages iter.Seq[[]plan.Candidate])
 			s.seen.Shown += shown
 			s.seen.Runs += shown + s.misses[winner.Change]
 			delete(s.misses, winner.Change)
+			if s.best.Scenario != s.start {
+				s.earlier = append(s.earlier, s.best.Scenario)
+			}
 			s.best.Scenario, s.best.Proof = winner.Scenario, proof
 			return true, s.Improved(s.best, winner.Change)
 		}

@@ -119,6 +119,22 @@ func TestDoesNotDriftToAnotherFailure(t *testing.T) {
 	}
 }
 
+func TestDoesNotEndOnWhatFailedByLuck(t *testing.T) {
+	luck := 2
+	o := options(&standIn{shows: func(text string) string {
+		if !strings.Contains(text, "steps:") && luck > 0 {
+			luck--
+			return bug
+		}
+		return needing("kill:")(text)
+	}})
+	o.Parallel = 1
+	out, _ := run(t, o)
+	if luck > 0 || len(out.Scenario.Steps) != 1 || out.Rate.String() != "4 of 4" {
+		t.Errorf("at %v, with %d lucky runs left:\n%s", out.Rate, luck, out.Scenario.Marshal())
+	}
+}
+
 func TestASuspectSparesTheLongRunsEvenAfterAStall(t *testing.T) {
 	runner := &standIn{shows: needing("kill:"), stalls: 2}
 	o := options(runner)
