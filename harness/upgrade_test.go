@@ -40,6 +40,23 @@ steps:
 	}
 }
 
+func TestTheFinalHealFinishesADowngrade(t *testing.T) {
+	t.Parallel()
+	r, h := run(t, `
+system: etcd
+version: 3.7.4
+rate: 30
+steps:
+  - downgrade: {to: 3.6.12, count: 1}
+`, harness.Options{})
+	wantClean(t, r, h)
+	for _, node := range []string{"n1", "n2", "n3", "n4"} {
+		if ran := identities(h, node); len(ran) == 0 || ran[len(ran)-1].Version != "v3.6.12" {
+			t.Errorf("%s does not end on v3.6.12: %+v", node, ran)
+		}
+	}
+}
+
 func TestAnUpgradeBecomesStepsOrIsRefused(t *testing.T) {
 	for scenario, want := range map[string]string{
 		"{system: etcd, version: 3.5.21, upgrade-to: 3.6.12}":                           "upgrade downgrade upgrade upgrade downgrade downgrade upgrade",

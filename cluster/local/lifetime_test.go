@@ -13,7 +13,6 @@ import (
 	"os/signal"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -23,6 +22,7 @@ import (
 	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/cluster/clustertest"
 	"github.com/sunder-harness/sunder/cluster/internal/sandbox"
+	"github.com/sunder-harness/sunder/internal/testkit"
 )
 
 const (
@@ -66,7 +66,7 @@ type controller struct {
 	*exec.Cmd
 	out *bufio.Reader
 	// run is the hub, the agent and the server.
-	run []int
+	run []testkit.Process
 }
 
 func startController(t *testing.T, program, mode string, as *syscall.Credential) *controller {
@@ -81,7 +81,7 @@ func startController(t *testing.T, program, mode string, as *syscall.Credential)
 	c := &controller{Cmd: cmd, out: bufio.NewReader(out)}
 	t.Cleanup(c.kill)
 	c.expect(t, "ready")
-	if c.run = descendants(cmd.Process.Pid); len(c.run) != 3 {
+	if c.run = testkit.Process(cmd.Process.Pid).Descendants(); len(c.run) != 3 {
 		t.Fatalf("the run has the processes %v, want three", c.run)
 	}
 	return c
@@ -100,27 +100,14 @@ func (c *controller) kill() {
 }
 
 // stat returns the fields after a process's name, or nil if it has gone.
-func stat(pid int) []string {
-	content, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+func stat(pid testkit.Process) []string {
+	content, _ := os.ReadFile(pid.Path("stat"))
 	return strings.Fields(string(content[bytes.LastIndexByte(content, ')')+1:]))
 }
 
-func alive(pid int) bool {
+func alive(pid testkit.Process) bool {
 	fields := stat(pid)
 	return len(fields) > 0 && fields[0] != "Z"
-}
-
-// descendants lists parents before their children.
-func descendants(parent int) []int {
-	var all []int
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		pid, _ := strconv.Atoi(entry.Name())
-		if fields := stat(pid); len(fields) > 1 && fields[1] == strconv.Itoa(parent) {
-			all = append(append(all, pid), descendants(pid)...)
-		}
-	}
-	return all
 }
 
 func eventually(t *testing.T, what string, holds func() bool) {
@@ -142,7 +129,7 @@ func TestCtrlCReachesOnlyTheController(t *testing.T) {
 	c := startController(t, os.Args[0], "plain", nil)
 	const session = 3
 	for _, pid := range c.run {
-		if stat(pid)[session] == stat(c.Process.Pid)[session] {
+		if stat(pid)[session] == stat(testkit.Process(c.Process.Pid))[session] {
 			t.Errorf("process %d is in the terminal's session", pid)
 		}
 	}
@@ -256,7 +243,7 @@ func TestOnlyAnAgentWithoutHeartbeatsGivesUp(t *testing.T) {
 	slots[1].Stream = stream
 	must(t, attach(t, slots[1], cluster.Hooks{}).Start(t.Context(), sleeper))
 	stream.muted.Store(true)
-	eventually(t, "one agent and one server are left", func() bool { return len(descendants(created.hub.process.Pid)) == 2 })
+	eventually(t, "one agent and one server are left", func() bool { return len(testkit.Process(created.hub.process.Pid).Descendants()) == 2 })
 	if state, err := idle.State(t.Context(), sleeper.Name); state != cluster.Running {
 		t.Errorf("on the node with heartbeats the server is %q: %v", state, err)
 	}
@@ -272,7 +259,7 @@ func TestAStallIsReported(t *testing.T) {
 		}
 	}})
 	must(t, node.Start(t.Context(), sleeper))
-	agent := descendants(created.hub.process.Pid)[0]
+	agent := int(testkit.Process(created.hub.process.Pid).Descendants()[0])
 	eventually(t, "a stall is reported", func() bool {
 		must(t, syscall.Kill(agent, syscall.SIGSTOP))
 		time.Sleep(pause)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/cluster"
+	"github.com/sunder-harness/sunder/systems"
 	"github.com/sunder-harness/sunder/systems/servers"
 )
 
@@ -62,13 +63,25 @@ func (s *session) doctor(c *urfave.Context) error {
 	}
 	s.diagnose("go", goPath, err)
 	for _, system := range s.Systems {
-		state := "not in the cache yet: the first run gets it, which can take minutes"
-		if binary, ok := (servers.Cache{}).Cached(system.Programs[0].Name, system.Version); ok {
-			state = binary.Path
-		}
-		s.diagnose(system.Name+" "+system.Version, state, nil)
+		s.diagnose(system.Name+" "+system.Version, whereabouts(system.Programs[0], system.Version), nil)
 	}
 	return verdict(health)
+}
+
+// whereabouts says where a run would get the program.
+func whereabouts(p systems.Program, version string) string {
+	if binary, ok := (servers.Cache{}).Cached(p.Name, version); ok {
+		return binary.Path
+	}
+	switch {
+	case p.Package != "" || p.Archive != nil:
+		return "not in the cache yet: the first run gets it, which can take minutes"
+	case p.Command != "":
+		return "runs " + p.Command + " from this machine"
+	case p.Image != nil:
+		return "only in the image " + p.Image(version) + ", which the docker runtime pulls"
+	}
+	return "needs --binary or --image"
 }
 
 func (s *session) diagnose(what, works string, err error) {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -110,6 +111,30 @@ vendor: {api-key: planted-unknown}
 		t.Fatal(err)
 	}
 	command(t, "shrink", r.Dir, setting).ends(2, "give it with --config")
+}
+
+func TestPlantedSecretsOfConsulReachNoOutput(t *testing.T) {
+	t.Parallel()
+	need(t, "local")
+	config := ownConfig(t, "consul.hcl", `
+encrypt = "planted-gossip"
+acl {
+  enabled = true
+  tokens { agent = "planted-agent" }
+}
+retry_join = ["provider=aws secret_access_key=planted-cloud"]
+telemetry { circonus_api_token = "planted-telemetry" }
+node_meta { api_token = "planted-meta" }
+`)
+	c := command(t, "run", "consul-stale-read", "--runtime", "local", "--config", config, "--json")
+	r, _ := c.start().result(1)
+	c.wantNoLeak()
+	if !r.Secure || r.Config == nil || !slices.Contains(r.Config.TurnedOff, "retry_join") {
+		t.Errorf("secure: %v, config: %+v", r.Secure, r.Config)
+	}
+	wantInFile(t, filepath.Join(r.Dir, "evidence", "n1", "001-consul.hcl.json"), `"api_token": "[redacted]"`)
+	wantInFile(t, filepath.Join(r.Dir, "evidence", "n1", "goroutines.txt"), "hashicorp/consul/agent")
+	command(t, "compose", r.Dir, "--to", "export").ends(0, "export")
 }
 
 func TestWhatIsNoConfigurationOfEtcdIsRefused(t *testing.T) {

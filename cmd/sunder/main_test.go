@@ -11,7 +11,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -21,6 +20,7 @@ import (
 	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/cluster/clustertest"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/testkit"
 	"github.com/sunder-harness/sunder/results"
 )
 
@@ -151,16 +151,10 @@ func (c *invocation) result(want int) (results.Result, *history.History) {
 }
 
 // marked lists the processes whose command line holds the mark.
-func marked(mark string) []int {
-	var pids []int
-	files, _ := filepath.Glob("/proc/[0-9]*/cmdline")
-	for _, file := range files {
-		if line, _ := os.ReadFile(file); bytes.Contains(line, []byte("--initial-cluster-token="+mark)) {
-			pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(file)))
-			pids = append(pids, pid)
-		}
-	}
-	return pids
+func marked(mark string) []testkit.Process {
+	return slices.DeleteFunc(testkit.Processes(), func(p testkit.Process) bool {
+		return !strings.Contains(strings.Join(p.Args(), " "), "--initial-cluster-token="+mark)
+	})
 }
 
 // mark returns a --set value by which this test's etcd processes can be told.

@@ -169,7 +169,7 @@ func TestACrashIsAFindingThoughASupervisorRestartsTheServer(t *testing.T) {
 	}
 	c.start().until("wait 10m")
 	victim := marked(token)[0]
-	if err := syscall.Kill(victim, syscall.SIGKILL); err != nil {
+	if err := syscall.Kill(int(victim), syscall.SIGKILL); err != nil {
 		t.Fatal(err)
 	}
 	back, _ := pause.Until(t.Context(), time.Minute, func() bool {
