@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -196,7 +197,7 @@ func (r *run) phases(ctx context.Context) error {
 	if r.noSpare {
 		return context.Cause(ctx)
 	}
-	return plan.First(context.Cause(ctx), r.nemesis.CanJoin(ctx))
+	return cmp.Or(context.Cause(ctx), r.nemesis.CanJoin(ctx))
 }
 
 func (r *run) enter(phase history.Phase) { r.log.Append(history.Event{Phase: phase}) }

@@ -58,7 +58,7 @@ func (c *clockJump) Check(s *plan.Scope) error {
 	if c.By == 0 {
 		return errors.New(`"by" must say how wrong the clock is, such as 30s or -1h`)
 	}
-	return plan.First(s.Targets(c.Nodes), s.Need(skewing))
+	return cmp.Or(s.Targets(c.Nodes), s.Need(skewing))
 }
 
 func (c *clockJump) apply(ctx context.Context, s *step) error { return c.skew(ctx, s, 0) }

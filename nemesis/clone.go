@@ -91,7 +91,7 @@ func (c *cloning) Check(s *plan.Scope) error {
 	if c.Of == "" {
 		return errors.New(`"of" must name the node to clone`)
 	}
-	return plan.First(s.One(c.Of), plan.Optional("thing to clone", c.What, "data", "id"), s.Spares(1))
+	return cmp.Or(s.One(c.Of), plan.Optional("thing to clone", c.What, "data", "id"), s.Spares(1))
 }
 
 func (c *cloning) apply(ctx context.Context, s *step) error {

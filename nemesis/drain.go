@@ -1,6 +1,7 @@
 package nemesis
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -35,7 +36,7 @@ type drain struct {
 }
 
 func (a *drain) Check(s *plan.Scope) error {
-	return plan.First(s.Targets(a.Nodes), plan.Optional("choice", a.Data, string(keep), "lose"))
+	return cmp.Or(s.Targets(a.Nodes), plan.Optional("choice", a.Data, string(keep), "lose"))
 }
 
 func (a *drain) apply(ctx context.Context, s *step) error {

@@ -1,6 +1,7 @@
 package nemesis
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -46,7 +47,7 @@ func (n *Nemesis) Heal(ctx context.Context) error {
 	if err := g.Wait(); err != nil {
 		return err
 	}
-	return plan.First(n.giveUp(ctx), n.finishDowngrade(ctx))
+	return cmp.Or(n.giveUp(ctx), n.finishDowngrade(ctx))
 }
 
 // hasSuccessor reports whether a node is still taking this one's place by

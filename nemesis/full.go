@@ -43,7 +43,7 @@ func (a *diskFull) Check(s *plan.Scope) error {
 		return fmt.Errorf(`"size" is %v to %v, all of which is taken from memory`, leastDisk, size(cluster.MaxDataSize))
 	}
 	s.LimitData(int64(cmp.Or(a.Size, defaultDisk)))
-	return plan.First(s.Targets(a.Nodes), s.Need(filling))
+	return cmp.Or(s.Targets(a.Nodes), s.Need(filling))
 }
 
 func (a *diskFull) apply(ctx context.Context, s *step) error {

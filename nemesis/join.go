@@ -68,7 +68,7 @@ func (j *join) Check(s *plan.Scope) error {
 	if j.Role != "" && j.Kind != "" && string(j.Kind) != s.Kinds[0] {
 		return errors.New("only a " + s.Kinds[0] + " has a role")
 	}
-	return plan.First(
+	return cmp.Or(
 		plan.Optional("role", j.Role, string(history.Voter), string(history.Learner)),
 		plan.Optional("kind of node", j.Kind, s.Kinds...),
 		s.Spares(cmp.Or(j.Count, 1)),
@@ -99,7 +99,7 @@ var promoteKind = plan.Kind{
 
 type promote struct{ onNodes }
 
-func (p *promote) Check(s *plan.Scope) error { return plan.First(s.Need(learning), s.Targets(p.Nodes)) }
+func (p *promote) Check(s *plan.Scope) error { return cmp.Or(s.Need(learning), s.Targets(p.Nodes)) }
 
 func (p *promote) apply(ctx context.Context, s *step) error {
 	nodes, err := s.members(ctx, p.onNodes)

@@ -1,6 +1,7 @@
 package nemesis
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -35,7 +36,7 @@ type moveLeader struct {
 	To plan.Target `yaml:"to" short:"true"`
 }
 
-func (m *moveLeader) Check(s *plan.Scope) error { return plan.First(s.Need(electing), s.One(m.To)) }
+func (m *moveLeader) Check(s *plan.Scope) error { return cmp.Or(s.Need(electing), s.One(m.To)) }
 
 func (m *moveLeader) apply(ctx context.Context, s *step) error {
 	first, err := s.resolveOne(ctx, plan.Leader)
@@ -116,7 +117,7 @@ func (s *step) depose(ctx context.Context, leader *node) error {
 		now := n.leader()
 		return now != nil && now != leader
 	})
-	if err := plan.First(err, n.undo(ctx, func(f *fault) bool { return f == p.lasting })); err != nil {
+	if err := cmp.Or(err, n.undo(ctx, func(f *fault) bool { return f == p.lasting })); err != nil {
 		return err
 	}
 	if !deposed {

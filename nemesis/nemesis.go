@@ -7,6 +7,7 @@
 package nemesis
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -199,7 +200,7 @@ func each(nodes []*node, f func(*node) error) error {
 			return err
 		}
 	}
-	return plan.First(errs...)
+	return cmp.Or(errs...)
 }
 
 // Agent returns the handle on a slot's agent.

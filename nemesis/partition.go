@@ -1,6 +1,7 @@
 package nemesis
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -63,7 +64,7 @@ func generatePartition(d *plan.Draft) []plan.Step {
 func (p *partition) fromClients() bool { return slices.Equal(p.From, plan.Targets{history.Clients}) }
 
 func (p *partition) Check(s *plan.Scope) error {
-	if err := plan.First(p.check(), plan.Optional("way to cut", p.By, "drop", "reset"), plan.Optional("direction", p.Direction, "in", "out", "both")); err != nil {
+	if err := cmp.Or(p.check(), plan.Optional("way to cut", p.By, "drop", "reset"), plan.Optional("direction", p.Direction, "in", "out", "both")); err != nil {
 		return err
 	}
 	sh, shaped := shapeOf(p.Cut)
@@ -83,7 +84,7 @@ func (p *partition) Check(s *plan.Scope) error {
 	case p.fromClients():
 		return s.Targets(p.Cut)
 	}
-	return plan.First(s.Targets(p.Cut), s.Optional(p.From...))
+	return cmp.Or(s.Targets(p.Cut), s.Optional(p.From...))
 }
 
 func (p *partition) apply(ctx context.Context, s *step) error {

@@ -1,6 +1,7 @@
 package nemesis
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -72,7 +73,7 @@ func (r *reach) Check(s *plan.Scope) error {
 	case r.fromClients():
 		from = nil
 	}
-	return plan.First(r.check(), s.Optional(slices.Concat(r.Nodes, from, r.To)...), checkLinks(s, r.Links), s.Need(plan.Ability(cluster.Shaping)))
+	return cmp.Or(r.check(), s.Optional(slices.Concat(r.Nodes, from, r.To)...), checkLinks(s, r.Links), s.Need(plan.Ability(cluster.Shaping)))
 }
 
 // resolve gives a cut whose text follows the word "packets".
@@ -154,7 +155,7 @@ func parseLink(link plan.Word) (from, to plan.Target, both bool, err error) {
 func checkLinks(s *plan.Scope, links []plan.Word) error {
 	for _, link := range links {
 		from, to, _, err := parseLink(link)
-		if err := plan.First(err, s.Optional(from, to)); err != nil {
+		if err := cmp.Or(err, s.Optional(from, to)); err != nil {
 			return err
 		}
 	}

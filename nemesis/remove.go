@@ -1,6 +1,7 @@
 package nemesis
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -11,7 +12,7 @@ import (
 type departure struct{ onNodes }
 
 func (d *departure) Check(s *plan.Scope) error {
-	return plan.First(s.Need(removing), s.Targets(d.Nodes))
+	return cmp.Or(s.Need(removing), s.Targets(d.Nodes))
 }
 
 // generateDeparture shrinks a cluster that can spare a voter. Half the time, a
@@ -134,7 +135,7 @@ type replace struct {
 }
 
 func (r *replace) Check(s *plan.Scope) error {
-	return plan.First(s.Need(removing), s.Targets(plan.Words(string(r.Node))), s.One(r.Node),
+	return cmp.Or(s.Need(removing), s.Targets(plan.Words(string(r.Node))), s.One(r.Node),
 		plan.Optional("choice", r.Address, string(renew), string(keep)), s.Spares(1))
 }
 

@@ -1,6 +1,7 @@
 package nemesis
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -29,7 +30,7 @@ type restart struct {
 }
 
 func (r *restart) Check(s *plan.Scope) error {
-	return plan.First(s.Targets(r.Nodes), plan.Optional("way to stop", r.By, "stop", "kill"), r.check(s, false))
+	return cmp.Or(s.Targets(r.Nodes), plan.Optional("way to stop", r.By, "stop", "kill"), r.check(s, false))
 }
 
 func (r *restart) apply(ctx context.Context, s *step) error {
@@ -62,13 +63,13 @@ type start struct {
 func (a *start) Check(s *plan.Scope) error {
 	if len(a.Nodes) == 1 {
 		if count, word := plan.Split(a.Nodes[0]); word == plan.New {
-			return plan.First(s.Spares(count), a.check(s, true))
+			return cmp.Or(s.Spares(count), a.check(s, true))
 		}
 	}
 	if slices.Contains(a.Nodes, plan.New) {
 		return errors.New(`"new" stands alone: write "2 new" for several`)
 	}
-	return plan.First(s.Targets(a.Nodes), a.check(s, false))
+	return cmp.Or(s.Targets(a.Nodes), a.check(s, false))
 }
 
 func (a *start) apply(ctx context.Context, s *step) (err error) {
@@ -111,7 +112,7 @@ type rollingRestart struct {
 }
 
 func (r *rollingRestart) Check(s *plan.Scope) error {
-	return plan.First(s.Optional(r.Nodes...), s.UseVersion(&r.Version))
+	return cmp.Or(s.Optional(r.Nodes...), s.UseVersion(&r.Version))
 }
 
 func (r *rollingRestart) apply(ctx context.Context, s *step) error {

@@ -109,7 +109,7 @@ func (r *request) check(s *plan.Scope, revisions ...plan.Word) error {
 			}
 		}
 	}
-	return plan.First(s.Need(storing), s.One(r.Via))
+	return cmp.Or(s.Need(storing), s.One(r.Via))
 }
 
 // open begins the step on its node. The caller closes the session's connection.

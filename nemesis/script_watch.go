@@ -1,6 +1,7 @@
 package nemesis
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -77,7 +78,7 @@ func (c *catchUp) Check(s *plan.Scope) error {
 	if c.Watch == "" {
 		return errors.New("name the watch by the id of its step")
 	}
-	return plan.First(s.Need(storing), s.Step(c.Watch))
+	return cmp.Or(s.Need(storing), s.Step(c.Watch))
 }
 
 func (c *catchUp) apply(ctx context.Context, s *step) error {
@@ -95,7 +96,7 @@ func (c *catchUp) apply(ctx context.Context, s *step) error {
 	s.begin(fmt.Sprintf("wait for the watch on %s to deliver revision %d", w.node.slot, written), w.node)
 	w.session.Timeout = s.n.rules.Deadline
 	if op := w.CatchUp(ctx, written); op.Outcome != history.OK {
-		return plan.First(context.Cause(ctx), &miss{op.Outcome, op.Error})
+		return cmp.Or[error](context.Cause(ctx), &miss{op.Outcome, op.Error})
 	}
 	return nil
 }

@@ -94,7 +94,7 @@ var duplicateKind = shapingKind("duplicate", "deliver a share of the packets twi
 type duplicate struct{ some }
 
 func (a *duplicate) Check(s *plan.Scope) error {
-	return plan.First(a.some.Check(s), s.Need(plan.Ability(cluster.Duplicating)))
+	return cmp.Or(a.some.Check(s), s.Need(plan.Ability(cluster.Duplicating)))
 }
 
 func (a *duplicate) apply(ctx context.Context, s *step) error {

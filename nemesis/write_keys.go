@@ -63,7 +63,7 @@ func (w *writeKeys) Check(s *plan.Scope) error {
 	if w.Count < 1 || w.Count > mostKeys {
 		return fmt.Errorf("a step writes 1 to %d keys, not %d", mostKeys, w.Count)
 	}
-	return plan.First(s.Need(writing), s.Optional(w.Via...))
+	return cmp.Or(s.Need(writing), s.Optional(w.Via...))
 }
 
 func (w *writeKeys) apply(ctx context.Context, s *step) (err error) {
@@ -85,7 +85,7 @@ func (w *writeKeys) apply(ctx context.Context, s *step) (err error) {
 	writers.Wait()
 	result := fmt.Sprintf("%d of %d writes were acknowledged", b.written.Load(), w.Count)
 	if b.written.Load() < b.count && !w.MayFail {
-		return plan.First(context.Cause(ctx), &miss{history.Unknown, result})
+		return cmp.Or[error](context.Cause(ctx), &miss{history.Unknown, result})
 	}
 	return s.probed(result, context.Cause(ctx))
 }

@@ -2,22 +2,19 @@ package results
 
 import (
 	"os"
-	"regexp"
-	"strings"
 
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/text"
 	"github.com/sunder-harness/sunder/results/internal/page"
 )
-
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 
 // commands lists what a reader can type next. Every rendering takes it from here.
 func (f Folder) commands() []page.Command {
 	var list []page.Command
 	if _, err := os.Stat(f.path(scenarioFile)); err == nil {
 		r, _ := f.Result() // a run without one can still be run again
-		dir, servers := ShellWord(f.Dir), ServerFlags(r.Servers)
-		list = append(list, page.Command{Purpose: "Run this plan again", Line: "sunder run " + ShellWord(f.path(scenarioFile)) + servers})
+		dir, servers := text.ShellWord(f.Dir), ServerFlags(r.Servers)
+		list = append(list, page.Command{Purpose: "Run this plan again", Line: "sunder run " + text.ShellWord(f.path(scenarioFile)) + servers})
 		if len(r.Findings) > 0 {
 			list = append(list,
 				page.Command{Purpose: "Measure how often it fails", Line: "sunder replay " + dir + " --repeat 10" + servers},
@@ -25,7 +22,7 @@ func (f Folder) commands() []page.Command {
 		}
 	}
 	if _, err := os.Stat(f.Dir); err == nil {
-		list = append(list, page.Command{Purpose: "Check this history again", Line: "sunder check " + ShellWord(f.Dir)})
+		list = append(list, page.Command{Purpose: "Check this history again", Line: "sunder check " + text.ShellWord(f.Dir)})
 	}
 	return list
 }
@@ -37,25 +34,14 @@ func ServerFlags(servers []history.Server) string {
 	for i, s := range servers {
 		switch {
 		case i == 0 && s.Source == "image":
-			flags += " --image " + ShellWord(s.Origin)
+			flags += " --image " + text.ShellWord(s.Origin)
 		case i == 0 && s.Source == "binary":
-			flags += " --binary " + ShellWord(s.Origin)
+			flags += " --binary " + text.ShellWord(s.Origin)
 		case s.Source == "binary" && s.Name == servers[0].Name:
-			flags += " --binary " + ShellWord(s.Version+"="+s.Origin)
+			flags += " --binary " + text.ShellWord(s.Version+"="+s.Origin)
 		case flags != "" && s.Source == "binary":
-			flags += " --binary " + ShellWord(s.Name+"="+s.Origin)
+			flags += " --binary " + text.ShellWord(s.Name+"="+s.Origin)
 		}
 	}
 	return flags
-}
-
-// ShellWord writes a path so that a shell takes it as one word, and not as a flag.
-func ShellWord(path string) string {
-	if strings.HasPrefix(path, "-") {
-		path = "./" + path
-	}
-	if plainWord.MatchString(path) {
-		return path
-	}
-	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
 }

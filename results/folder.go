@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/atomicfile"
 )
 
 // The contents of a run folder.
@@ -95,7 +96,7 @@ func (f Folder) Run() string { return filepath.Base(f.Dir) }
 func (f Folder) ReportPath() string { return f.path(reportFile) }
 
 // WriteScenario saves the resolved scenario that the run executes.
-func (f Folder) WriteScenario(yaml []byte) error { return writeFile(f.path(scenarioFile), yaml) }
+func (f Folder) WriteScenario(yaml []byte) error { return atomicfile.Write(f.path(scenarioFile), yaml) }
 
 // Scenario returns what WriteScenario saved.
 func (f Folder) Scenario() ([]byte, error) { return os.ReadFile(f.path(scenarioFile)) }

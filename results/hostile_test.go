@@ -15,6 +15,7 @@ import (
 
 	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/internal/expect"
+	"github.com/sunder-harness/sunder/internal/text"
 )
 
 // nasty is text that a server could send. If it became markup, the page would
@@ -72,7 +73,7 @@ func wantOnlyVisible(t *testing.T, name string, content []byte) {
 func TestHostileTextStaysTextInFiles(t *testing.T) {
 	out := t.TempDir()
 	f, r := hostile().save(t, out)
-	if got := Printable(nasty); got != nastyShown {
+	if got := text.Printable(nasty); got != nastyShown {
 		t.Errorf("for a terminal: %q", got)
 	}
 	if logs, _ := filepath.Glob(f.Dir + "/nodes/*/*.log"); len(logs) != 2 {

@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 
+	"github.com/sunder-harness/sunder/internal/atomicfile"
 	"github.com/sunder-harness/sunder/results/internal/page"
 )
 
@@ -36,7 +37,7 @@ func WriteIndex(file string, runs []Folder) error {
 	if err := page.WriteIndex(&index, entries); err != nil {
 		return err
 	}
-	return writeFile(file, index.Bytes())
+	return atomicfile.Write(file, index.Bytes())
 }
 
 // indexEntry describes the run in dir, which the index reaches by the path link.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/sunder-harness/sunder/checkers"
-	"github.com/sunder-harness/sunder/results/internal/text"
+	"github.com/sunder-harness/sunder/internal/text"
 )
 
 type junitCounts struct {
@@ -52,9 +52,9 @@ type junitProblem struct {
 func writeJUnit(w io.Writer, runs ...Result) error {
 	doc := junitSuites{Name: "sunder"}
 	for _, r := range runs {
-		suite := junitSuite{Name: Printable(r.Run), Time: fmt.Sprintf("%.3f", r.Duration.Seconds()), Cases: junitCases(r)}
+		suite := junitSuite{Name: text.Printable(r.Run), Time: fmt.Sprintf("%.3f", r.Duration.Seconds()), Cases: junitCases(r)}
 		if suite.Name == "" {
-			suite.Name = Printable(r.name())
+			suite.Name = text.Printable(r.name())
 		}
 		if !r.Started.IsZero() {
 			suite.Timestamp = r.Started.UTC().Format("2006-01-02T15:04:05")
@@ -86,20 +86,20 @@ func (n *junitCounts) add(c junitCase) {
 }
 
 func junitCases(r Result) []junitCase {
-	class := "sunder." + Printable(r.name())
+	class := "sunder." + text.Printable(r.name())
 	run := junitCase{Name: "run", Class: class}
 	var (
 		cases  []junitCase
 		failed bool
 	)
 	for _, p := range r.Properties {
-		c := junitCase{Name: Printable(p.Name), Class: class, Failure: junitFailure(r, p)}
+		c := junitCase{Name: text.Printable(p.Name), Class: class, Failure: junitFailure(r, p)}
 		if c.Failure == nil && p.Status != checkers.Held {
-			c.Skipped = &junitProblem{Message: Printable(p.Detail)}
+			c.Skipped = &junitProblem{Message: text.Printable(p.Detail)}
 		}
 		cases, failed = append(cases, c), failed || c.Failure != nil
 	}
-	problem := &junitProblem{Message: Printable(r.headline()), Type: Printable(string(r.Verdict))}
+	problem := &junitProblem{Message: text.Printable(r.headline()), Type: text.Printable(string(r.Verdict))}
 	for _, reason := range r.Reasons {
 		problem.Body += text.Block(reason) + "\n"
 	}
@@ -122,18 +122,18 @@ func junitFailure(r Result, p checkers.Property) *junitProblem {
 			continue
 		}
 		if problem == nil {
-			problem = &junitProblem{Message: Printable(f.Summary), Type: Printable(f.Signature)}
+			problem = &junitProblem{Message: text.Printable(f.Summary), Type: text.Printable(f.Signature)}
 		}
-		fmt.Fprintln(&body, Printable(f.Summary))
+		fmt.Fprintln(&body, text.Printable(f.Summary))
 		for _, op := range f.Witness {
-			fmt.Fprintf(&body, "  %s  p%d  %s  %s\n", text.Clock(op.Call), op.Process, Printable(op.Text), Printable(string(op.Outcome)))
+			fmt.Fprintf(&body, "  %s  p%d  %s  %s\n", text.Clock(op.Call), op.Process, text.Printable(op.Text), text.Printable(string(op.Outcome)))
 		}
 	}
 	if problem == nil && p.Status == checkers.Broken {
-		problem = &junitProblem{Message: Printable(p.Detail)}
+		problem = &junitProblem{Message: text.Printable(p.Detail)}
 	}
 	if problem != nil {
-		problem.Body = body.String() + "\nSee " + Printable(r.Dir) + "\n"
+		problem.Body = body.String() + "\nSee " + text.Printable(r.Dir) + "\n"
 	}
 	return problem
 }

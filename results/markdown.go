@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/sunder-harness/sunder/checkers"
+	"github.com/sunder-harness/sunder/internal/text"
 	"github.com/sunder-harness/sunder/results/internal/page"
-	"github.com/sunder-harness/sunder/results/internal/text"
 )
 
 // These keep a summary well under the 1 MiB that a GitHub job page takes.
@@ -95,7 +95,7 @@ func markdownCommands(b *strings.Builder, commands []page.Command) {
 	}
 	var lines string
 	for _, c := range commands {
-		lines += Printable(c.Line) + "  # " + strings.ToLower(c.Purpose) + "\n"
+		lines += text.Printable(c.Line) + "  # " + strings.ToLower(c.Purpose) + "\n"
 	}
 	fence := "```"
 	for _, run := range backticks.FindAllString(lines, -1) {
@@ -119,7 +119,7 @@ func markdownTable(b *strings.Builder, rows [][]string) {
 
 // markdown escapes text for the middle of a line.
 func markdown(s string) string {
-	return markdownSyntax.ReplaceAllStringFunc(Printable(text.Clip(s, markdownCell)), func(syntax string) string {
+	return markdownSyntax.ReplaceAllStringFunc(text.Printable(text.Clip(s, markdownCell)), func(syntax string) string {
 		var b strings.Builder
 		for _, r := range syntax {
 			if strings.ContainsRune("\\`*_[]<>|&~!#$@:.", r) {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/text"
 	"github.com/sunder-harness/sunder/results/internal/steps"
-	"github.com/sunder-harness/sunder/results/internal/text"
 )
 
 // Format is the version of result.json that this package writes.

@@ -7,8 +7,9 @@ import (
 	"os"
 
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/atomicfile"
+	"github.com/sunder-harness/sunder/internal/text"
 	"github.com/sunder-harness/sunder/results/internal/page"
-	"github.com/sunder-harness/sunder/results/internal/text"
 )
 
 // maxScenario is how much of scenario.yaml a page repeats.
@@ -25,7 +26,7 @@ func (f Folder) Save(h *history.History, r Result) error {
 		return err
 	}
 	// The verdict is saved before the page is drawn, which takes far longer.
-	if err := errors.Join(writeFile(f.path(resultFile), result.Bytes()), writeFile(f.path(junitFile), junit.Bytes())); err != nil {
+	if err := errors.Join(atomicfile.Write(f.path(resultFile), result.Bytes()), atomicfile.Write(f.path(junitFile), junit.Bytes())); err != nil {
 		return err
 	}
 
@@ -63,5 +64,5 @@ func writePage(file string, run page.Run) error {
 	if err := page.Write(&html, run); err != nil {
 		return err
 	}
-	return writeFile(file, html.Bytes())
+	return atomicfile.Write(file, html.Bytes())
 }

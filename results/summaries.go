@@ -9,10 +9,8 @@ import (
 	"time"
 
 	"github.com/sunder-harness/sunder/checkers"
+	"github.com/sunder-harness/sunder/internal/text"
 )
-
-// WriteFile replaces a file in one step, so that no reader sees half of it.
-func WriteFile(path string, data []byte) error { return writeFile(path, data) }
 
 // Check is a JUnit case about many runs at once.
 type Check struct {
@@ -26,13 +24,13 @@ type Check struct {
 
 // WriteChecks writes JUnit with one suite.
 func WriteChecks(w io.Writer, name string, took time.Duration, checks []Check) error {
-	suite := junitSuite{Name: Printable(name), Time: fmt.Sprintf("%.3f", took.Seconds())}
+	suite := junitSuite{Name: text.Printable(name), Time: fmt.Sprintf("%.3f", took.Seconds())}
 	for _, check := range checks {
-		c := junitCase{Name: Printable(check.Name), Class: "sunder." + suite.Name}
+		c := junitCase{Name: text.Printable(check.Name), Class: "sunder." + suite.Name}
 		problem := &junitProblem{}
 		for i, line := range check.Lines {
-			if problem.Body += Printable(line) + "\n"; i == 0 {
-				problem.Message = Printable(line)
+			if problem.Body += text.Printable(line) + "\n"; i == 0 {
+				problem.Message = text.Printable(line)
 			}
 		}
 		switch {

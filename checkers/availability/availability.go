@@ -16,6 +16,7 @@ import (
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/checkers/internal/ops"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/text"
 )
 
 // Property is the name of what this package checks.
@@ -86,7 +87,7 @@ func check(ctx context.Context, h *history.History) checkers.Report {
 	judged := periods.quorate(whole)
 	switch {
 	case found > 0:
-		r := report(checkers.Broken, fmt.Sprintf("%s over %v; the longest took %s", ops.Count(found, "outage"), limit, ops.Seconds(worst.length())))
+		r := report(checkers.Broken, fmt.Sprintf("%s over %v; the longest took %s", text.Plural(found, "outage"), limit, ops.Seconds(worst.length())))
 		r.Findings = []checkers.Finding{{
 			Property: Property, Kind: "write-outage", Nodes: worst.quorum, From: worst.from, To: worst.to, Evidence: worst.evidence,
 			Summary: fmt.Sprintf("%s, although %s up and connected and clients kept trying; the limit is %v", worst, were(worst.quorum), limit),

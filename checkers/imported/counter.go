@@ -10,6 +10,7 @@ import (
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/checkers/linearizability"
 	"github.com/sunder-harness/sunder/history/jepsen"
+	"github.com/sunder-harness/sunder/internal/text"
 )
 
 // A tick is an event of a counter: the call or return of an add or a read.
@@ -67,7 +68,7 @@ func judgeCounters(_ context.Context, f *file, _ linearizability.Budget) (checke
 	for key, ticks := range counters {
 		checkCounter(f, int32(key), ticks, &found)
 	}
-	return t.weigh(found.report("counter", count(t.observations, "read")+" within bounds", "read")), nil
+	return t.weigh(found.report("counter", text.Plural(t.observations, "read")+" within bounds", "read")), nil
 }
 
 func checkCounter(f *file, key int32, ticks []tick, found *anomalies) {

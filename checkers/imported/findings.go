@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/sunder-harness/sunder/checkers"
-	"github.com/sunder-harness/sunder/checkers/internal/ops"
 	"github.com/sunder-harness/sunder/checkers/linearizability"
 	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/history/jepsen"
+	"github.com/sunder-harness/sunder/internal/text"
 )
 
 // anomalies gathers what a set or a counter got wrong: the earliest of each
@@ -43,16 +43,14 @@ func (as anomalies) report(property, held, noun string) checkers.Report {
 		f := a.explain()
 		f.Property, f.Kind = property, a.kind
 		if a.count > 1 {
-			f.Summary += fmt.Sprintf(" (likewise for %s)", count(a.count-1, "other "+noun))
+			f.Summary += fmt.Sprintf(" (likewise for %s)", text.Plural(a.count-1, "other "+noun))
 		}
 		total += a.count
 		r.Findings = append(r.Findings, f)
-		r.Properties[0].Status, r.Properties[0].Detail = checkers.Broken, "broken for "+count(total, noun)
+		r.Properties[0].Status, r.Properties[0].Detail = checkers.Broken, "broken for "+text.Plural(total, noun)
 	}
 	return r
 }
-
-var count = ops.Count
 
 func cite(op *jepsen.Op, text string) linearizability.Cited {
 	return linearizability.Cited{Span: spanOf(op), Text: text, Failed: op.Outcome() == history.Fail}

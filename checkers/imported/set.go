@@ -11,6 +11,7 @@ import (
 	"github.com/sunder-harness/sunder/checkers/linearizability"
 	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/history/jepsen"
+	"github.com/sunder-harness/sunder/internal/text"
 )
 
 // A set is the history of one key that elements are added to.
@@ -96,7 +97,7 @@ func judgeSets(f *file, full bool) (checkers.Report, error) {
 		c, late := s.checkElements(f, &found)
 		checked, stale = checked+c, stale+late
 	}
-	report := found.report("set", count(checked, "element")+" found again", "element")
+	report := found.report("set", text.Plural(checked, "element")+" found again", "element")
 	switch {
 	case unread > 0 && len(sets) == 1:
 		doubt(report, "no read succeeded")
@@ -108,7 +109,7 @@ func judgeSets(f *file, full bool) (checkers.Report, error) {
 		doubt(report, "elements were added after the last successful read, so that was not the final one")
 	}
 	if stale > 0 {
-		report.Notes = append(report.Notes, "reads missed "+count(stale, "element")+" for a while, which set-full allows")
+		report.Notes = append(report.Notes, "reads missed "+text.Plural(stale, "element")+" for a while, which set-full allows")
 	}
 	return report, nil
 }

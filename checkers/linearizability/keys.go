@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/sunder-harness/sunder/checkers"
-	"github.com/sunder-harness/sunder/checkers/internal/ops"
+	"github.com/sunder-harness/sunder/internal/text"
 )
 
 // Property is the name of the property that this package judges.
@@ -119,4 +119,4 @@ func report(breaches []*breach, errs []error, ops int, b Budget) checkers.Report
 	return r
 }
 
-var count = ops.Count
+var count = text.Plural

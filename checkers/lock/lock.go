@@ -17,6 +17,7 @@ import (
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/checkers/internal/ops"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/text"
 )
 
 // Property is the name of the property, and of the workload that it judges.
@@ -55,7 +56,7 @@ func check(_ context.Context, h *history.History) checkers.Report {
 		}
 	}
 	return j.Report(
-		fmt.Sprintf("%s, %s accepted and %d fenced off", ops.Count(j.grants, "grant"), ops.Count(j.accepted, "guarded write"), j.fenced),
+		fmt.Sprintf("%s, %s accepted and %d fenced off", text.Plural(j.grants, "grant"), text.Plural(j.accepted, "guarded write"), j.fenced),
 		cmp.Or(ops.TooFew(j.grants, "lock", "granted"), ops.TooFew(j.accepted, "guarded write", "accepted")))
 }
 

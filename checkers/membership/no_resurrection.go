@@ -7,6 +7,7 @@ import (
 
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/text"
 )
 
 var noResurrection = property{
@@ -159,5 +160,5 @@ func (w *ghostWatcher) outcome(a *audit) outcome {
 	if len(removed) == 0 {
 		return held("no member was removed for good")
 	}
-	return held(count(len(removed), "removed member") + " did not return")
+	return held(text.Plural(len(removed), "removed member") + " did not return")
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/text"
 )
 
 var noUnplannedExit = property{
@@ -56,7 +57,7 @@ func (w *exitWatcher) outcome(a *audit) outcome {
 	case w.planned == 0:
 		return held("no server exited")
 	default:
-		return held(count(w.planned, "exit") + ", all asked for or permitted")
+		return held(text.Plural(w.planned, "exit") + ", all asked for or permitted")
 	}
 	f := finding{sudden: true, passed: true, Finding: checkers.Finding{Nodes: []string{x.Node}, From: w.unplanned[0].Time, Table: w.table}}
 	for _, e := range w.unplanned {

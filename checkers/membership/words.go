@@ -5,8 +5,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/sunder-harness/sunder/checkers/internal/ops"
 )
 
 // list joins names as in "n1, n2 and n3".
@@ -32,8 +30,6 @@ func number(n int) string {
 	}
 	return strconv.Itoa(n)
 }
-
-var count = ops.Count
 
 func seconds(d time.Duration) string {
 	if d < 10*time.Second {

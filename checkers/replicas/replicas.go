@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"github.com/sunder-harness/sunder/checkers"
-	"github.com/sunder-harness/sunder/checkers/internal/ops"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/text"
 )
 
 // Property is the name of the property.
@@ -53,10 +53,10 @@ func check(_ context.Context, h *history.History) checkers.Report {
 	for _, point := range points {
 		switch groups := groupsOf(byPoint[point]); {
 		case len(groups) > 1:
-			property.Status, property.Detail = checkers.Broken, ops.Count(len(groups), "different digest")
+			property.Status, property.Detail = checkers.Broken, text.Plural(len(groups), "different digest")
 			return checkers.Report{Properties: []checkers.Property{property}, Findings: []checkers.Finding{explain(byPoint[point], groups)}}
 		case slices.Equal(groups[0].nodes, nodes):
-			property.Status, property.Detail = checkers.Held, fmt.Sprintf("%s hold %s", ops.Count(len(nodes), "member"), groups[0].digest)
+			property.Status, property.Detail = checkers.Held, fmt.Sprintf("%s hold %s", text.Plural(len(nodes), "member"), groups[0].digest)
 		}
 	}
 	return checkers.Report{Properties: []checkers.Property{property}}

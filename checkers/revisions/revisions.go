@@ -17,6 +17,7 @@ import (
 	"github.com/sunder-harness/sunder/checkers/internal/ops"
 	"github.com/sunder-harness/sunder/checkers/linearizability"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/text"
 )
 
 // Watch is the property that watches are ordered, complete and free of repeats.
@@ -96,11 +97,11 @@ func examine(ctx context.Context, h *history.History, workload string) *judge {
 }
 
 func (j *judge) watchReport(doubt string) checkers.Report {
-	return j.watch.Report(ops.Count(j.delivered, "event")+" delivered to "+ops.Count(j.watches, "watcher"), cmp.Or(j.doubt, doubt, j.behind))
+	return j.watch.Report(text.Plural(j.delivered, "event")+" delivered to "+text.Plural(j.watches, "watcher"), cmp.Or(j.doubt, doubt, j.behind))
 }
 
 func (j *judge) orderReport(doubt string) checkers.Report {
-	return j.order.Report(ops.Count(j.answered, "request")+" in the order of their revisions", cmp.Or(j.doubt, doubt))
+	return j.order.Report(text.Plural(j.answered, "request")+" in the order of their revisions", cmp.Or(j.doubt, doubt))
 }
 
 func join(reports ...checkers.Report) (all checkers.Report) {

@@ -15,6 +15,7 @@ import (
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/checkers/internal/ops"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/text"
 )
 
 // Property is the name of the property, and of the workload that it judges.
@@ -71,11 +72,11 @@ func check(ctx context.Context, h *history.History) checkers.Report {
 	}
 	var doubt string
 	if j.unread > 0 {
-		doubt = "no final read succeeded for " + ops.Count(j.unread, "element")
+		doubt = "no final read succeeded for " + text.Plural(j.unread, "element")
 	}
-	report := j.Report(ops.Count(j.checked, "element")+" looked for in the final reads", cmp.Or(doubt, ops.TooFew(j.checked, "element", "added")))
+	report := j.Report(text.Plural(j.checked, "element")+" looked for in the final reads", cmp.Or(doubt, ops.TooFew(j.checked, "element", "added")))
 	if j.lagged > 0 {
-		report.Notes = []string{"reads during the run missed " + ops.Count(j.lagged, "element") + " for a while, which a set allows"}
+		report.Notes = []string{"reads during the run missed " + text.Plural(j.lagged, "element") + " for a while, which a set allows"}
 	}
 	return report
 }

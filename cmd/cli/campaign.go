@@ -67,7 +67,7 @@ sunder campaign my-campaign.yaml --dry-run`,
 }
 
 func (s *session) campaign(c *urfave.Context) error {
-	if err := plan.First(arguments(c, 1, 1), positive(c, "parallel", "seeds")); err != nil {
+	if err := cmp.Or(arguments(c, 1, 1), positive(c, "parallel", "seeds")); err != nil {
 		return err
 	}
 	file, dir, err := s.campaignFile(c.Args().First())
@@ -75,7 +75,7 @@ func (s *session) campaign(c *urfave.Context) error {
 		return err
 	}
 	o, err := campaignOptions(c, file)
-	if err := plan.First(err, overrideEntries(c, file.Runs)); err != nil {
+	if err := cmp.Or(err, overrideEntries(c, file.Runs)); err != nil {
 		return err
 	}
 	base, err := s.options(c)

@@ -19,7 +19,6 @@ import (
 	"github.com/sunder-harness/sunder/checkers/linearizability"
 	"github.com/sunder-harness/sunder/harness"
 	"github.com/sunder-harness/sunder/history"
-	"github.com/sunder-harness/sunder/nemesis/plan"
 	"github.com/sunder-harness/sunder/results"
 )
 
@@ -50,7 +49,7 @@ func (s *session) check(c *urfave.Context) error {
 		Model: c.String("model"), Keys: c.String("keys"), Initial: c.String("initial"), Draw: c.IsSet("report"),
 		Budget: linearizability.Budget{Time: timeout.Std(), Memory: c.Int64("memory") << 20},
 	}
-	if err := plan.First(err, arguments(c, 1, -1), positive(c, "memory"), o.Validate()); err != nil {
+	if err := cmp.Or(err, arguments(c, 1, -1), positive(c, "memory"), o.Validate()); err != nil {
 		return err
 	}
 	paths, err := expand(c.Args().Slice())

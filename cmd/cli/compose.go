@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"github.com/sunder-harness/sunder/harness"
 	"github.com/sunder-harness/sunder/harness/compose"
 	"github.com/sunder-harness/sunder/harness/replay"
+	"github.com/sunder-harness/sunder/internal/text"
 	"github.com/sunder-harness/sunder/nemesis/plan"
 	"github.com/sunder-harness/sunder/results"
 )
@@ -50,7 +52,7 @@ sunder compose my-scenario.yaml --to repro --binary ./bin/etcd`,
 }
 
 func (s *session) compose(c *urfave.Context) error {
-	if err := plan.First(arguments(c, 1, 1), positive(c, "repeat", "parallel")); err != nil {
+	if err := cmp.Or(arguments(c, 1, 1), positive(c, "repeat", "parallel")); err != nil {
 		return err
 	}
 	dir := c.String("to")
@@ -89,7 +91,7 @@ func (s *session) compose(c *urfave.Context) error {
 	}
 	s.caveats(export, seen)
 	s.print(indented("", fmt.Sprintf("wrote %s\n  bug report: %s\n  to run it:  cd %s && docker compose up --exit-code-from controller",
-		dir, filepath.Join(dir, "bug-report.md"), results.ShellWord(dir))))
+		dir, filepath.Join(dir, "bug-report.md"), text.ShellWord(dir))))
 	return nil
 }
 

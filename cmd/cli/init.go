@@ -11,8 +11,9 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
+	"github.com/sunder-harness/sunder/internal/atomicfile"
+	"github.com/sunder-harness/sunder/internal/text"
 	"github.com/sunder-harness/sunder/internal/yamlfile"
-	"github.com/sunder-harness/sunder/results"
 	"github.com/sunder-harness/sunder/systems/custom"
 )
 
@@ -51,15 +52,15 @@ func (s *session) initialize(c *urfave.Context) error {
 		return err
 	}
 	for _, schema := range s.schemas() {
-		if err := results.WriteFile(filepath.Join(schemas, schema.of+".schema.json"), schema.text); err != nil {
+		if err := atomicfile.Write(filepath.Join(schemas, schema.of+".schema.json"), schema.text); err != nil {
 			return failed{err}
 		}
 	}
-	text := "# yaml-language-server: $schema=" + schemaDir + "/system.schema.json\n" +
-		strings.ReplaceAll(custom.Starter(), "THIS_FILE", results.ShellWord(filepath.Base(path)))
-	if err := results.WriteFile(path, []byte(text)); err != nil {
+	starter := "# yaml-language-server: $schema=" + schemaDir + "/system.schema.json\n" +
+		strings.ReplaceAll(custom.Starter(), "THIS_FILE", text.ShellWord(filepath.Base(path)))
+	if err := atomicfile.Write(path, []byte(starter)); err != nil {
 		return failed{err}
 	}
-	s.print(fmt.Sprintf("wrote %s, and schemas for your editor in %s\nnext: sunder run %s\n", path, schemas, results.ShellWord(path)))
+	s.print(fmt.Sprintf("wrote %s, and schemas for your editor in %s\nnext: sunder run %s\n", path, schemas, text.ShellWord(path)))
 	return nil
 }

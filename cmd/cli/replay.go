@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -9,7 +10,7 @@ import (
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/harness"
 	"github.com/sunder-harness/sunder/harness/replay"
-	"github.com/sunder-harness/sunder/nemesis/plan"
+	"github.com/sunder-harness/sunder/internal/text"
 	"github.com/sunder-harness/sunder/results"
 )
 
@@ -36,7 +37,7 @@ sunder replay sunder-runs/20260101-120000-etcd-ab12 --pin --version 3.7.4`,
 }
 
 func (s *session) replay(c *urfave.Context) error {
-	if err := plan.First(arguments(c, 1, 1), positive(c, "repeat", "parallel")); err != nil {
+	if err := cmp.Or(arguments(c, 1, 1), positive(c, "repeat", "parallel")); err != nil {
 		return err
 	}
 	saved, o, err := s.openRun(c)
@@ -90,7 +91,7 @@ func (s *session) readRun(c *urfave.Context) (*replay.Run, error) {
 	}
 	// Nor to pick a file of this machine, whose content would go into the new run's folder.
 	if !c.IsSet("config") && (harness.Options{Systems: s.Systems}).ConfigChanged(saved.Scenario, h) {
-		return nil, fmt.Errorf("%s is not the configuration that the run had: to use it all the same, name it with --config", results.Printable(saved.Scenario.ConfigPath()))
+		return nil, fmt.Errorf("%s is not the configuration that the run had: to use it all the same, name it with --config", text.Printable(saved.Scenario.ConfigPath()))
 	}
 	return saved, nil
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -55,7 +56,7 @@ sunder run my-scenario.yaml --control`,
 }
 
 func (s *session) run(c *urfave.Context) error {
-	if err := plan.First(arguments(c, 1, 1), positive(c, "repeat", "parallel", "concurrency")); err != nil {
+	if err := cmp.Or(arguments(c, 1, 1), positive(c, "repeat", "parallel", "concurrency")); err != nil {
 		return err
 	}
 	sc, isSystem, err := s.target(c.Args().First())

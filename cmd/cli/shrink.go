@@ -16,7 +16,9 @@ import (
 	"github.com/sunder-harness/sunder/harness"
 	"github.com/sunder-harness/sunder/harness/replay"
 	"github.com/sunder-harness/sunder/harness/shrink"
+	"github.com/sunder-harness/sunder/internal/atomicfile"
 	"github.com/sunder-harness/sunder/internal/nearest"
+	"github.com/sunder-harness/sunder/internal/text"
 	"github.com/sunder-harness/sunder/nemesis/plan"
 	"github.com/sunder-harness/sunder/results"
 )
@@ -47,7 +49,7 @@ sunder shrink sunder-runs/20260101-120000-etcd-ab12 --budget 30m --parallel 2 --
 
 func (s *session) shrink(c *urfave.Context) error {
 	budget, err := duration(c, "budget")
-	if err := plan.First(arguments(c, 1, 1), positive(c, "repeat", "parallel"), err); err != nil {
+	if err := cmp.Or(arguments(c, 1, 1), positive(c, "repeat", "parallel"), err); err != nil {
 		return err
 	}
 	saved, o, err := s.openRun(c)
@@ -55,7 +57,7 @@ func (s *session) shrink(c *urfave.Context) error {
 		return err
 	}
 	finding, err := chosenFinding(leading(s.findings(c, saved, o)), c.String("signature"), saved.Dir)
-	if err := plan.First(err, override(c, saved.Scenario)); err != nil {
+	if err := cmp.Or(err, override(c, saved.Scenario)); err != nil {
 		return err
 	}
 	if _, err := harness.Prepare(saved.Scenario, o); err != nil {
@@ -151,7 +153,7 @@ func (j *shrinking) tell(news string) {
 
 func (j *shrinking) improved(best shrink.Outcome, change string) error {
 	j.tell("simpler: " + change)
-	return results.WriteFile(j.file, j.text(best))
+	return atomicfile.Write(j.file, j.text(best))
 }
 
 // text is the scenario, with what it shows and how often at the top.
@@ -163,7 +165,7 @@ func (j *shrinking) text(best shrink.Outcome) []byte {
 		rate = fmt.Sprintf("It did in %v runs", best.Rate)
 	}
 	sc.Comment = fmt.Sprintf("%s\nThis shows %s. %s.\nShrunk from the %s of %s.",
-		results.Printable(shown.Summary), shown.Signature, rate, size(j.saved.Scenario), results.Printable(filepath.Base(j.saved.Dir)))
+		text.Printable(shown.Summary), shown.Signature, rate, size(j.saved.Scenario), text.Printable(filepath.Base(j.saved.Dir)))
 	sc.Name, sc.Expect = "", []plan.Word{plan.Word(shown.Property)}
 	sc.System = sc.SystemFrom(filepath.Dir(j.file))
 	return sc.Marshal()
@@ -190,8 +192,8 @@ func (j *shrinking) finish(best shrink.Outcome, asJSON bool) error {
 	ending := checkers.Inconclusive
 	report := indented("", fmt.Sprintf("INCONCLUSIVE  %s did not come back in %d trials, so nothing was shrunk", out.Signature, best.Trials))
 	if best.Proof != nil {
-		text := j.text(best)
-		if err := results.WriteFile(j.file, text); err != nil {
+		scenario := j.text(best)
+		if err := atomicfile.Write(j.file, scenario); err != nil {
 			return failed{err}
 		}
 		why := "nothing simpler showed it as reliably"
@@ -200,11 +202,11 @@ func (j *shrinking) finish(best shrink.Outcome, asJSON bool) error {
 		case best.Errors > 0:
 			why = fmt.Sprintf("the harness failed in %d of them, so something simpler may show it", best.Errors)
 		default:
-			why = "the search was cut short: shrink " + results.ShellWord(best.Proof.Dir) + " to go on"
+			why = "the search was cut short: shrink " + text.ShellWord(best.Proof.Dir) + " to go on"
 		}
 		ending, out.File, out.Dir = checkers.Pass, j.file, best.Proof.Dir
 		report = indented("", fmt.Sprintf("%s\nfrom %s to %s in %d trials: %s\nreport: %s\nsunder run %s",
-			text, size(j.saved.Scenario), size(best.Scenario), best.Trials, why, results.Folder{Dir: out.Dir}.ReportPath(), results.ShellWord(j.file)+results.ServerFlags(best.Proof.Servers)))
+			scenario, size(j.saved.Scenario), size(best.Scenario), best.Trials, why, results.Folder{Dir: out.Dir}.ReportPath(), text.ShellWord(j.file)+results.ServerFlags(best.Proof.Servers)))
 	} else if best.Errors > 0 && best.Rate.Runs == 0 {
 		ending, report = checkers.Error, indented("", "ERROR  no trial could be run to its end: see "+j.options.Out)
 	}

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/sunder-harness/sunder/harness"
-	"github.com/sunder-harness/sunder/results"
+	"github.com/sunder-harness/sunder/internal/text"
 )
 
 // terminal keeps a live status line from tangling with other output. Where
@@ -57,11 +57,11 @@ func (t *terminal) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// indented returns the lines of text, made safe for a terminal, each with its newline.
-func indented(indent, text string) string {
+// indented returns the lines, made safe for a terminal, each with its newline.
+func indented(indent, lines string) string {
 	var b strings.Builder
-	for line := range strings.Lines(text) {
-		b.WriteString(indent + results.Printable(strings.TrimSuffix(line, "\n")) + "\n")
+	for line := range strings.Lines(lines) {
+		b.WriteString(indent + text.Printable(strings.TrimSuffix(line, "\n")) + "\n")
 	}
 	return b.String()
 }

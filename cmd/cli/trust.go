@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 
 	"github.com/sunder-harness/sunder/harness/replay"
+	"github.com/sunder-harness/sunder/internal/text"
 	"github.com/sunder-harness/sunder/internal/trust"
-	"github.com/sunder-harness/sunder/results"
 )
 
 // checkTrust refuses a run whose system file this user has never chosen to run.
@@ -16,5 +16,5 @@ func checkTrust(saved *replay.Run) error {
 		return nil
 	}
 	return fmt.Errorf("%s names programs to execute, and has not been run here in this form: read what is in its folder, and then run it once with\n  sunder run %s",
-		results.Printable(file), results.ShellWord(filepath.Join(saved.Dir, "scenario.yaml")))
+		text.Printable(file), text.ShellWord(filepath.Join(saved.Dir, "scenario.yaml")))
 }

@@ -14,8 +14,8 @@ import (
 
 	"github.com/sunder-harness/sunder/harness"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/text"
 	"github.com/sunder-harness/sunder/nemesis/plan"
-	"github.com/sunder-harness/sunder/results"
 	"github.com/sunder-harness/sunder/systems/servers"
 )
 
@@ -61,7 +61,7 @@ func checkLaterBinaries(c *urfave.Context, ran []history.Server) error {
 			return version == s.Version
 		})
 		if i > 0 && s.Name == ran[0].Name && s.Source == "binary" && !given {
-			return fmt.Errorf("the run changed to a binary: give it again, as --binary %s", results.Printable(results.ShellWord(s.Version+"="+s.Origin)))
+			return fmt.Errorf("the run changed to a binary: give it again, as --binary %s", text.Printable(text.ShellWord(s.Version+"="+s.Origin)))
 		}
 	}
 	return nil

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/sunder-harness/sunder/checkers"
+	"github.com/sunder-harness/sunder/internal/atomicfile"
+	"github.com/sunder-harness/sunder/internal/text"
 	"github.com/sunder-harness/sunder/results"
 )
 
@@ -27,9 +29,9 @@ func (s *Session) write(sum *Summary) error {
 		folders = append(folders, results.Folder{Dir: filepath.Join(s.Dir, r.Run)})
 	}
 	return errors.Join(err, results.WriteChecks(&junit, sum.Title(), sum.Spent, sum.checks()),
-		results.WriteFile(filepath.Join(s.Dir, summaryFile), append(data, '\n')),
-		results.WriteFile(filepath.Join(s.Dir, "junit.xml"), junit.Bytes()),
-		results.WriteFile(filepath.Join(s.Dir, "summary.md"), []byte(sum.Markdown())),
+		atomicfile.Write(filepath.Join(s.Dir, summaryFile), append(data, '\n')),
+		atomicfile.Write(filepath.Join(s.Dir, "junit.xml"), junit.Bytes()),
+		atomicfile.Write(filepath.Join(s.Dir, "summary.md"), []byte(sum.Markdown())),
 		results.WriteIndex(sum.IndexPath(), folders))
 }
 
@@ -43,12 +45,12 @@ func (s *Summary) Title() string {
 
 // Headline says how much was run.
 func (s *Summary) Headline() string {
-	return fmt.Sprintf("%s in %v, seed %d", count(s.Runs.Total(), "run"), s.Spent.Round(time.Second), s.Seed)
+	return fmt.Sprintf("%s in %v, seed %d", text.Plural(s.Runs.Total(), "run"), s.Spent.Round(time.Second), s.Seed)
 }
 
 // Seen says how often and how soon the signature showed.
 func (g *Group) Seen() string {
-	text := fmt.Sprintf("in %s, first after %v", count(len(g.Dirs), "run"), g.After.Round(time.Second))
+	text := fmt.Sprintf("in %s, first after %v", text.Plural(len(g.Dirs), "run"), g.After.Round(time.Second))
 	if g.Replayed.Runs > 0 {
 		text += fmt.Sprintf(", and in %v replays", g.Replayed)
 	}
@@ -70,13 +72,6 @@ func (s *Summary) Table() [][]string {
 		})
 	}
 	return rows
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 // checks are green exactly when the campaign passes.

@@ -1,6 +1,7 @@
 package campaign_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -92,7 +93,7 @@ func (s *standIn) runCase(ctx context.Context, c campaign.Case, dir string) resu
 	folder, err := results.Create(dir, fmt.Sprint("round-", c.Round))
 	r.Dir = folder.Dir
 	data, _ := json.Marshal(r)
-	if err := plan.First(err, os.WriteFile(filepath.Join(r.Dir, "result.json"), data, 0o644),
+	if err := cmp.Or(err, os.WriteFile(filepath.Join(r.Dir, "result.json"), data, 0o644),
 		os.WriteFile(filepath.Join(r.Dir, "history.jsonl"), make([]byte, 10_000), 0o644)); err != nil {
 		panic(err)
 	}

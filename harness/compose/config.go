@@ -1,6 +1,7 @@
 package compose
 
 import (
+	"cmp"
 	"maps"
 	"os"
 	"path"
@@ -29,7 +30,7 @@ func (e *Export) writeConfig(dir string, sc *plan.Scenario) error {
 		if sc.Config = configDir; len(tailoring.Files) == 1 {
 			sc.Config = path.Join(configDir, f.Path)
 		}
-		err := plan.First(os.MkdirAll(filepath.Join(dir, configDir), 0o755), os.WriteFile(filepath.Join(dir, configDir, f.Path), f.Data, 0o644))
+		err := cmp.Or(os.MkdirAll(filepath.Join(dir, configDir), 0o755), os.WriteFile(filepath.Join(dir, configDir, f.Path), f.Data, 0o644))
 		if err != nil {
 			return err
 		}

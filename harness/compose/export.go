@@ -6,6 +6,7 @@
 package compose
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -129,7 +130,7 @@ func (e *Export) Write(ctx context.Context, seen Evidence) (err error) {
 	if err := docker.WriteCompose(ctx, stage, spec, e.controller); err != nil {
 		return err
 	}
-	if err := plan.First(e.writeScenario(stage), e.writeTexts(stage, seen), ctx.Err()); err != nil {
+	if err := cmp.Or(e.writeScenario(stage), e.writeTexts(stage, seen), ctx.Err()); err != nil {
 		return err
 	}
 	return moveEntries(stage, e.dir)
@@ -167,7 +168,7 @@ func (e *Export) writeTexts(dir string, seen Evidence) error {
 		return err
 	}
 	s := e.tell(seen, string(saved))
-	return plan.First(os.WriteFile(filepath.Join(dir, manifestFile), append(data, '\n'), 0o644), s.write(dir, readmeFile), s.write(dir, bugFile))
+	return cmp.Or(os.WriteFile(filepath.Join(dir, manifestFile), append(data, '\n'), 0o644), s.write(dir, readmeFile), s.write(dir, bugFile))
 }
 
 // moveEntries replaces nothing, since a fetch leaves minutes for files to appear.

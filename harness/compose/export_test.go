@@ -3,6 +3,7 @@
 package compose
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"strings"
@@ -137,7 +138,7 @@ func TestAFailedExportRemovesOnlyItsOwnFiles(t *testing.T) {
 		t.Fatal(err)
 	}
 	mine := filepath.Join(e.dir, readmeFile)
-	if err := plan.First(os.Mkdir(e.dir, 0o755), os.WriteFile(mine, []byte("mine"), 0o600)); err != nil {
+	if err := cmp.Or(os.Mkdir(e.dir, 0o755), os.WriteFile(mine, []byte("mine"), 0o600)); err != nil {
 		t.Fatal(err)
 	}
 	err = e.Write(t.Context(), Evidence{})

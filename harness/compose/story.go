@@ -18,8 +18,8 @@ import (
 	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/harness/replay"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/text"
 	"github.com/sunder-harness/sunder/nemesis/plan"
-	"github.com/sunder-harness/sunder/results"
 )
 
 //go:embed templates
@@ -226,7 +226,7 @@ var markup = strings.NewReplacer(`\`, `\\`, "`", "\\`", "*", `\*`, "[", `\[`, "<
 
 func (s story) write(dir, name string) error {
 	t, err := template.New(name+".tmpl").Funcs(template.FuncMap{
-		"plain": func(text string) string { return markup.Replace(results.Printable(text)) },
+		"plain": func(s string) string { return markup.Replace(text.Printable(s)) },
 		"next":  func(i int) int { return i + 1 },
 		// An indented block, unlike a fenced one, cannot be ended from within.
 		"indent": func(text string) string { return "    " + strings.ReplaceAll(strings.TrimSpace(text), "\n", "\n    ") },

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -70,7 +71,7 @@ func (t *Trigger) Check(s *Scope) error {
 			return err
 		}
 	}
-	return First(
+	return cmp.Or(
 		Optional("part", t.Part, parts...),
 		Optional("condition", t.Views, Settled, Led),
 		Optional("state", t.Is, states...),
@@ -93,14 +94,4 @@ func Optional(thing string, word Word, valid ...string) error {
 		return nil
 	}
 	return nearest.Check(thing, string(word), valid...)
-}
-
-// First returns the first of the errors that is not nil.
-func First(errs ...error) error {
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

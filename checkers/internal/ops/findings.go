@@ -7,6 +7,7 @@ import (
 
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/text"
 )
 
 // fewest is the number of successes below which a workload shows nothing.
@@ -87,5 +88,5 @@ func TooFew(n int, thing, done string) string {
 	if n >= fewest {
 		return ""
 	}
-	return fmt.Sprintf("%s %s, and a pass needs %d", Count(n, thing), done, fewest)
+	return fmt.Sprintf("%s %s, and a pass needs %d", text.Plural(n, thing), done, fewest)
 }

@@ -61,11 +61,3 @@ func (o *Op) Who() string { return fmt.Sprintf("p%d on %s", o.Process, o.Node) }
 
 // Seconds writes a time of the run: "12.40 s".
 func Seconds(t time.Duration) string { return fmt.Sprintf("%.2f s", t.Seconds()) }
-
-// Count writes a number of things: "1 read", "2 reads".
-func Count(n int, thing string) string {
-	if n == 1 {
-		return "1 " + thing
-	}
-	return fmt.Sprintf("%d %ss", n, thing)
-}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/sunder-harness/sunder/checkers/membership"
 	"github.com/sunder-harness/sunder/history"
-	"github.com/sunder-harness/sunder/results/internal/text"
+	"github.com/sunder-harness/sunder/internal/text"
 )
 
 // The states of a belief, which are classes in matrix.css too.

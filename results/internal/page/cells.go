@@ -9,7 +9,7 @@ import (
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/checkers/membership"
 	"github.com/sunder-harness/sunder/history"
-	"github.com/sunder-harness/sunder/results/internal/text"
+	"github.com/sunder-harness/sunder/internal/text"
 )
 
 // cell is one observer's opinion of one member.

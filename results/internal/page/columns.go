@@ -8,7 +8,7 @@ import (
 
 	"github.com/sunder-harness/sunder/checkers/membership"
 	"github.com/sunder-harness/sunder/history"
-	"github.com/sunder-harness/sunder/results/internal/text"
+	"github.com/sunder-harness/sunder/internal/text"
 )
 
 // column is one identity for the whole run, so that a member can stay selected

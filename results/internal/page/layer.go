@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sunder-harness/sunder/internal/text"
 	"github.com/sunder-harness/sunder/results/internal/focus"
-	"github.com/sunder-harness/sunder/results/internal/text"
 )
 
 const maxAnswer = 32 << 10

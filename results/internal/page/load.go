@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/text"
 	"github.com/sunder-harness/sunder/results/internal/steps"
-	"github.com/sunder-harness/sunder/results/internal/text"
 )
 
 const (

@@ -13,9 +13,9 @@ import (
 
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/text"
 	"github.com/sunder-harness/sunder/results/internal/focus"
 	"github.com/sunder-harness/sunder/results/internal/steps"
-	"github.com/sunder-harness/sunder/results/internal/text"
 )
 
 // The bytes that each part of a page may take. With the parts that are bounded

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/sunder-harness/sunder/checkers"
-	"github.com/sunder-harness/sunder/results/internal/text"
+	"github.com/sunder-harness/sunder/internal/text"
 )
 
 // Where a sentence or a log line is cut, and an error that may come up often.

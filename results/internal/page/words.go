@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/sunder-harness/sunder/history"
-	"github.com/sunder-harness/sunder/results/internal/text"
+	"github.com/sunder-harness/sunder/internal/text"
 )
 
 // eventText puts a piece of evidence in words.

@@ -1,4 +1,5 @@
-package results
+// Package atomicfile writes files that are whole or absent.
+package atomicfile
 
 import (
 	"errors"
@@ -7,9 +8,9 @@ import (
 	"path/filepath"
 )
 
-// writeFile replaces a file in one step, so that a reader, or a controller
+// Write replaces a file in one step, so that a reader, or a controller
 // killed halfway, never leaves or sees half of one.
-func writeFile(path string, data []byte) error {
+func Write(path string, data []byte) error {
 	tmp, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
 	if err != nil {
 		return fmt.Errorf("write %s: %w", path, err)
