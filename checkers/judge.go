@@ -52,7 +52,7 @@ func Combine(system string, reports ...Report) Judgement {
 	for _, r := range reports {
 		j.Properties = append(j.Properties, r.Properties...)
 		j.Notes = append(j.Notes, r.Notes...)
-		for _, f := range r.Findings {
+		for _, f := range r.explained() {
 			f.Signature = system + "/" + f.Property + "/" + f.Kind
 			// Never null in JSON.
 			f.Nodes, f.Evidence = append([]string{}, f.Nodes...), append([]int{}, f.Evidence...)
@@ -76,6 +76,20 @@ func Combine(system string, reports ...Report) Judgement {
 		j.Verdict, j.Reasons = Inconclusive, []string{"no property could be checked"}
 	}
 	return j
+}
+
+// explained returns the findings, or else one for each broken property, since
+// campaigns, replay and shrinking know a failure only by its signature.
+func (r Report) explained() (findings []Finding) {
+	if len(r.Findings) > 0 {
+		return r.Findings
+	}
+	for _, p := range r.Properties {
+		if p.Status == Broken {
+			findings = append(findings, Finding{Property: p.Name, Kind: string(Broken), Summary: cmp.Or(p.Detail, "the checker gave no reason")})
+		}
+	}
+	return findings
 }
 
 // unfinished lists what keeps a run from passing even if every property held.

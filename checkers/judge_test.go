@@ -91,6 +91,15 @@ func TestFindingsAreSignedAndBlameEarlierOperatorErrors(t *testing.T) {
 	}
 }
 
+func TestABrokenPropertyAlwaysHasASignature(t *testing.T) {
+	j := checkers.Combine("etcd", checkers.Report{Properties: []checkers.Property{
+		{Name: "p", Status: checkers.Held}, {Name: "q", Status: checkers.Broken, Detail: "too few"},
+	}})
+	if len(j.Findings) != 1 || j.Findings[0].Signature != "etcd/q/broken" || j.Findings[0].Summary != "too few" {
+		t.Errorf("got %+v", j)
+	}
+}
+
 func TestWorst(t *testing.T) {
 	order := []checkers.Verdict{checkers.Pass, checkers.Inconclusive, checkers.Error, checkers.Violation}
 	codes := []int{0, 3, 4, 1}
