@@ -72,6 +72,8 @@ type System struct {
 	// Save, if set, copies the files that describe the system into a new folder,
 	// and returns the name of the one to load.
 	Save func(dir string) (string, error)
+	// Digest changes with those files, so that a campaign does not resume across an edit.
+	Digest string
 
 	// Configure checks the settings and returns the adapter for one run.
 	Configure func(Config) (Adapter, error)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -12,7 +13,9 @@ import (
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/harness"
 	"github.com/sunder-harness/sunder/harness/campaign"
+	"github.com/sunder-harness/sunder/internal/expect"
 	"github.com/sunder-harness/sunder/results"
+	"github.com/sunder-harness/sunder/systems/custom"
 )
 
 const matrix = "runs:\n- {system: etcd, version: [3.5.0, 3.7.4], seeds: 5}\n- {system: consul, seeds: 2}\n"
@@ -91,6 +94,29 @@ func TestAnotherBuildDoesNotResume(t *testing.T) {
 	}
 	if _, err := s.open(); err == nil || !strings.Contains(err.Error(), "another build") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAnEditedSystemOrItsRebuiltProgramDoesNotResume(t *testing.T) {
+	program, err := os.ReadFile("/usr/bin/env")
+	expect.NoError(t, err)
+	for _, changed := range []string{"system.yaml", "server"} {
+		dir := t.TempDir()
+		files := map[string]string{
+			"system.yaml": regexp.MustCompile(`package: \S+`).ReplaceAllString(custom.Starter(), "command: ./server"),
+			"server":      string(program),
+		}
+		for name, content := range files {
+			expect.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o755))
+		}
+		s := newStandIn(t, "runs: {system: "+filepath.Join(dir, "system.yaml")+", seeds: 1}")
+		s.run(t)
+		_, err := s.open()
+		expect.NoError(t, err)
+		expect.NoError(t, os.WriteFile(filepath.Join(dir, changed), []byte(files[changed]+"# edited\n"), 0o755))
+		if _, err := s.open(); err == nil || !strings.Contains(err.Error(), "another build") {
+			t.Errorf("after a change to %s: %v", changed, err)
+		}
 	}
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/nemesis/plan"
 	"github.com/sunder-harness/sunder/results"
+	"github.com/sunder-harness/sunder/systems/servers"
 )
 
 const journalFile = "journal.jsonl"
@@ -86,7 +87,7 @@ func recordOf(cell *cell, c Case, result results.Result) record {
 	return r
 }
 
-// matrix digests what decides the cases, and the server that the user supplied,
+// matrix digests what decides the cases, and the system and server that the user supplied,
 // so that one build's runs never stand for another's. It leaves out how many
 // rounds there are, so that a finished campaign can be extended.
 func (c *Campaign) matrix() string {
@@ -104,6 +105,13 @@ func (c *Campaign) matrix() string {
 	}
 	for _, cell := range c.cells {
 		fmt.Fprintln(digest, cell.name, cell.config, string(cell.base.Marshal()), cell.sizes(), cell.faults, cell.workloads, cell.entry.Vary == nil || *cell.entry.Vary)
+		fmt.Fprint(digest, cell.system.Digest)
+		for _, p := range cell.system.Programs {
+			// One that is missing is refused too, unless a binary stands in for it.
+			if installed, err := servers.Command(p.Name, p.Command); err == nil {
+				fmt.Fprint(digest, installed.Digest)
+			}
+		}
 	}
 	return fmt.Sprintf("%.8x", digest.Sum(nil))
 }

@@ -43,7 +43,7 @@ func (d *description) system() systems.System {
 			TimeLimit: t.TimeLimit.Std(), ShortFault: t.ShortFault.Std(), LongFault: t.LongFault.Std(),
 			Operation: t.Operation.Std(), Request: t.Request.Std(), Rate: t.Rate,
 		},
-		Save: d.save,
+		Save: d.save, Digest: d.digest(),
 		Configure: func(c systems.Config) (systems.Adapter, error) {
 			return &adapter{description: d, settings: c.Own, launches: map[string]systems.Launch{}, names: map[string]string{}, disks: map[int]bool{}}, nil
 		},

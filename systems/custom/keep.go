@@ -1,11 +1,13 @@
 package custom
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 )
 
 const (
@@ -45,6 +47,14 @@ func (d *description) keep(name string) ([]byte, error) {
 func (d *description) keeps(name string) bool {
 	_, kept := d.kept[filepath.Clean(name)]
 	return kept
+}
+
+func (d *description) digest() string {
+	sum := sha256.New()
+	for _, name := range slices.Sorted(maps.Keys(d.kept)) {
+		fmt.Fprintf(sum, "%q %x\n", name, sha256.Sum256(d.kept[name].content))
+	}
+	return fmt.Sprintf("%x", sum.Sum(nil))
 }
 
 // save implements systems.System.Save.
