@@ -25,6 +25,7 @@ func (j *Job) Run(ctx context.Context) (results.Result, error) {
 	if err != nil {
 		return j.unrecorded("", err)
 	}
+	defer folder.Hold()()
 	evidence := folder.Evidence()
 	leftovers, err := j.record(ctx, folder, evidence)
 	h, loadErr := folder.History()

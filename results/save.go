@@ -29,7 +29,11 @@ func (f Folder) Save(h *history.History, r Result) error {
 	if err := errors.Join(atomicfile.Write(f.path(resultFile), result.Bytes()), atomicfile.Write(f.path(junitFile), junit.Bytes())); err != nil {
 		return err
 	}
+	return f.Draw(h, r)
+}
 
+// Draw writes report.html alone.
+func (f Folder) Draw(h *history.History, r Result) error {
 	run := pageOf(h, r)
 	run.Commands, run.Saved = f.commands(), f.savedEvidence()
 	// The folder may be somebody's upload, and the page is passed on: no link

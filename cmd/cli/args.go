@@ -15,6 +15,10 @@ import (
 // stops at the first argument. It also names the nearest word to an unknown
 // command or flag.
 func arrange(commands []*urfave.Command, args []string) ([]string, error) {
+	// The parser would answer "--version 3.5.0 run etcd" with its own version, and exit 0.
+	if len(args) > 1 && strings.HasPrefix(args[0], "-") && !slices.Contains([]string{"h", "help"}, strings.TrimLeft(args[0], "-")) {
+		return nil, fmt.Errorf("%s must follow the command: sunder COMMAND [flags]", args[0])
+	}
 	if len(args) == 0 || strings.HasPrefix(args[0], "-") || args[0] == "help" {
 		return args, nil
 	}
@@ -84,6 +88,18 @@ func duration(c *urfave.Context, name string) (plan.Duration, error) {
 		return 0, fmt.Errorf("--%s must be more than 0", name)
 	}
 	return d, nil
+}
+
+// settings reads every --set.
+func settings(c *urfave.Context) (all plan.Settings, _ error) {
+	for _, setting := range c.StringSlice("set") {
+		key, value, ok := strings.Cut(setting, "=")
+		if !ok || key == "" {
+			return nil, fmt.Errorf("--set takes KEY=VALUE, not %q", setting)
+		}
+		all = all.With(plan.Settings{key: value})
+	}
+	return all, nil
 }
 
 // positive refuses counts below one.

@@ -105,19 +105,16 @@ func overrideEntries(c *urfave.Context, entries []campaign.Entry) error {
 			flags.Nodes = append(flags.Nodes, nodes)
 		}
 	}
-	for _, setting := range c.StringSlice("set") {
-		key, value, ok := strings.Cut(setting, "=")
-		if !ok || key == "" {
-			return fmt.Errorf("--set takes KEY=VALUE, not %q", setting)
-		}
-		flags.Set = flags.Set.With(plan.Settings{key: value})
+	set, err := settings(c)
+	if err != nil {
+		return err
 	}
 	limit, err := duration(c, "time-limit")
 	outage, outageErr := duration(c, "max-outage")
 	for i := range entries {
 		e := &entries[i]
 		e.UpgradeTo, e.MaxOutage = cmp.Or(c.String("upgrade-to"), e.UpgradeTo), cmp.Or(outage, e.MaxOutage)
-		e.Set, e.TimeLimit = e.Set.With(flags.Set), cmp.Or(limit, e.TimeLimit)
+		e.Set, e.TimeLimit = e.Set.With(set), cmp.Or(limit, e.TimeLimit)
 		replace(&e.Version, flags.Version)
 		replace(&e.Nodes, flags.Nodes)
 		replace(&e.Workload, listed(c, "workload"))

@@ -49,7 +49,7 @@ func (s *session) check(c *urfave.Context) error {
 		Model: c.String("model"), Keys: c.String("keys"), Initial: c.String("initial"), Draw: c.IsSet("report"),
 		Budget: linearizability.Budget{Time: timeout.Std(), Memory: c.Int64("memory") << 20},
 	}
-	if err := cmp.Or(err, arguments(c, 1, -1), positive(c, "memory"), o.Validate()); err != nil {
+	if err := cmp.Or(err, arguments(c, 1, -1), positive(c, "memory"), o.Validate(), mayDrawOver(c.String("report"))); err != nil {
 		return err
 	}
 	paths, err := expand(c.Args().Slice())

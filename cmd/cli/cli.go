@@ -48,7 +48,12 @@ type Program struct {
 // Main runs the command that the process was given, and exits. The first
 // interrupt ends a run in good order, and the second ends the process.
 func (p Program) Main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	interrupts := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	// Asking for a signal stops it being ignored, which would undo nohup.
+	if !signal.Ignored(syscall.SIGHUP) {
+		interrupts = append(interrupts, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), interrupts...)
 	context.AfterFunc(ctx, stop)
 	// A reader that goes away, as head does, must not cut a teardown short.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)

@@ -47,6 +47,17 @@ func (s *session) report(c *urfave.Context) error {
 	}
 	_, notARun := results.Open(c.Args().First())
 	alone := c.NArg() == 1 && notARun == nil && !c.IsSet("index")
+	page := folders[0].ReportPath()
+	if !alone {
+		if page = c.String("index"); page == "" && c.NArg() == 1 {
+			page = filepath.Join(c.Args().First(), "index.html")
+		} else if page == "" {
+			page = "index.html"
+		}
+		if err := mayDrawOver(page); err != nil {
+			return fmt.Errorf("%w: name another with --index", err)
+		}
+	}
 	var all []results.Result
 	for _, folder := range folders {
 		r, err := s.draw(c.Context, folder, alone)
@@ -59,13 +70,7 @@ func (s *session) report(c *urfave.Context) error {
 		}
 		all = append(all, r)
 	}
-	page := folders[0].ReportPath()
 	if !alone {
-		if page = c.String("index"); page == "" && c.NArg() == 1 {
-			page = filepath.Join(c.Args().First(), "index.html")
-		} else if page == "" {
-			page = "index.html"
-		}
 		if err := results.WriteIndex(page, folders); err != nil {
 			return failed{err}
 		}
@@ -101,6 +106,9 @@ func (s *session) report(c *urfave.Context) error {
 // draw returns a run's result. It draws the page if asked to or if there is
 // none, and first judges a run whose controller died.
 func (s *session) draw(ctx context.Context, folder results.Folder, again bool) (results.Result, error) {
+	if folder.Held() {
+		return results.Result{}, fmt.Errorf("%s is still running", folder.Dir)
+	}
 	r, err := folder.Result()
 	unjudged := errors.Is(err, fs.ErrNotExist)
 	if _, missing := os.Stat(folder.ReportPath()); !unjudged && (err != nil || !again && missing == nil) {
@@ -110,14 +118,17 @@ func (s *session) draw(ctx context.Context, folder results.Folder, again bool) (
 	if err != nil {
 		return r, err
 	}
+	// A stored result stays as it is, since it may have keys that this sunder does not know.
+	save := folder.Draw
 	if unjudged {
+		save = folder.Save
 		r = results.Summarize(folder.Dir, h, harness.Judge(ctx, h, harness.Options{Systems: s.Systems, Workloads: s.Workloads, Checkers: s.Checkers}))
 	}
 	// A judgement that was cut short must not be saved as the run's.
 	if err := ctx.Err(); err != nil {
 		return r, failed{err}
 	}
-	if err := folder.Save(h, r); err != nil {
+	if err := save(h, r); err != nil {
 		return r, failed{err}
 	}
 	return r, nil

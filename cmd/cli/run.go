@@ -30,7 +30,7 @@ func (s *session) runCommand() *urfave.Command {
 
 sunder run etcd
 sunder run etcd --version 3.5.0 --nemesis membership,partition --time-limit 2m
-sunder run etcd --version 3.5.21 --upgrade-to 3.6.12 --max-outage 10s
+sunder run etcd --version 3.5.21 --upgrade-to 3.6.12 --max-outage 15s
 sunder run consul-stuck-leaving --repeat 10 --parallel 5
 sunder run my-system.yaml --nemesis partition
 sunder run my-scenario.yaml --control`,

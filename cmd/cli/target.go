@@ -120,11 +120,11 @@ func override(c *urfave.Context, sc *plan.Scenario) (err error) {
 			return fmt.Errorf("--nodes: %w", err)
 		}
 	}
-	for _, setting := range c.StringSlice("set") {
-		key, value, ok := strings.Cut(setting, "=")
-		if !ok || key == "" {
-			return fmt.Errorf("--set takes KEY=VALUE, not %q", setting)
-		}
+	set, err := settings(c)
+	if err != nil {
+		return err
+	}
+	for key, value := range set {
 		sc.Override("set." + key)
 		sc.Set = sc.Set.With(plan.Settings{key: value})
 	}

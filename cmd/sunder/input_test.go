@@ -52,6 +52,10 @@ func TestBadInputExitsTwoBeforeAnythingStarts(t *testing.T) {
 	}
 	for line, want := range map[string]string{
 		"rnu etcd":                           `the nearest is "run"`,
+		"-v run etcd":                        "-v must follow the command",
+		"--version 3.5.0 run etcd":           "--version must follow the command",
+		"check node.yaml --report node.yaml": "node.yaml is not a page that sunder drew",
+		"check node.yaml --report .":         ". is not a page that sunder drew",
 		"run":                                "an argument is missing",
 		"run etcd consul":                    "one argument too many",
 		"run etdc":                           `"etcd"`,

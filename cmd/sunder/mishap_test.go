@@ -15,14 +15,16 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 
+	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/internal/expect"
+	"github.com/sunder-harness/sunder/internal/pause"
 	"github.com/sunder-harness/sunder/internal/testkit"
 	"github.com/sunder-harness/sunder/results"
 )
 
-// longLoad has sent some requests by the time that it says "wait 10m".
-const longLoad = "system: etcd\nnodes: 1\nrate: 30\nsteps:\n  - wait: 1s\n  - wait: 10m\n"
+const longLoad = "system: etcd\nnodes: 1\nrate: 30\nsteps:\n  - wait: 10m\n"
 
 // scenario prepares a run of the text.
 func scenario(t testing.TB, runtime, text string, flags ...string) *invocation {
@@ -40,6 +42,19 @@ func (c *invocation) folder() results.Folder {
 		c.t.Fatalf("the histories are %q", dirs)
 	}
 	return results.Folder{Dir: filepath.Dir(dirs[0])}
+}
+
+// loaded waits until the history's file holds an operation that succeeded.
+func (c *invocation) loaded() *invocation {
+	c.t.Helper()
+	folder := c.until("wait 10m").folder()
+	if ok, _ := pause.Until(c.t.Context(), time.Minute, func() bool {
+		h, err := folder.History()
+		return err == nil && slices.ContainsFunc(h.Events, func(e history.Event) bool { return e.Op != nil && e.Op.Outcome == history.OK })
+	}); !ok {
+		c.t.Fatal("no operation succeeded")
+	}
+	return c
 }
 
 // containers lists those of the command's run.
@@ -93,7 +108,7 @@ func TestAFullDiskUnderTheRunFolderIsNamed(t *testing.T) {
 		t.Skipf("needs to mount a tmpfs: %v", err)
 	}
 	t.Cleanup(func() { expect.NoError(t, syscall.Unmount(disk, syscall.MNT_DETACH)) })
-	c.start().until("wait 10m")
+	c.start().loaded()
 	if err := os.WriteFile(filepath.Join(disk, "ballast"), make([]byte, 4<<20), 0o600); !errors.Is(err, syscall.ENOSPC) {
 		t.Fatalf("filling the disk: %v", err)
 	}
@@ -102,7 +117,7 @@ func TestAFullDiskUnderTheRunFolderIsNamed(t *testing.T) {
 
 func TestAKilledAgentIsNamed(t *testing.T) {
 	onEachRuntime(t, func(t *testing.T, runtime string) {
-		c := scenario(t, runtime, longLoad).start().until("wait 10m")
+		c := scenario(t, runtime, longLoad).start().loaded()
 		c.killAgent(runtime)
 		c.wantMishapUnderLoad("killed from outside")
 		if left := leftInDocker(t, runtime, c.folder().Run()); left != "" {
@@ -114,7 +129,7 @@ func TestAKilledAgentIsNamed(t *testing.T) {
 func TestAContainerRemovedFromOutsideIsNamed(t *testing.T) {
 	t.Parallel()
 	need(t, "docker")
-	c := scenario(t, "docker", longLoad).start().until("wait 10m")
+	c := scenario(t, "docker", longLoad).start().loaded()
 	dockerCommand(t, "rm", "--force", c.containers()[0])
 	c.wantMishapUnderLoad("container was removed from outside")
 	if left := leftInDocker(t, "docker", c.folder().Run()); left != "" {
@@ -133,7 +148,7 @@ func TestADroppedDockerConnectionIsNamed(t *testing.T) {
 			c := scenario(t, "docker", longLoad)
 			proxy := proxyEngine(t)
 			c.Env = append(os.Environ(), "DOCKER_HOST=unix://"+proxy.Addr().String())
-			run := c.start().until("wait 10m").folder().Run()
+			run := c.start().loaded().folder().Run()
 			if how == "for good" {
 				defer removeFromDocker(t, run)
 				expect.NoError(t, proxy.Close())

@@ -4,6 +4,7 @@ package main
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/expect"
 	"github.com/sunder-harness/sunder/internal/pause"
 	"github.com/sunder-harness/sunder/results"
 	"github.com/sunder-harness/sunder/systems/etcd"
@@ -108,6 +110,22 @@ func (c *invocation) interrupt() (results.Result, *history.History) {
 		c.t.Fatal(err)
 	}
 	return c.result(3)
+}
+
+func TestALiveRunOutlastsAReportAndAHangUpUnderNohup(t *testing.T) {
+	t.Parallel()
+	need(t, "local")
+	c := scenario(t, "local", "system: etcd\nnodes: 1\nrate: 30\nsteps:\n  - wait: 1s\n  - wait: 3s\n  - wait: 10m\n")
+	nohup, err := exec.LookPath("nohup")
+	expect.NoError(t, err)
+	c.Path, c.Args = nohup, append([]string{nohup}, c.Args...)
+	c.start().until("wait 3s")
+	expect.NoError(t, c.Process.Signal(syscall.SIGHUP))
+	c.until("wait 10m")
+	if code, _, stderr := call(t, "", "report", c.folder().Dir); code != 2 || !strings.Contains(stderr, "still running") {
+		t.Errorf("report: exit %d, %s", code, stderr)
+	}
+	c.interrupt()
 }
 
 func TestInterruptUndoesChecksAndCleansUp(t *testing.T) {

@@ -20,6 +20,7 @@ import (
 	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/cluster/local"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/expect"
 	"github.com/sunder-harness/sunder/nemesis/plan"
 	"github.com/sunder-harness/sunder/results"
 )
@@ -84,6 +85,27 @@ func TestAStoredRunOfEachVersionOpens(t *testing.T) {
 				t.Errorf("replay of version %d lost %q:\n%s", version, want, replayed)
 			}
 		}
+	}
+}
+
+func TestReportReplacesOnlyItsOwnPages(t *testing.T) {
+	dir := storedRun(t, 1)
+	t.Chdir(t.TempDir())
+	later := strings.Replace(contentOf(t, dir, "result.json"), "{", `{"novel": 1,`, 1)
+	expect.NoError(t, os.WriteFile(filepath.Join(dir, "result.json"), []byte(later), 0o600))
+	expect.NoError(t, os.WriteFile("index.html", []byte("mine"), 0o600))
+	for _, args := range [][]string{{"report", dir}, {"report", dir, "--index", "all.html"}, {"check", dir, "--report", "one.html"}} {
+		for range 2 {
+			if code, _, stderr := call(t, "", args...); code > 1 {
+				t.Errorf("%v: exit %d, %s", args, code, stderr)
+			}
+		}
+	}
+	if code, _, stderr := call(t, "", "report", dir, dir); code != 2 || !strings.Contains(stderr, "--index") {
+		t.Errorf("over another's index.html: exit %d, %s", code, stderr)
+	}
+	if contentOf(t, "index.html") != "mine" || contentOf(t, dir, "result.json") != later {
+		t.Error("index.html or result.json has changed")
 	}
 }
 
