@@ -53,6 +53,19 @@ jobs:
           budget: ${{ env.BUDGET }}
           known: .github/known.yaml
 
+  # No other job compiles for arm64 and macOS.
+  release:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 150
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-go@v6
+        with:
+          go-version-file: go.mod
+      - name: Allow the user namespaces of the local runtime
+        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+      - run: make install-check endurance
+
   report:
     needs: [shard, published]
     if: ${{ !cancelled() }}

@@ -14,7 +14,7 @@ import (
 )
 
 // Need skips the test, with the reason, under -short or if the runtime does not
-// work here. Under CI=true a missing Docker fails it instead.
+// work here. Under CI=true one that does not work fails it instead.
 func Need(t testing.TB, runtime cluster.Runtime) {
 	t.Helper()
 	if testing.Short() {
@@ -24,8 +24,8 @@ func Need(t testing.TB, runtime cluster.Runtime) {
 	if err == nil {
 		return
 	}
-	if runtime.Name() == "docker" && os.Getenv("CI") == "true" {
-		t.Fatalf("CI needs the docker runtime: %v", err)
+	if os.Getenv("CI") == "true" {
+		t.Fatalf("CI needs the %s runtime: %v", runtime.Name(), err)
 	}
 	t.Skipf("needs the %s runtime: %v", runtime.Name(), err)
 }
