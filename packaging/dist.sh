@@ -58,10 +58,10 @@ pack() {
 	tar --create --format=gnu --sort=name --mtime="@$SOURCE_DATE_EPOCH" --owner=0 --group=0 --numeric-owner "$@"
 }
 
-# put_docs OS ARCH DIR adds the manual, and the licences of all that is linked in.
+# put_docs OS ARCH DIR adds the manual with its examples, and the licences of all that is linked in.
 put_docs() {
 	local file path dir
-	for file in LICENSE README.md docs/*.* docs/*/*.*; do
+	for file in LICENSE README.md docs/*.* docs/*/*.* $(git ls-files examples); do
 		put "$file" "$3/$file"
 	done
 	CGO_ENABLED=0 GOOS=$1 GOARCH=$2 go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/sunder |
