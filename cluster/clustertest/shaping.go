@@ -169,6 +169,16 @@ func testShaping(t *testing.T, runtime cluster.Runtime) {
 		wantTCP(t, network, b.at(mainPort), answered)
 	})
 
+	run("more than the kernel may queue is counted", func(t *testing.T) {
+		const count = 70_000
+		r := rule(cluster.Hold, cluster.Effect{})
+		b.setRules(t, r)
+		// They go to the sink that no later test reads.
+		stream{from: a, to: b, port: otherSinkPort, count: count, rate: 30_000}.send(t)
+		tally := b.awaitTally(t, r.ID, count)
+		equal(t, "datagrams held or lost", tally.Seen+tally.Overflowed, count)
+	})
+
 	run("TCP stays whole", func(t *testing.T) {
 		b.setRules(t,
 			rule(cluster.Lose, cluster.Effect{Chance: 0.05}), rule(cluster.Duplicate, cluster.Effect{Chance: 0.2}),

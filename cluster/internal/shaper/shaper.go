@@ -11,11 +11,9 @@ import (
 	"slices"
 	"sync"
 	"time"
-	"unsafe"
 
 	"github.com/florianl/go-nfqueue/v2"
 	"github.com/mdlayher/netlink"
-	"golang.org/x/sys/unix"
 
 	"github.com/sunder-harness/sunder/cluster/internal/wire"
 )
@@ -39,7 +37,7 @@ type Shaper struct {
 	line  line
 	// receipts are the probes that have met a stage.
 	receipts map[wire.Probe]bool
-	// overruns is how many of the socket's drops the tallies have been charged with.
+	// overruns is how many of the kernel's drops the tallies have been charged with.
 	overruns uint32
 }
 
@@ -72,7 +70,7 @@ func (s *Shaper) SetRules(rules []wire.Rule) error {
 func (s *Shaper) open() error {
 	queue, err := nfqueue.Open(&nfqueue.Config{
 		NfQueue: Queue, Copymode: nfqueue.NfQnlCopyPacket, MaxPacketLen: headerLength,
-		// The line's own bound comes first, since it counts what it drops.
+		// The line's own bound comes first, since it knows which rule lost a packet.
 		MaxQueueLen: 4 * maxPackets,
 		// Splitting TCP's large segments would multiply the work by forty.
 		Flags: nfqueue.NfQaCfgFlagGSO,
@@ -159,32 +157,17 @@ func (s *Shaper) charge(lost int64) {
 	}
 }
 
-// chargeOverruns counts the packets that the kernel dropped because the socket was full.
+// chargeOverruns counts the packets that the kernel dropped before the agent saw them.
 func (s *Shaper) chargeOverruns() error {
 	if s.queue == nil {
 		return nil
 	}
-	raw, err := s.queue.Con.SyscallConn()
-	if err != nil {
-		return err
-	}
-	var (
-		info  [unix.SK_MEMINFO_VARS]uint32
-		size  = uint32(unsafe.Sizeof(info))
-		errno unix.Errno
-	)
-	err = raw.Control(func(fd uintptr) {
-		_, _, errno = unix.Syscall6(unix.SYS_GETSOCKOPT, fd, unix.SOL_SOCKET, unix.SO_MEMINFO,
-			uintptr(unsafe.Pointer(&info)), uintptr(unsafe.Pointer(&size)), 0)
-	})
-	if errno != 0 {
-		err = errno
-	}
+	overruns, err := kernelDrops()
 	if err != nil {
 		return fmt.Errorf("count the queue's lost packets: %w", err)
 	}
-	s.charge(int64(info[unix.SK_MEMINFO_DROPS] - s.overruns))
-	s.overruns = info[unix.SK_MEMINFO_DROPS]
+	s.charge(int64(overruns - s.overruns))
+	s.overruns = overruns
 	return nil
 }
 
