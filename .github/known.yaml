@@ -3,6 +3,9 @@ known:
   - signature: consul/no-stuck-member/stuck-leaving
     versions: [v1.9, v1.14]
     reason: A server stays leaving after a partition (hashicorp/consul#13379; consul-stuck-leaving).
+  - signature: consul/every-node-serves/stopped-serving
+    versions: [v1.14]
+    reason: Servers cannot find a leader that took a lost server's address (hashicorp/consul#21785; consul-leader-lookup).
   - signature: etcd/can-join/admitted-not-serving
-    versions: [v3.7]
+    versions: [v3.6, v3.7]
     reason: A member that joins an idle cluster by a snapshot refuses its own first request (etcd-idle-joiner).
