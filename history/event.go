@@ -59,6 +59,11 @@ const (
 	// PhaseFinal follows a complete window. It holds the final reads and the
 	// join of a fresh node, so eventual properties ignore its views.
 	PhaseFinal Phase = "final"
+	// PhaseJoined follows that join, if it succeeded. The cluster must settle
+	// again, with the newcomer in it.
+	PhaseJoined Phase = "joined"
+	// PhaseReread repeats the final reads, through the newcomer and an old node.
+	PhaseReread Phase = "reread"
 )
 
 // Exit records that a server process ended.
@@ -96,6 +101,10 @@ type Stall struct {
 // End closes the log. A history without one was cut short and cannot pass.
 type End struct {
 	Interrupted bool `json:"interrupted,omitempty"`
+	// FailedFast means that the run interrupted itself, at its first violation.
+	FailedFast bool `json:"failed_fast,omitempty"`
 	// Error is a failure of the harness or its environment.
 	Error string `json:"error,omitempty"`
+	// Events is the number of events before this one, so that the loss of one shows.
+	Events int `json:"events,omitempty"`
 }

@@ -2,6 +2,12 @@ package history
 
 import "time"
 
+// Edition is that of the runs that this sunder makes. From edition 1, clients
+// go on until they have recovered, the cluster is watched and read again after
+// the final join, and the end record counts the events. A history with no
+// edition is judged without that evidence.
+const Edition = 1
+
 // Header is the first line of the log.
 type Header struct {
 	Format   int       `json:"format"`
@@ -19,7 +25,13 @@ type Header struct {
 	// Nodes lists every slot, spares included.
 	Nodes     []string `json:"nodes"`
 	Workloads []string `json:"workloads"`
-	Rules     Rules    `json:"rules"`
+	// Edition says which evidence the run set out to gather; see the constant.
+	Edition int `json:"edition,omitempty"`
+	// Operations lists, for each workload, the kinds of request that must succeed after the heal.
+	Operations map[string][]Func `json:"operations,omitempty"`
+	// Clientless are the kinds of node to which no client connects.
+	Clientless []string `json:"clientless,omitempty"`
+	Rules      Rules    `json:"rules"`
 	// Strict means that every fault of the plan must be applied for a pass to count.
 	Strict bool `json:"strict,omitempty"`
 	// Require lists patterns that some Match must carry for a pass to count.
@@ -58,6 +70,11 @@ type Rules struct {
 	// ServingAdmits means that only an admitted member can serve a request, so a
 	// clone that serves has been admitted even if no view lists its address.
 	ServingAdmits bool `json:"serving_admits,omitempty"`
+	// LeaderWrites means that only the leader takes writes, and that the other
+	// nodes refuse them rather than pass them on.
+	LeaderWrites bool `json:"leader_writes,omitempty"`
+	// CompactsItself means that the store discards old revisions without being asked.
+	CompactsItself bool `json:"compacts_itself,omitempty"`
 	// Noun is the system's own word for a member, such as "machine". With it a
 	// finding speaks of a "machine ID", which tells an operator where to look.
 	Noun string `json:"noun,omitempty"`
@@ -73,4 +90,7 @@ type Layer struct {
 	// KeepsDead means that a member listed as down is only a tombstone here,
 	// as in gossip. Elsewhere, as in a ring, it is still a member.
 	KeepsDead bool `json:"keeps_dead,omitempty"`
+	// HasLeader means that each view of a settled cluster names a leader. Without
+	// it, a layer is held to that only once a view has named one.
+	HasLeader bool `json:"has_leader,omitempty"`
 }

@@ -25,6 +25,8 @@ type Op struct {
 	Refused bool   `json:"refused,omitempty"`
 	Found   string `json:"found,omitempty"`
 	Error   string `json:"error,omitempty"`
+	// Unsupported marks a request that failed unsent, because the system has no such operation.
+	Unsupported bool `json:"unsupported,omitempty"`
 
 	// Elements is what a read of a set returned.
 	Elements []int64 `json:"elements,omitempty"`

@@ -80,12 +80,34 @@ func (w *Writer) Now() time.Duration { return time.Since(w.start) }
 // Append stamps the event and writes it. Events after an End are dropped. The
 // first failure to write is kept for Err.
 func (w *Writer) Append(e Event) {
+	if e.End != nil {
+		w.end(*e.End)
+		return
+	}
 	d := drafts.Get().(*draft)
 	defer drafts.Put(d)
 	rest, err := d.encode(e)
 
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	w.write(e, rest, err)
+}
+
+// end closes the log. Its record counts the events, so it is encoded under the lock.
+func (w *Writer) end(end End) {
+	d := drafts.Get().(*draft)
+	defer drafts.Put(d)
+
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	end.Events = w.next
+	e := Event{End: &end}
+	rest, err := d.encode(e)
+	w.write(e, rest, err)
+}
+
+// write takes an event with the result of encoding it. The caller holds the lock.
+func (w *Writer) write(e Event, rest []byte, err error) {
 	if w.ended {
 		return
 	}

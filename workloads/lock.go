@@ -35,6 +35,7 @@ func lockWorkload() Workload {
 		Name:       lock.Property,
 		Doc:        "takes locks under leases and writes under them, also after losing them",
 		Properties: []string{lock.Property},
+		Operations: []history.Func{history.OpenLease, history.Acquire, history.Write, history.Release},
 		Fits:       fits[Locker],
 		New:        func() Generator { return locks{} },
 		Checker:    func(linearizability.Budget) checkers.Checker { return lock.Checker() },

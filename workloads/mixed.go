@@ -7,7 +7,8 @@ import (
 )
 
 func mixedWorkload() Workload {
-	return storeWorkload("mixed", "puts, deletes, transactions, reads at old revisions, watches, compaction and defragmentation", (*traffic).mix, 1)
+	return storeWorkload("mixed", "puts, deletes, transactions, reads at old revisions, watches, compaction and defragmentation",
+		(*traffic).mix, 1, history.Write, history.Delete, history.Read, history.Txn)
 }
 
 // mix draws a request of any shape: one part, or a transaction of a few that

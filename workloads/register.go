@@ -2,6 +2,7 @@ package workloads
 
 import (
 	"context"
+	"errors"
 	"math/rand/v2"
 	"strconv"
 	"sync/atomic"
@@ -18,8 +19,13 @@ type Register interface {
 	Write(ctx context.Context, key, value string) error
 	// CompareAndSet writes value if the key holds old, and returns what the key
 	// held. A system that refuses without telling that returns a Definite error.
+	// One that has no compare-and-set returns Definite(errors.ErrUnsupported).
 	CompareAndSet(ctx context.Context, key, old, value string) (found string, err error)
 }
+
+// ErrWronglyRefused is what CompareAndSet returns when the system declined to
+// write, and said that the key held the expected value. That is a violation.
+var ErrWronglyRefused = Definite(errors.New("the compare-and-set was refused although its value matched"))
 
 // registerKeys is small, so that clients on different nodes keep meeting.
 const registerKeys = 3
@@ -29,6 +35,7 @@ func register() Workload {
 		Name:       "register",
 		Doc:        "reads, writes and compare-and-sets of unique values on a few keys",
 		Properties: []string{"linearizability"},
+		Operations: []history.Func{history.Read, history.Write, history.CAS},
 		Fits:       fits[Register],
 		New:        func() Generator { return &registers{} },
 		Checker:    linearizability.Registers,
@@ -66,7 +73,10 @@ func (r *registers) Client(rng *rand.Rand) func(context.Context, *Session) {
 
 func (r *registers) Final(ctx context.Context, s *Session) {
 	for k := range registerKeys {
-		sendRegister(ctx, s, history.Op{F: history.Read, Key: registerKey(k)})
+		read := history.Op{F: history.Read, Key: registerKey(k)}
+		if !s.insist(ctx, func() history.Op { return sendRegister(ctx, s, read) }) {
+			return
+		}
 	}
 }
 
@@ -82,7 +92,11 @@ func sendRegister(ctx context.Context, s *Session, op history.Op) history.Op {
 			err = conn.Write(ctx, op.Key, op.Value)
 		default:
 			var found string
-			if found, err = conn.CompareAndSet(ctx, op.Key, op.Old, op.Value); found != op.Old {
+			found, err = conn.CompareAndSet(ctx, op.Key, op.Old, op.Value)
+			switch {
+			case errors.Is(err, ErrWronglyRefused):
+				op.Refused, op.Found, err = true, op.Old, nil
+			case found != op.Old:
 				op.Refused, op.Found = true, found
 			}
 		}

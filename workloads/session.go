@@ -2,6 +2,7 @@ package workloads
 
 import (
 	"context"
+	"errors"
 	"io"
 	"sync/atomic"
 	"time"
@@ -26,11 +27,16 @@ type Session struct {
 	Node string
 	// Timeout bounds each request. It begins as the recorder's.
 	Timeout time.Duration
+	// Patience is how long a client waits, at the end of a run, for what a
+	// settled cluster owes it: a final read, or the last events of a watch.
+	Patience time.Duration
 
 	recorder *Recorder
 	workload string
 	process  int
 	last     history.Outcome
+	// atEnd is what the client still has to do after its last turn.
+	atEnd func(context.Context)
 }
 
 // Session starts a client.
@@ -57,6 +63,7 @@ func (s *Session) Do(ctx context.Context, op history.Op, send func(context.Conte
 		done.Error = err.Error()
 	}
 	done.Outcome = OutcomeOf(err)
+	done.Unsupported = done.Outcome == history.Fail && errors.Is(err, errors.ErrUnsupported)
 	r.Log.Append(history.Event{Op: &done})
 
 	if s.last = done.Outcome; s.last == history.Unknown {
@@ -68,17 +75,25 @@ func (s *Session) Do(ctx context.Context, op history.Op, send func(context.Conte
 // Failing reports whether the last operation went wrong.
 func (s *Session) Failing() bool { return s.last == history.Fail || s.last == history.Unknown }
 
-// insist sends a closing request until it succeeds, a few times at most, so that
-// a slow moment does not leave a whole run undecided.
-func insist(ctx context.Context, send func() history.Op) bool {
-	const tries, gap = 4, 300 * time.Millisecond
-	for range tries {
-		if send().Outcome == history.OK {
-			return true
-		}
-		if pause.For(ctx, gap) != nil {
-			break
+// Finish ends a client that has taken its last turn in a healed cluster. One
+// that keeps a watch open waits for it to catch up.
+func (s *Session) Finish(ctx context.Context) {
+	if s.atEnd != nil {
+		s.atEnd(ctx)
+	}
+}
+
+// insist sends a closing request until it succeeds: a few times at least, and for
+// as long as the session's patience. So a slow moment does not leave a whole run
+// undecided, and a lasting failure is seen to last.
+func (s *Session) insist(ctx context.Context, send func() history.Op) bool {
+	const leastTries, gap = 4, 300 * time.Millisecond
+	began := time.Now()
+	for tries := 1; send().Outcome != history.OK; tries++ {
+		enough := tries >= leastTries && time.Since(began) >= s.Patience
+		if enough || pause.For(ctx, gap) != nil {
+			return false
 		}
 	}
-	return false
+	return true
 }

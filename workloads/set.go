@@ -30,6 +30,7 @@ func setWorkload() Workload {
 		Name:       set.Property,
 		Doc:        "adds unique elements to sets, none of which may be lost",
 		Properties: []string{set.Property},
+		Operations: []history.Func{history.Insert, history.Read},
 		Fits:       fits[Set],
 		New:        func() Generator { return &sets{} },
 		Checker:    func(linearizability.Budget) checkers.Checker { return set.Checker() },
@@ -53,7 +54,7 @@ func (g *sets) Client(rng *rand.Rand) func(context.Context, *Session) {
 
 func (g *sets) Final(ctx context.Context, s *Session) {
 	for element := int64(0); element <= g.last.Load(); element += setSize {
-		if !insist(ctx, func() history.Op { return readSet(ctx, s, element) }) {
+		if !s.insist(ctx, func() history.Op { return readSet(ctx, s, element) }) {
 			return
 		}
 	}

@@ -3,6 +3,7 @@ package workloads
 import (
 	"context"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"sync/atomic"
 
@@ -23,16 +24,17 @@ const (
 )
 
 func watchWorkload() Workload {
-	return storeWorkload("watch", "puts and deletes under watches, which resume across compaction and lost connections", (*traffic).edit, 0.5)
+	return storeWorkload("watch", "puts and deletes under watches, which resume across compaction and lost connections", (*traffic).edit, 0.5, history.Write, history.Delete)
 }
 
 // storeWorkload makes a workload whose clients each keep a watch open, and send
-// the requests that draw makes. It compacts in the given share of runs.
-func storeWorkload(name, doc string, draw func(*traffic, *rand.Rand) []history.Part, share float64) Workload {
+// the requests that draw makes, which are of the kinds drawn. It compacts in the given share of runs.
+func storeWorkload(name, doc string, draw func(*traffic, *rand.Rand) []history.Part, share float64, drawn ...history.Func) Workload {
 	return Workload{
 		Name:       name,
 		Doc:        doc,
 		Properties: revisions.Properties(),
+		Operations: append(drawn, history.Watch),
 		Fits:       fits[Store],
 		New:        func() Generator { return &traffic{prefix: name + "/", draw: draw, share: share} },
 		Checker:    func(linearizability.Budget) checkers.Checker { return revisions.Checker(name) },
@@ -51,6 +53,8 @@ type traffic struct {
 	turns, values atomic.Int64
 	// latest and compacted are the highest such revisions that a client has heard of.
 	latest, compacted atomic.Int64
+	// written is the revision of the last acknowledged put under the prefix.
+	written atomic.Int64
 	// seen is the value that some client saw last under each key.
 	seen [storeKeys]atomic.Pointer[string]
 }
@@ -65,6 +69,7 @@ func (t *traffic) Client(rng *rand.Rand) func(context.Context, *Session) {
 	// Half the clients keep their watch for as long as it lives, as a cache does.
 	f := &follower{traffic: t, rng: rng, restless: t.clients%2 == 0}
 	return func(ctx context.Context, s *Session) {
+		s.atEnd = f.catchUp
 		f.tend(ctx, s)
 		compacting := t.compacting>>(t.turns.Add(1)/season%64)&1 == 1
 		switch draw := rng.IntN(season); {
@@ -95,18 +100,18 @@ func (t *traffic) Final(ctx context.Context, s *Session) {
 		w, op = s.Watch(ctx, t.prefix, max(1, t.compacted.Load(), last.Revision-recent))
 		return op
 	}
-	if !insist(ctx, write) {
+	if !s.insist(ctx, write) {
 		return
 	}
-	// Another workload may have compacted further than this one knows.
-	for range 2 {
-		if !insist(ctx, open) {
+	// Another workload may have compacted further than this one knows, and a connection may break.
+	for range 3 {
+		if !s.insist(ctx, open) {
 			return
 		}
-		insist(ctx, func() history.Op { return w.CatchUp(ctx, last.Revision) })
+		caughtUp := w.await(ctx, last.Revision)
+		oldest, ended := w.ended()
 		w.Close(ctx)
-		oldest, compacted := w.compacted()
-		if !compacted {
+		if caughtUp || !ended {
 			return
 		}
 		raise(&t.compacted, oldest)
@@ -145,6 +150,9 @@ func (t *traffic) note(op history.Op) {
 		return
 	}
 	raise(&t.latest, op.Revision)
+	if !op.Refused && slices.ContainsFunc(op.Parts, func(p history.Part) bool { return p.F == history.Write }) {
+		raise(&t.written, op.Revision)
+	}
 	for k := range storeKeys {
 		for _, p := range op.Parts {
 			if p.Key == t.key(k) && p.At == 0 && !op.Refused {
@@ -193,4 +201,17 @@ func (f *follower) tend(ctx context.Context, s *Session) {
 		return
 	}
 	f.watcher = nil
+}
+
+// catchUp waits for the client's watch to deliver the last put, so that one
+// which has fallen silent does not go unnoticed.
+func (f *follower) catchUp(ctx context.Context) {
+	w := f.watcher
+	if w == nil {
+		return
+	}
+	w.Flush(ctx)
+	if written := f.written.Load(); !w.over && w.next <= written {
+		w.await(ctx, written)
+	}
 }

@@ -105,6 +105,15 @@ func (w *Watcher) CatchUp(ctx context.Context, revision int64) history.Op {
 	})
 }
 
+// await is CatchUp with the session's patience, and reports whether it succeeded.
+func (w *Watcher) await(ctx context.Context, revision int64) bool {
+	s := w.session
+	usual := s.Timeout
+	defer func() { s.Timeout = usual }()
+	s.Timeout = max(usual, s.Patience)
+	return w.CatchUp(ctx, revision).Outcome == history.OK
+}
+
 func (w *Watcher) receive(ctx context.Context, upTo int64, send func(context.Context, *history.Op) error) history.Op {
 	return w.session.Do(ctx, history.Op{F: history.Receive, Key: w.open.Key, Watch: w.open.ID, At: upTo}, send)
 }
@@ -116,11 +125,12 @@ func (w *Watcher) Close(ctx context.Context) {
 	w.cancel()
 }
 
-// compacted returns the store's oldest revision, if that is what ended the watch.
-func (w *Watcher) compacted() (int64, bool) {
+// ended reports whether the watch has ended. If a compaction ended it, oldest is
+// the store's oldest revision.
+func (w *Watcher) ended() (oldest int64, ended bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	gone := new(CompactedError)
-	ended := errors.As(w.err, &gone)
-	return gone.Oldest, ended
+	errors.As(w.err, &gone)
+	return gone.Oldest, w.err != nil
 }

@@ -19,6 +19,9 @@ type Workload struct {
 	Doc  string
 	// Properties are those that its checker reports.
 	Properties []string
+	// Operations are the kinds of request that its clients keep sending. After
+	// the heal, each must succeed again through every node.
+	Operations []history.Func
 	// Fits reports whether a system's connection can serve the workload.
 	Fits func(conn io.Closer) bool
 	// New makes the state that the clients of one run share.

@@ -102,7 +102,7 @@ func (a *adapter) Rules() history.Rules {
 		Layers: []history.Layer{
 			{Name: "lan", KeepsDead: true},
 			{Name: "wan", Kinds: servers, Observers: servers, KeepsDead: true},
-			{Name: "raft", Kinds: servers, Observers: servers},
+			{Name: "raft", Kinds: servers, Observers: servers, HasLeader: true},
 			{Name: "catalog", Observers: servers, KeepsDead: true},
 		},
 		EvictsUnreachable: a.cleanUp,

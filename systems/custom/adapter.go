@@ -92,10 +92,12 @@ func (a *adapter) Rules() history.Rules {
 	t := a.Timing
 	rules := history.Rules{
 		Deadline: t.Deadline.Std(), Window: t.Window.Std(), Poll: t.Poll.Std(), Patience: t.Patience.Std(),
-		EvictsUnreachable: a.file.Rules.EvictsUnreachable,
+		EvictsUnreachable: a.file.Rules.EvictsUnreachable, LeaderWrites: a.file.Rules.LeaderWrites,
 	}
 	for _, v := range a.Views {
-		rules.Layers = append(rules.Layers, history.Layer{Name: string(v.Layer), KeepsDead: v.KeepsDead})
+		// A driver's view has a place for a leader whether or not the system has one.
+		hasLeader := v.Leader != nil && !v.byDriver() || v.LeaderBy != nil
+		rules.Layers = append(rules.Layers, history.Layer{Name: string(v.Layer), KeepsDead: v.KeepsDead, HasLeader: hasLeader})
 	}
 	return rules
 }

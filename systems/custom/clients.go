@@ -28,7 +28,7 @@ func (c *conn) Write(ctx context.Context, key, value string) error {
 func (c *conn) CompareAndSet(ctx context.Context, key, old, value string) (string, error) {
 	cas := c.Register.CAS
 	if cas == nil {
-		return "", workloads.Definite(errors.New(`not sent: the system's file has no "cas"`))
+		return "", workloads.Definite(fmt.Errorf(`%w: the system's file has no "cas"`, errors.ErrUnsupported))
 	}
 	a, err := c.ask(ctx, &cas.request, driver.Request{F: "cas", Key: key, Old: old, Value: value})
 	if err != nil || a.accepted || cas.Swapped == nil {
@@ -45,9 +45,12 @@ func (c *conn) CompareAndSet(ctx context.Context, key, old, value string) (strin
 	if err != nil {
 		return "", c.misread(cas.at+".found", a, err)
 	}
-	// To return the old value would say that it has written.
-	if cas.Found == nil || found == old {
+	switch {
+	// An empty answer may mean that the key is absent, or that the system did not say.
+	case cas.Found == nil || found == "" && old == "":
 		return "", workloads.Definite(errors.New("the comparison failed"))
+	case found == old:
+		return found, workloads.ErrWronglyRefused
 	}
 	return found, nil
 }

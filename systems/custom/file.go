@@ -157,4 +157,5 @@ type rules struct {
 	FixedMembers      bool `yaml:"fixed-members" doc:"No node can be added or removed once the cluster has started."`
 	EvictsUnreachable bool `yaml:"evicts-unreachable" doc:"It drops members that it cannot reach, and takes them back."`
 	RemovedMayReturn  bool `yaml:"removed-may-return" doc:"It takes a removed member in again if that comes back with its data."`
+	LeaderWrites      bool `yaml:"leader-writes" doc:"Only the leader takes writes. The other nodes refuse them, and do not pass them on."`
 }

@@ -83,7 +83,7 @@ func (*adapter) Rules() history.Rules {
 		// The election time-out, less a few heartbeats.
 		Patience: 1500 * time.Millisecond,
 		// A server of the 1.0 line does not tell whom it takes for members.
-		Layers:        []history.Layer{{Name: "state", Observers: []string{zero}}},
+		Layers:        []history.Layer{{Name: "state", Observers: []string{zero}, HasLeader: true}},
 		ServingAdmits: true,
 	}
 }

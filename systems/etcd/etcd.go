@@ -64,8 +64,9 @@ func (a *adapter) Rules() history.Rules {
 		Window: max(6*time.Second, 3*a.election),
 		Poll:   500 * time.Millisecond,
 		// The election time-out, less a few heartbeats.
-		Patience:      a.election * 7 / 10,
-		Layers:        []history.Layer{{Name: "raft"}},
-		ServingAdmits: true,
+		Patience:       a.election * 7 / 10,
+		Layers:         []history.Layer{{Name: "raft", HasLeader: true}},
+		CompactsItself: a.user.Using("auto-compaction-retention") != "",
+		ServingAdmits:  true,
 	}
 }

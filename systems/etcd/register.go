@@ -6,6 +6,7 @@ import (
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
 
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/workloads"
 )
 
 func (c *conn) Read(ctx context.Context, key string) (string, error) {
@@ -23,7 +24,10 @@ func (c *conn) Write(ctx context.Context, key, value string) error {
 
 func (c *conn) CompareAndSet(ctx context.Context, key, old, value string) (string, error) {
 	answer, err := c.Apply(ctx, []history.Part{{F: history.Check, Key: key, Value: old}, {F: history.Write, Key: key, Value: value}})
-	if err != nil || answer.Refused {
+	switch {
+	case answer.Refused && answer.Found == old:
+		return old, workloads.ErrWronglyRefused
+	case err != nil || answer.Refused:
 		return answer.Found, err
 	}
 	return old, nil

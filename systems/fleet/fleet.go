@@ -109,7 +109,7 @@ func (a *adapter) Rules() history.Rules {
 		Poll:     time.Second,
 		// etcd's election time-out, less a few heartbeats.
 		Patience:          700 * time.Millisecond,
-		Layers:            []history.Layer{{Name: machinesLayer}, {Name: registryLayer}},
+		Layers:            []history.Layer{{Name: machinesLayer}, {Name: registryLayer, HasLeader: true}},
 		EvictsUnreachable: true,
 		// fleetd answers 503 until it has registered its machine.
 		ServingAdmits: true,

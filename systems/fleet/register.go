@@ -79,8 +79,12 @@ func (c *conn) CompareAndSet(ctx context.Context, key, old, value string) (strin
 		return "", nil
 	case compareFailed:
 		// The cause reads "[old != found]".
-		if found, ok := strings.CutPrefix(r.Cause, "["+old+" != "); ok {
-			return strings.TrimSuffix(found, "]"), nil
+		found, ok := strings.CutPrefix(r.Cause, "["+old+" != ")
+		switch found := strings.TrimSuffix(found, "]"); {
+		case ok && found == old:
+			return old, workloads.ErrWronglyRefused
+		case ok:
+			return found, nil
 		}
 		return "", workloads.Definite(err)
 	case keyExists:
