@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path"
+	"path/filepath"
 	"strings"
 
 	cerrdefs "github.com/containerd/errdefs"
@@ -22,7 +24,61 @@ const defaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bi
 
 // Extract copies a program out of an image, which is pulled if absent. The
 // program is a path, or a name on the image's PATH. Nothing in the image runs.
-func (dockerRuntime) Extract(ctx context.Context, ref, program string, to io.Writer, progress func(string)) (err error) {
+func (dockerRuntime) Extract(ctx context.Context, ref, program string, to io.Writer, progress func(string)) error {
+	return withIdleContainer(ctx, ref, progress, func(api *client.Client, id string) error {
+		found, err := api.ContainerInspect(ctx, id)
+		if err != nil {
+			return err
+		}
+		places := placesOf(program, found.Config.Env)
+		for _, place := range places {
+			if err := copyFile(ctx, api, id, place, to); !cerrdefs.IsNotFound(err) {
+				return err
+			}
+		}
+		return fmt.Errorf("the image %s has no %s: looked at %s", ref, program, strings.Join(places, ", "))
+	})
+}
+
+// ExtractFolder copies the libraries in a folder of an image into the folder to.
+// It takes what lies directly in the folder, and a link becomes a copy.
+func (dockerRuntime) ExtractFolder(ctx context.Context, ref, folder, to string, progress func(string)) error {
+	return withIdleContainer(ctx, ref, progress, func(api *client.Client, id string) error {
+		reply, _, err := api.CopyFromContainer(ctx, id, folder+"/.")
+		if err != nil {
+			return fmt.Errorf("copying %s out of the image %s: %w", folder, ref, err)
+		}
+		defer func() { _ = reply.Close() }()
+		for archive := tar.NewReader(reply); ; {
+			header, err := archive.Next()
+			if errors.Is(err, io.EOF) {
+				return nil
+			}
+			if err != nil {
+				return err
+			}
+			name := path.Clean(header.Name)
+			if header.Typeflag == tar.TypeDir || strings.Contains(name, "/") {
+				continue
+			}
+			file, err := os.OpenFile(filepath.Join(to, name), os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o755)
+			if err != nil {
+				return err
+			}
+			if header.Typeflag == tar.TypeReg {
+				_, err = io.CopyN(file, archive, header.Size)
+			} else {
+				err = copyFile(ctx, api, id, path.Join(folder, name), file)
+			}
+			if err := errors.Join(err, file.Close()); err != nil {
+				return err
+			}
+		}
+	})
+}
+
+// withIdleContainer calls read with a container of the image that never starts.
+func withIdleContainer(ctx context.Context, ref string, progress func(string), read func(api *client.Client, id string) error) (err error) {
 	api, err := connect(ctx)
 	if err != nil {
 		return err
@@ -39,22 +95,12 @@ func (dockerRuntime) Extract(ctx context.Context, ref, program string, to io.Wri
 	}
 	createCtx, cancel := unabandoned(ctx)
 	defer cancel()
-	config := &container.Config{Image: image, Entrypoint: []string{program}, Labels: owner.labels}
+	config := &container.Config{Image: image, Entrypoint: agentCommand(), Labels: owner.labels}
 	created, err := api.ContainerCreate(createCtx, config, &container.HostConfig{NetworkMode: network.NetworkNone}, nil, nil, r.name())
 	if err != nil {
 		return fmt.Errorf("creating a container of %s: %w", ref, err)
 	}
-	found, err := api.ContainerInspect(ctx, created.ID)
-	if err != nil {
-		return err
-	}
-	places := placesOf(program, found.Config.Env)
-	for _, place := range places {
-		if err := copyFile(ctx, api, created.ID, place, to); !cerrdefs.IsNotFound(err) {
-			return err
-		}
-	}
-	return fmt.Errorf("the image %s has no %s: looked at %s", ref, program, strings.Join(places, ", "))
+	return read(api, created.ID)
 }
 
 func placesOf(program string, env []string) []string {

@@ -6,8 +6,6 @@ import (
 	"context"
 	"crypto/rand"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -18,6 +16,7 @@ import (
 	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/cluster/clustertest"
 	"github.com/sunder-harness/sunder/internal/expect"
+	"github.com/sunder-harness/sunder/internal/testkit"
 )
 
 func TestMain(m *testing.M) {
@@ -82,20 +81,7 @@ func thingsOf(t *testing.T, api *client.Client, run string) []thing {
 	return things
 }
 
-// compile builds C source into dir/name.
-func compile(t *testing.T, dir, name, source string, flags ...string) string {
-	t.Helper()
-	if _, err := exec.LookPath("cc"); err != nil {
-		t.Skip("needs a C compiler to make a dynamically linked program")
-	}
-	out := filepath.Join(dir, name)
-	cc := exec.Command("cc", append([]string{"-o", out, "-x", "c", "-", "-x", "none"}, flags...)...)
-	cc.Stdin = strings.NewReader(source)
-	if said, err := cc.CombinedOutput(); err != nil {
-		t.Fatalf("cc: %v\n%s", err, said)
-	}
-	return out
-}
+var compile = testkit.Compile
 
 // layerOf is an image layer of this machine's files, by their names in the image.
 // No two are alike, so no two tests share an image.

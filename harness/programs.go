@@ -3,6 +3,7 @@ package harness
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os/exec"
 	"path"
@@ -50,7 +51,8 @@ func (j *Job) findVersion() (err error) {
 		if err != nil {
 			return fmt.Errorf("--binary: %w", err)
 		}
-		if j.supplied[p.Name], err = servers.File(b.Path); err != nil {
+		j.supplied[p.Name], err = suppliedProgram(p, b.Path)
+		if err != nil {
 			return err
 		}
 		if p.Name == main.Name {
@@ -59,6 +61,15 @@ func (j *Job) findVersion() (err error) {
 	}
 	sc.Version = cmp.Or(j.stated, reported, j.system.Version)
 	return j.findImage()
+}
+
+// suppliedProgram takes the user's file, which is an executable or the command of a package.
+func suppliedProgram(p systems.Program, file string) (servers.Binary, error) {
+	binary, err := servers.File(file)
+	if errors.Is(err, servers.ErrScript) && p.Layout != nil {
+		return servers.Cache{}.Unwrap(p.Name, file, *p.Layout)
+	}
+	return binary, err
 }
 
 // findImage turns to upstream's image where nothing else was asked for.

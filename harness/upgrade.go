@@ -23,7 +23,7 @@ func (j *Job) supplyLater(b Binary) (taken bool, err error) {
 	if notVersion != nil && b.Name != UpgradeBinary {
 		return false, nil
 	}
-	binary, err := servers.File(b.Path)
+	binary, err := suppliedProgram(j.system.Programs[0], b.Path)
 	if err != nil {
 		return true, err
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/systems/servers"
 	"github.com/sunder-harness/sunder/workloads"
 )
 
@@ -100,6 +101,8 @@ type Program struct {
 	Archive func(version string) string
 	// Command is a path on the controller's machine, or a name on its PATH.
 	Command string
+	// Layout, if set, lets a package's script be given in place of the executable.
+	Layout *servers.Layout
 	// VersionArgs make it print its version.
 	VersionArgs []string
 }

@@ -3,9 +3,11 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,12 +18,18 @@ import (
 	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/internal/text"
 	"github.com/sunder-harness/sunder/nemesis/plan"
+	"github.com/sunder-harness/sunder/systems"
 	"github.com/sunder-harness/sunder/systems/servers"
 )
 
 // extractor is a runtime that can copy a program out of an image.
 type extractor interface {
 	Extract(ctx context.Context, image, program string, to io.Writer, progress func(string)) error
+}
+
+// folderExtractor can copy a package's libraries too.
+type folderExtractor interface {
+	ExtractFolder(ctx context.Context, image, folder, to string, progress func(string)) error
 }
 
 // upgradeTo reads --upgrade-to. Only a word with a tag or a digest is taken for an
@@ -75,10 +83,7 @@ func (s *session) extract(ctx context.Context, image string, sc *plan.Scenario, 
 	}
 	for _, runtime := range s.Runtimes {
 		if engine, ok := runtime.(extractor); ok {
-			main := system.Programs[0]
-			binary, err := servers.Cache{}.Keep(main.Name, image, func(to io.Writer) error {
-				return engine.Extract(ctx, image, cmp.Or(main.Path, main.Name), to, s.say)
-			})
+			binary, err := s.keepFromImage(ctx, engine, image, system.Programs[0])
 			if err != nil {
 				return "", failed{fmt.Errorf("--upgrade-to: %w", err)}
 			}
@@ -86,4 +91,19 @@ func (s *session) extract(ctx context.Context, image string, sc *plan.Scenario, 
 		}
 	}
 	return "", fmt.Errorf("--upgrade-to: no runtime of this program can read the image %s", image)
+}
+
+func (s *session) keepFromImage(ctx context.Context, engine extractor, image string, p systems.Program) (servers.Binary, error) {
+	file := func(name string) func(io.Writer) error {
+		return func(to io.Writer) error { return engine.Extract(ctx, image, name, to, s.say) }
+	}
+	binary, err := servers.Cache{}.Keep(p.Name, image, file(cmp.Or(p.Path, p.Name)))
+	folders, copiesFolders := engine.(folderExtractor)
+	if !errors.Is(err, servers.ErrScript) || p.Layout == nil || !copiesFolders {
+		return binary, err
+	}
+	l := *p.Layout
+	return servers.Cache{}.KeepPackage(p.Name, image, l, file(path.Join(l.InImage, l.Executable)), func(dir string) error {
+		return folders.ExtractFolder(ctx, image, path.Join(l.InImage, l.Libraries), dir, s.say)
+	})
 }

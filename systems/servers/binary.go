@@ -86,9 +86,12 @@ var architectures = map[elf.Machine]string{
 	elf.EM_LOONGARCH: "loong64",
 }
 
-// lookalikes are the files that people most often pass in place of a server.
+// ErrScript is the reason for refusing a script, which may be the command of a
+// package; see Layout.
+var ErrScript = errors.New("a script: name the program that it starts")
+
+// lookalikes are the other files that people most often pass in place of a server.
 var lookalikes = []struct{ magic, what string }{
-	{"#!", "a script: name the program that it starts"},
 	{"\x1f\x8b", "a compressed archive: unpack it and name the program inside"},
 	{"PK\x03\x04", "a zip archive: unpack it and name the program inside"},
 	{"\xcf\xfa\xed\xfe", "a macOS program: nodes need a Linux build"},
@@ -110,6 +113,9 @@ func checkExecutable(path, shown string) error {
 	head, err := io.ReadAll(io.LimitReader(f, int64(len(elf.ELFMAG))))
 	if err != nil {
 		return err
+	}
+	if strings.HasPrefix(string(head), "#!") {
+		return fmt.Errorf("%s is %w", shown, ErrScript)
 	}
 	for _, l := range lookalikes {
 		if strings.HasPrefix(string(head), l.magic) {

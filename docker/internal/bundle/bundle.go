@@ -17,6 +17,8 @@ import (
 	"os"
 	"path"
 	"strings"
+
+	"github.com/sunder-harness/sunder/internal/relink"
 )
 
 // Bundle is a set of files by their paths in a container. The zero value is empty.
@@ -67,15 +69,16 @@ func (b *Bundle) AddProgram(ctx context.Context, root, name, source string) erro
 			return err
 		}
 		dir := path.Join(root, "lib", name)
-		to := links{loader: path.Join(dir, "loader"), dir: dir}
-		b.files = append(b.files, file{name: to.loader, mode: 0o755, source: loader})
+		to := relink.Links{Loader: path.Join(dir, "loader"), Dir: dir}
+		b.files = append(b.files, file{name: to.Loader, mode: 0o755, source: loader})
 		for _, lib := range libs {
 			b.files = append(b.files, file{name: path.Join(dir, lib.name), mode: 0o755, source: lib.path})
 			if !lib.onDemand {
-				to.needed = append(to.needed, lib.name)
+				to.Needed = append(to.Needed, lib.name)
 			}
 		}
-		if program.head, program.tail, err = relink(f, exe, to); err != nil {
+		program.head, program.tail, err = relink.Patch(f, exe, to)
+		if err != nil {
 			return fmt.Errorf("cannot give %s its own libraries: %w; use a static build", source, err)
 		}
 	}

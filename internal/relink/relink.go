@@ -1,4 +1,6 @@
-package bundle
+// Package relink points a dynamically linked program at another loader and other
+// libraries, so that it needs no wrapper and no environment variable to find them.
+package relink
 
 import (
 	"bytes"
@@ -13,23 +15,26 @@ import (
 // segmentAlign is the largest page size of any Linux architecture.
 const segmentAlign = 64 << 10
 
-// links is where a relinked program finds what it needs.
-type links struct {
-	loader string
-	dir    string
-	// needed names every library, indirect ones too. Loading them on the
+// Links is where a relinked program finds what it needs.
+type Links struct {
+	Loader string
+	Dir    string
+	// Needed may name every library, indirect ones too. Loading them on the
 	// program's behalf overrules search paths built into other libraries.
-	needed []string
+	Needed []string
 }
 
-// relink works out how to change a program so that it uses other links: head
+// Patch works out how to change a program so that it uses other links: head
 // replaces the start of the file, and tail is appended.
 //
 // The loader's name, the string table and the dynamic section cannot grow where
 // they are, so new ones go in a segment at the end. No code or data moves.
-func relink(f *os.File, exe *elf.File, to links) (head, tail []byte, err error) {
+func Patch(f *os.File, exe *elf.File, to Links) (head, tail []byte, err error) {
 	if exe.Class != elf.ELFCLASS64 {
 		return nil, nil, errors.New("it is a 32-bit program")
+	}
+	if !slices.ContainsFunc(exe.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }) {
+		return nil, nil, errors.New("it names no loader")
 	}
 	info, err := f.Stat()
 	if err != nil {
@@ -68,31 +73,47 @@ func relink(f *os.File, exe *elf.File, to links) (head, tail []byte, err error) 
 	if err != nil {
 		return nil, nil, err
 	}
+	spare := spareEntry(progs, uint64(len(names)))
+	if spare < 0 {
+		return nil, nil, errors.New("its header has no room for another segment")
+	}
 	entries, names = redirect(entries, names, address, to)
 	loaderAt := len(names)
-	segment := append(names, to.loader+"\x00"...)
+	segment := append(names, to.Loader+"\x00"...)
 	segment = append(segment, make([]byte, -len(segment)&7)...)
 	dynamicAt := len(segment)
 	if segment, err = binary.Append(segment, exe.ByteOrder, entries); err != nil {
 		return nil, nil, err
 	}
-	progs[find(progs, elf.PT_INTERP)] = part(elf.PT_INTERP, loaderAt, len(to.loader)+1, 1)
+	progs[find(progs, elf.PT_INTERP)] = part(elf.PT_INTERP, loaderAt, len(to.Loader)+1, 1)
 	progs[find(progs, elf.PT_DYNAMIC)] = part(elf.PT_DYNAMIC, dynamicAt, len(segment)-dynamicAt, 8)
 
-	// The table of segments cannot grow either, so an entry that a program can
-	// run without gives way. Loadable segments must stay in order of address.
-	spare := find(progs, elf.PT_NOTE)
-	if spare < 0 {
-		spare = find(progs, elf.PT_GNU_RELRO)
-	}
-	if spare < 0 {
-		return nil, nil, errors.New("its header has no room for another segment")
-	}
+	// Loadable segments must stay in order of address.
 	progs = append(slices.Delete(progs, spare, spare+1), part(elf.PT_LOAD, 0, len(segment), segmentAlign))
 	if _, err := binary.Encode(head[header.Phoff:], exe.ByteOrder, progs); err != nil {
 		return nil, nil, err
 	}
 	return head, append(make([]byte, offset-uint64(info.Size())), segment...), nil
+}
+
+// spareEntry picks the entry that gives way to the new segment, since the table
+// of segments cannot grow either. It returns -1 if there is none.
+func spareEntry(progs []elf.Prog64, stringTableSize uint64) int {
+	// A program that was relinked before ends with a segment that holds only its
+	// string table, its loader's name and its dynamic section. All are replaced.
+	last, loader, dynamic := progs[len(progs)-1], progs[find(progs, elf.PT_INTERP)], progs[find(progs, elf.PT_DYNAMIC)]
+	if elf.ProgType(last.Type) == elf.PT_LOAD &&
+		loader.Vaddr == last.Vaddr+stringTableSize &&
+		dynamic.Vaddr == alignUp(loader.Vaddr+loader.Memsz, 8) &&
+		dynamic.Vaddr+dynamic.Memsz == last.Vaddr+last.Memsz {
+		return len(progs) - 1
+	}
+	// This one only hardens the program. The notes are the last resort, since some
+	// programs, Scylla among them, abort if they cannot read their build ID there.
+	if relro := find(progs, elf.PT_GNU_RELRO); relro >= 0 {
+		return relro
+	}
+	return find(progs, elf.PT_NOTE)
 }
 
 // readDynamic returns the dynamic section, without its end mark, and its string
@@ -132,7 +153,7 @@ func readDynamic(exe *elf.File) (entries []elf.Dyn64, names []byte, err error) {
 
 // redirect returns a whole dynamic section for the new links, and its string
 // table, which will be loaded at address. Old strings keep their offsets.
-func redirect(old []elf.Dyn64, names []byte, address uint64, to links) ([]elf.Dyn64, []byte) {
+func redirect(old []elf.Dyn64, names []byte, address uint64, to Links) ([]elf.Dyn64, []byte) {
 	var entries []elf.Dyn64
 	add := func(tag elf.DynTag, value uint64) { entries = append(entries, elf.Dyn64{Tag: int64(tag), Val: value}) }
 	addName := func(tag elf.DynTag, name string) {
@@ -146,11 +167,11 @@ func redirect(old []elf.Dyn64, names []byte, address uint64, to links) ([]elf.Dy
 			add(tag, entry.Val)
 		}
 	}
-	for _, name := range to.needed {
+	for _, name := range to.Needed {
 		addName(elf.DT_NEEDED, name)
 	}
 	// Unlike DT_RUNPATH, this outranks an image's LD_LIBRARY_PATH.
-	addName(elf.DT_RPATH, to.dir)
+	addName(elf.DT_RPATH, to.Dir)
 	add(elf.DT_STRTAB, address)
 	add(elf.DT_STRSZ, uint64(len(names)))
 	add(elf.DT_NULL, 0)
