@@ -67,7 +67,7 @@ func withoutValues(set plan.Settings, turnedOff []string) plan.Settings {
 // settings sorts the keys of --set into the adapter's own, with their defaults, and the rest.
 func (j *Job) settings() (config systems.Config, secrets []string, err error) {
 	sc := j.Scenario
-	config.Own = map[string]string{}
+	config.Own, config.Version = map[string]string{}, sc.Version
 	var own []string
 	for _, s := range j.system.Settings {
 		own, config.Own[s.Key] = append(own, s.Key), s.Choices[0]

@@ -21,6 +21,7 @@ const (
 	evicting     plan.Ability = "drop a dead member by itself"
 	handingOver  plan.Ability = "hand leadership over"
 	electing     plan.Ability = "move leadership"
+	leading      plan.Ability = "name a leader"
 	writing      plan.Ability = "write keys"
 	storing      plan.Ability = "take requests that name revisions"
 	choosingIDs  plan.Ability = "change a node's ID apart from its data"
@@ -31,7 +32,9 @@ type abilities map[plan.Ability]bool
 func abilitiesOf(system systems.System, adapter systems.Adapter) abilities {
 	conn := adapter.Connect(systems.Endpoint{})
 	defer func() { _ = conn.Close() }()
+	namer, maybeLeaderless := adapter.(systems.LeaderNamer)
 	return abilities{
+		leading:      !maybeLeaderless || namer.NamesLeader(),
 		announcing:   is[systems.Announcer](conn),
 		readdressing: is[systems.Readdresser](conn),
 		learning:     system.Learners && is[systems.Promoter](conn),

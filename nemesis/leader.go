@@ -24,7 +24,7 @@ var moveLeaderKind = plan.Kind{
 	Exposes: true,
 	Groups:  []string{membershipGroup},
 	Generate: func(d *plan.Draft) []plan.Step {
-		if !d.Can(electing) || d.Voters < leastVoters {
+		if !d.Can(leading, electing) || d.Voters < leastVoters {
 			return nil
 		}
 		return []plan.Step{{Args: &moveLeader{}}}

@@ -34,7 +34,13 @@ func generateDeparture(keepsData bool, args func(departure) plan.Args) func(*pla
 }
 
 func aVoter(d *plan.Draft) plan.Targets {
-	return plan.Targets{plan.Pick[plan.Target](d, plan.Leader, plan.Follower, plan.Follower)}
+	switch {
+	case d.Can(leading):
+		return plan.Targets{plan.Pick[plan.Target](d, plan.Leader, plan.Follower, plan.Follower)}
+	case len(d.Kinds) > 1:
+		return plan.Targets{plan.Target(d.Kinds[0])}
+	}
+	return plan.Targets{plan.Any}
 }
 
 // leaveTasks take a running member out in good order.

@@ -40,7 +40,9 @@ func (s *step) resolve(ctx context.Context, targets plan.Targets, taken ...*node
 	_, err := pause.Until(ctx, s.n.rules.Deadline/3, func() bool {
 		chosen, missing = s.n.match(targets, taken, rand.New(rand.NewPCG(seed, 0)))
 		_, skipped := s.n.bound(missing)
-		return missing == "" || skipped
+		_, word := plan.Split(missing)
+		hopeless := !s.n.can[leading] && (word == plan.Leader || word == plan.Follower)
+		return missing == "" || skipped || hopeless
 	})
 	if err == nil && missing != "" {
 		err = skip("no node is %q", missing)
@@ -148,7 +150,7 @@ func (n *Nemesis) leader() *node {
 
 // victim draws the target of a generated fault.
 func victim(d *plan.Draft) plan.Targets {
-	if d.Voters == 1 {
+	if d.Voters == 1 || !d.Can(leading) {
 		return plan.Targets{plan.Any}
 	}
 	return plan.Targets{plan.Pick[plan.Target](d, plan.Leader, plan.Follower, plan.Any)}

@@ -142,6 +142,8 @@ type Config struct {
 	Secure bool
 	// Voters is how many nodes of the first kind the cluster starts with.
 	Voters int
+	// Version is the one that the cluster starts on.
+	Version string
 }
 
 // KeyValue is a setting that goes to the server as it is.
@@ -162,6 +164,14 @@ type Serializer interface {
 	// JoinsInTurn reports whether, at a version, each new node must serve before
 	// the next one starts. That goes for the founders too.
 	JoinsInTurn(version string) bool
+}
+
+// LeaderNamer is an optional ability of an Adapter whose views may have no
+// leader to name. Without it, they are taken to name one.
+type LeaderNamer interface {
+	// NamesLeader reports whether any layer's view fills in Leader. If none does,
+	// a random plan aims at no leader or follower.
+	NamesLeader() bool
 }
 
 // Launch is a node about to start.

@@ -102,6 +102,10 @@ func (a *adapter) Rules() history.Rules {
 	return rules
 }
 
+func (a *adapter) NamesLeader() bool {
+	return slices.ContainsFunc(a.Views, func(v view) bool { return v.Leader != nil })
+}
+
 func (a *adapter) valuesOf(l systems.Launch) values {
 	v := values{node: nodeOf(l.Self), Set: a.settings, DataDir: l.DataDir, ConfigDir: l.ConfigDir, Founder: l.Founder}
 	if len(l.First) > 0 {
