@@ -139,7 +139,10 @@ func vacateTask(old *node) task {
 		}
 		st.Addr = st.known
 		nd.set(func(successor *state) { successor.replaces = &st.Identity })
-		return loseTask(ctx, s, old)
+		if err := loseTask(ctx, s, old); err != nil {
+			return err
+		}
+		return s.awaitVacancy(ctx, old)
 	}
 }
 
