@@ -40,18 +40,20 @@ const (
 var ErrNotRunning = wire.ErrNotRunning
 
 // Start starts a process in a group of its own. Its output and its exit go to
-// the Hooks. When it exits, the rest of its group is killed.
+// the Hooks. When it exits, its descendants are killed, and the exit is reported
+// once they are gone. After Term they are left to end by themselves, until Kill.
 func (n *Node) Start(ctx context.Context, p Process) error {
 	return tell(ctx, n, wire.Start, p)
 }
 
-// Signal signals a process's group. Kill and Stop wait a few seconds for their
-// effect, so State can be asked straight away.
+// Signal signals a process and all its descendants. Kill and Stop wait a few
+// seconds for their effect, so State can be asked straight away.
 func (n *Node) Signal(ctx context.Context, process string, sig Signal) error {
 	return tell(ctx, n, wire.Deliver, wire.Delivery{Process: process, Signal: sig})
 }
 
-// State asks the node's kernel about a process. It is the probe for kill and pause.
+// State asks the node's kernel about a process and all its descendants. It is
+// the probe for kill and pause.
 func (n *Node) State(ctx context.Context, process string) (State, error) {
 	return ask(ctx, n, wire.GetState, process)
 }

@@ -2,12 +2,10 @@ package harness
 
 import (
 	"context"
-	"fmt"
-	"os"
-	"regexp"
 	"runtime"
 	"time"
 
+	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 
 	"github.com/sunder-harness/sunder/history"
@@ -25,19 +23,22 @@ const (
 	crowdedSpell = 2 * time.Second
 )
 
-var coreLine = regexp.MustCompile(`(?m)^cpu\d+ `)
-
 // watchCrowding records a stall while the machine has far more work than cores.
 // Timers do not show that: the kernel favours a thread that mostly sleeps, so
 // they fire on time while a starting server gets nowhere.
 func (r *run) watchCrowding(ctx context.Context) {
-	// The count of threads is the whole machine's, so that of cores must be too.
-	stat, _ := os.ReadFile("/proc/stat")
-	cores := len(coreLine.FindAll(stat, -1))
+	proc, err := procfs.NewDefaultFS()
+	if err != nil {
+		return
+	}
 	spell := crowding{since: time.Now()}
-	for cores > 0 && pause.For(ctx, clockTick) == nil {
-		loadavg, _ := os.ReadFile("/proc/loadavg")
-		if length := spell.sample(time.Now(), runnable(string(loadavg)), cores); length > 0 && slowdown() >= starved {
+	for pause.For(ctx, clockTick) == nil {
+		stat, err := proc.Stat()
+		if err != nil {
+			return
+		}
+		// The count of threads is the whole machine's, so that of cores must be too.
+		if length := spell.sample(time.Now(), int(stat.ProcessesRunning), len(stat.CPU)); length > 0 && slowdown() >= starved {
 			r.log.Append(history.Event{Stall: &history.Stall{Length: length}})
 		}
 	}
@@ -61,13 +62,6 @@ func slowdown() float64 {
 		}
 	}
 	return float64(time.Since(began)) / float64(work)
-}
-
-// runnable reads the number of threads that want a core now, or 0.
-func runnable(loadavg string) (threads int) {
-	var average float64
-	_, _ = fmt.Sscanf(loadavg, "%f %f %f %d/", &average, &average, &average, &threads)
-	return threads
 }
 
 // crowding is a spell in which every sample found a crowd.

@@ -16,6 +16,7 @@ func Conformance(t *testing.T, runtime cluster.Runtime) {
 		test func(*testing.T, cluster.Runtime)
 	}{
 		{"processes", testProcesses},
+		{"tree", testTree},
 		{"output", testOutput},
 		{"files", testFiles},
 		{"identity", testIdentity},

@@ -48,6 +48,8 @@ func puppet(name, role string, args ...string) cluster.Process {
 var roles = map[string]func(args []string) error{
 	"exit": sayAndExit, "idle": idle, "env": printEnvironment, "count": count, "blob": blob, "flood": flood,
 	"parent": parent, "daemonize": daemonize, "activated": activated,
+	"session": session, "detach": detach, "reset-limits": resetLimits, "nest": nest, "breed": breed, "linger": linger,
+	"kill-role": killRole, "running": countRunning,
 	"serve": serve, "talk": talk, "chatter": chatter, "datagram": datagram, "sabotage": sabotage, "wall": wall,
 	"pulse": pulse, "sink": sink, "pour": pour, "time": tellTime, "spin": spin, "scribble": scribble,
 }
@@ -123,7 +125,7 @@ func parent(args []string) error {
 // daemonize exits, and leaves its output to a child in another session.
 func daemonize([]string) error {
 	fmt.Println("leaving")
-	return startCopy(&syscall.SysProcAttr{Setsid: true}, []string{"idle"})
+	return detach([]string{"idle"})
 }
 
 func activated([]string) error {

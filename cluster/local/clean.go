@@ -8,11 +8,9 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strconv"
-	"strings"
-	"syscall"
 	"time"
 
+	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 
 	"github.com/sunder-harness/sunder/cluster/internal/sandbox"
@@ -35,15 +33,12 @@ func marks() []string {
 // There is no file to go stale: a hub takes a certain process name once it is
 // kept and alone, and Clean looks for that.
 func (runtime) Clean(ctx context.Context) (removed []string, err error) {
-	entries, err := os.ReadDir("/proc")
+	all, err := procfs.AllProcs()
 	if err != nil {
 		return nil, err
 	}
-	for _, entry := range entries {
-		pid, notProcess := strconv.Atoi(entry.Name())
-		if notProcess != nil {
-			continue
-		}
+	for _, p := range all {
+		pid := p.PID
 		run, ok := keptRun(pid)
 		if !ok {
 			continue
@@ -59,19 +54,19 @@ func (runtime) Clean(ctx context.Context) (removed []string, err error) {
 
 // keptRun returns the name of the run if pid is one of this user's kept hubs.
 func keptRun(pid int) (run string, ok bool) {
-	dir := "/proc/" + strconv.Itoa(pid)
-	read := func(name, separator string) []string {
-		content, _ := os.ReadFile(dir + "/" + name)
-		return strings.Split(string(content), separator)
-	}
-	if read("comm", "\n")[0] != sandbox.KeptName {
+	p, err := procfs.NewProc(pid)
+	if err != nil {
 		return "", false
 	}
-	var owner syscall.Stat_t
-	if err := syscall.Stat(dir, &owner); err != nil || int(owner.Uid) != os.Geteuid() {
+	// What cannot be read is empty, and so matches nothing.
+	if name, _ := p.Comm(); name != sandbox.KeptName {
 		return "", false
 	}
-	args, env := read("cmdline", "\x00"), read("environ", "\x00")
+	if status, err := p.NewStatus(); err != nil || int(status.UIDs[1]) != os.Geteuid() {
+		return "", false
+	}
+	args, _ := p.CmdLine()
+	env, _ := p.Environ()
 	if len(args) < 2 || slices.ContainsFunc(marks(), func(mark string) bool { return !slices.Contains(env, mark) }) {
 		return "", false
 	}

@@ -3,11 +3,9 @@ package testkit
 import (
 	"fmt"
 	"os"
-	"path/filepath"
-	"strconv"
-	"strings"
 	"time"
 
+	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 )
 
@@ -20,10 +18,9 @@ func Self() Process { return Process(os.Getpid()) }
 // Processes lists all that can be seen.
 func Processes() []Process {
 	var all []Process
-	dirs, _ := filepath.Glob("/proc/[0-9]*")
-	for _, dir := range dirs {
-		pid, _ := strconv.Atoi(filepath.Base(dir))
-		all = append(all, Process(pid))
+	procs, _ := procfs.AllProcs()
+	for _, p := range procs {
+		all = append(all, Process(p.PID))
 	}
 	return all
 }
@@ -33,12 +30,14 @@ func (p Process) Path(file string) string { return fmt.Sprintf("/proc/%d/%s", p,
 
 // Args is the command line. It has at least one element.
 func (p Process) Args() []string {
-	line, _ := os.ReadFile(p.Path("cmdline"))
-	return strings.Split(strings.TrimSuffix(string(line), "\x00"), "\x00")
+	if args := read(p, procfs.Proc.CmdLine); len(args) > 0 {
+		return args
+	}
+	return []string{""}
 }
 
 // Parent is 0 for a process that has gone.
-func (p Process) Parent() Process { return Process(p.status("PPid")) }
+func (p Process) Parent() Process { return Process(read(p, procfs.Proc.Stat).PPID) }
 
 // Descendants lists the children, their children, and so on.
 func (p Process) Descendants() []Process {
@@ -66,13 +65,14 @@ func (p Process) CPU() time.Duration {
 // Memory returns, in megabytes, the resident set and the part of it that is no
 // file's, and so is not shared with other processes of the same program.
 func (p Process) Memory() (resident, own float64) {
-	return float64(p.status("VmRSS")) * 1024 / 1e6, float64(p.status("RssAnon")) * 1024 / 1e6
+	status := read(p, procfs.Proc.NewStatus)
+	return float64(status.VmRSS) / 1e6, float64(status.RssAnon) / 1e6
 }
 
-func (p Process) status(field string) (number int) {
-	status, _ := os.ReadFile(p.Path("status"))
-	if _, rest, ok := strings.Cut(string(status), "\n"+field+":"); ok {
-		_, _ = fmt.Sscan(rest, &number)
+// read returns the zero value for a process that has gone.
+func read[T any](p Process, file func(procfs.Proc) (T, error)) (content T) {
+	if proc, err := procfs.NewProc(int(p)); err == nil {
+		content, _ = file(proc)
 	}
-	return number
+	return content
 }

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"os"
 	"strconv"
-	"strings"
 	"syscall"
 
+	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 
 	"github.com/sunder-harness/sunder/cluster/internal/wire"
@@ -39,14 +39,18 @@ func throughActivation(target execution) (execution, error) {
 
 // selfAs returns the execution of this program in a role, with more variables.
 func selfAs(role string, env ...string) (execution, error) {
+	self, err := procfs.Self()
+	if err != nil {
+		return execution{}, err
+	}
 	// Unlike os.Args, this includes the dynamic loader if we were started through one.
-	cmdline, err := os.ReadFile("/proc/self/cmdline")
+	argv, err := self.CmdLine()
 	if err != nil {
 		return execution{}, err
 	}
 	return execution{
 		Path: "/proc/self/exe",
-		Argv: strings.Split(strings.TrimSuffix(string(cmdline), "\x00"), "\x00"),
+		Argv: argv,
 		Env:  override(os.Environ(), append(env, wire.RoleVariable+"="+role)...),
 	}, nil
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/hashicorp/yamux"
+	"github.com/prometheus/procfs"
 
 	"github.com/sunder-harness/sunder/cluster/internal/wire"
 )
@@ -162,8 +163,12 @@ func prepare(hello wire.Hello, config Config) (*agent, error) {
 	if a.prober, err = newProber(hello.Name); err != nil {
 		return nil, err
 	}
-	a.processes = newSupervisor(newLauncher(hello.Dir, hello.ProgramDir), a.events)
-	a.cycles = &cycles{processes: a.processes, ends: map[int]func() wire.Freezes{}}
+	proc, err := procfs.NewDefaultFS()
+	if err != nil {
+		return nil, err
+	}
+	a.processes = newSupervisor(newLauncher(proc, hello.Dir, hello.ProgramDir), a.events)
+	a.cycles = &cycles{reaper: a.processes.launcher.reaper, ends: map[int]func() wire.Freezes{}}
 	a.ballast = &ballast{dir: filepath.Join(hello.Dir, wire.DataDir)}
 	return a, nil
 }

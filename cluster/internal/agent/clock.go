@@ -5,8 +5,6 @@ package agent
 import (
 	"errors"
 	"fmt"
-	"os"
-	"strconv"
 	"sync"
 	"syscall"
 	"time"
@@ -32,10 +30,22 @@ type skew struct {
 	began time.Time
 }
 
-func (k *clock) offset() (sum time.Duration) {
+// shift is what the skews do to one server's clock at one moment.
+type shift struct {
+	// skewed stays set while a strobe shows the true time.
+	skewed bool
+	offset time.Duration
+}
+
+// shiftOf sums the skews of the whole node and those of a server. Its name is empty for a command.
+func (k *clock) shiftOf(server string, now time.Time) (sum shift) {
 	for _, s := range k.skews {
-		if s.Period == 0 || time.Since(s.began)/s.Period%2 == 0 {
-			sum += s.Offset
+		if s.Process != "" && s.Process != server {
+			continue
+		}
+		sum.skewed = true
+		if s.Period == 0 || now.Sub(s.began)/s.Period%2 == 0 {
+			sum.offset += s.Offset
 		}
 	}
 	return sum
@@ -54,24 +64,34 @@ func (k *clock) set(s wire.Skew) (read time.Duration, err error) {
 			return 0, err
 		}
 	}
-	reader, err := startReader(k.spawnLocked)
+	reader, err := startReader(func(path string, argv []string, attr *syscall.ProcAttr) (*child, error) {
+		return k.reaper.spawn("", path, argv, attr, k.preparation(s.Process))
+	})
 	if err != nil {
 		return 0, fmt.Errorf("start a process to read the clock: %w", err)
 	}
 	defer reader.close()
 
-	if delete(k.skews, s.ID); s.Offset != 0 {
+	delete(k.skews, s.ID)
+	if s.Offset != 0 {
 		k.skews[s.ID] = skew{s, time.Now()}
 	}
 	if !k.tending {
 		k.tending = true
 		go k.tend()
 	}
-	offset := k.offset()
+	now := time.Now()
+	want := k.shiftOf(s.Process, now)
 	// A process that is just starting, ending or reading the clock needs another try.
 	for range 200 {
-		if err = k.sweep(offset); err == nil {
-			return reader.confirm(offset)
+		err = k.sweep(func(c *child) shift {
+			if c == reader.child {
+				return want
+			}
+			return k.shiftOf(c.server, now)
+		})
+		if err == nil {
+			return reader.confirm(want.offset)
 		}
 		time.Sleep(wire.MinPeriod)
 	}
@@ -85,7 +105,8 @@ func (k *clock) tend() {
 		time.Sleep(wire.MinPeriod)
 		k.mu.Lock()
 		// Whatever fails is tried again on the next round.
-		_ = k.sweep(k.offset())
+		now := time.Now()
+		_ = k.sweep(func(c *child) shift { return k.shiftOf(c.server, now) })
 		k.tending = len(k.skews) > 0
 		going = k.tending
 		k.mu.Unlock()
@@ -95,91 +116,74 @@ func (k *clock) tend() {
 // errNeedsStop means that a process must be stopped for its change.
 var errNeedsStop = errors.New("a process is running")
 
-// sweep brings every process in the children's groups to the offset.
-func (k *clock) sweep(offset time.Duration) error {
-	var errs []error
+// stopTimeout is short, since a change that finds a process running is tried again.
+const stopTimeout = 100 * time.Millisecond
+
+// sweep gives every process in each child's tree the shift that is wanted for that child.
+func (k *clock) sweep(want func(*child) shift) error {
+	k.reaper.mu.Lock()
+	trees, err := k.reaper.trees()
+	k.reaper.mu.Unlock()
+	errs := []error{err}
 	for _, c := range k.reaper.living() {
-		err := k.adjustGroup(c.pid, offset, false)
+		err := k.adjustTree(trees[c], want(c), false)
 		if errors.Is(err, errNeedsStop) {
-			release := k.reaper.brake(c)
-			if err = vdso.ErrBusy; awaitGroupStop(c.pid) {
-				err = k.adjustGroup(c.pid, offset, true)
-			}
-			release()
+			err = k.adjustStopped(c, want(c))
 		}
 		errs = append(errs, err)
 	}
 	return errors.Join(errs...)
 }
 
-func (k *clock) adjustGroup(group int, offset time.Duration, stopped bool) error {
+func (k *clock) adjustStopped(c *child, want shift) error {
+	defer k.reaper.brake(c)()
+	t, err := k.reaper.awaitStop(c, stopTimeout)
+	if err != nil {
+		return err
+	}
+	return k.adjustTree(t, want, true)
+}
+
+func (k *clock) adjustTree(t tree, want shift, stopped bool) error {
 	var errs []error
-	for _, pid := range membersOf(group) {
-		errs = append(errs, k.adjust(pid, offset, stopped))
+	for _, pid := range t.pids() {
+		if err := k.adjust(pid, want, stopped); err != nil && alive(pid) {
+			errs = append(errs, err)
+		}
 	}
 	return errors.Join(errs...)
 }
 
-func (k *clock) adjust(pid int, offset time.Duration, stopped bool) error {
+func (k *clock) adjust(pid int, want shift, stopped bool) error {
 	p, err := k.image.Open(pid)
 	if err != nil {
-		if _, alive := threadStates(pid); !alive {
-			return nil
-		}
 		return err
 	}
 	defer discard(p)
-	switch skewed := len(k.skews) > 0; {
-	case skewed && p.Hooked():
-		return p.Shift(offset)
-	case !skewed && !p.Hooked():
+	switch {
+	case want.skewed && p.Hooked():
+		return p.Shift(want.offset)
+	case !want.skewed && !p.Hooked():
 		return nil
 	case !stopped:
 		return errNeedsStop
-	case skewed:
-		return p.Hook(offset)
+	case want.skewed:
+		return p.Hook(want.offset)
 	}
 	return p.Unhook()
 }
 
 // spawn starts a child whose clock is right from its first instruction.
-func (k *clock) spawn(path string, argv []string, attr *syscall.ProcAttr) (*child, error) {
+func (k *clock) spawn(server, path string, argv []string, attr *syscall.ProcAttr) (*child, error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	return k.spawnLocked(path, argv, attr)
+	return k.reaper.spawn(server, path, argv, attr, k.preparation(server))
 }
 
-func (k *clock) spawnLocked(path string, argv []string, attr *syscall.ProcAttr) (*child, error) {
-	if len(k.skews) == 0 {
-		return k.reaper.spawn(path, argv, attr, nil)
+// preparation returns what sets the clock of a server that is starting, or nil if it has the true time.
+func (k *clock) preparation(server string) func(pid int) error {
+	if !k.shiftOf(server, time.Now()).skewed {
+		return nil
 	}
-	return k.reaper.spawn(path, argv, attr, func(pid int) error { return k.adjust(pid, k.offset(), true) })
-}
-
-func membersOf(group int) (pids []int) {
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		if pid, err := strconv.Atoi(entry.Name()); err == nil {
-			if its, err := syscall.Getpgid(pid); err == nil && its == group {
-				pids = append(pids, pid)
-			}
-		}
-	}
-	return pids
-}
-
-// awaitGroupStop gives up soon, since a parent in vfork cannot stop until its child goes on.
-func awaitGroupStop(group int) bool {
-	for range 100 {
-		running := false
-		for _, pid := range membersOf(group) {
-			stopped, alive := threadStates(pid)
-			running = running || alive && !stopped
-		}
-		if !running {
-			return true
-		}
-		time.Sleep(time.Millisecond)
-	}
-	return false
+	return func(pid int) error { return k.adjust(pid, k.shiftOf(server, time.Now()), true) }
 }

@@ -5,6 +5,7 @@ package agent
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -14,7 +15,7 @@ import (
 // cycles withholds the processor from the node's named processes, by stopping
 // and continuing them. That needs no cgroup, and puts no load on the other nodes.
 type cycles struct {
-	processes *supervisor
+	reaper *reaper
 
 	mu sync.Mutex
 	// ends holds, by ID, the function that ends a cycle and says what it did.
@@ -31,12 +32,11 @@ func (y *cycles) begin(cycle wire.Cycle) error {
 	if y.ends[cycle.ID] != nil {
 		return fmt.Errorf("cycle %d is running already", cycle.ID)
 	}
-	children, release := y.freeze()
-	for _, c := range children {
-		if !awaitPause(c) {
-			release()
-			return fmt.Errorf("process %d does not stop", c.pid)
-		}
+	began := time.Now()
+	stopped, release, err := y.freeze(cycle.Process, effectTimeout)
+	if err != nil {
+		release()
+		return err
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan wire.Freezes)
@@ -44,36 +44,44 @@ func (y *cycles) begin(cycle wire.Cycle) error {
 	go func() {
 		var freezes wire.Freezes
 		for {
-			began := time.Now()
-			sleep(ctx, cycle.Frozen)
-			for _, c := range children {
-				if state, _ := kernelState(c); state == wire.Paused {
-					freezes.Count, freezes.Length = freezes.Count+1, freezes.Length+time.Since(began)
-					break
-				}
+			sleep(ctx, cycle.Frozen-time.Since(began))
+			if stopped {
+				freezes.Count, freezes.Length = freezes.Count+1, freezes.Length+time.Since(began)
 			}
 			release()
-			if sleep(ctx, cycle.Run); ctx.Err() != nil {
+			sleep(ctx, cycle.Run)
+			if ctx.Err() != nil {
 				done <- freezes
 				return
 			}
-			children, release = y.freeze()
+			began = time.Now()
+			// A freeze that does not take hold in its time is not counted.
+			stopped, release, _ = y.freeze(cycle.Process, min(cycle.Frozen, effectTimeout))
 		}
 	}()
 	return nil
 }
 
-func (y *cycles) freeze() (children []*child, release func()) {
+// freeze brakes the server with a name, or all if that is empty. It reports
+// whether there was one, and every process of theirs was seen to stop.
+func (y *cycles) freeze(server string, timeout time.Duration) (stopped bool, release func(), err error) {
+	children := slices.DeleteFunc(y.reaper.living(), func(c *child) bool { return c.server == "" || server != "" && c.server != server })
 	var releases []func()
-	children = y.processes.children()
 	for _, c := range children {
-		releases = append(releases, y.processes.launcher.brake(c))
+		releases = append(releases, y.reaper.brake(c))
 	}
-	return children, func() {
+	release = func() {
 		for _, release := range releases {
 			release()
 		}
 	}
+	deadline := time.Now().Add(timeout)
+	for _, c := range children {
+		if _, err := y.reaper.awaitStop(c, time.Until(deadline)); err != nil {
+			return false, release, fmt.Errorf("freeze %s: %w", c.server, err)
+		}
+	}
+	return len(children) > 0, release, nil
 }
 
 // end does nothing if there is no such cycle.

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/prometheus/procfs"
+
 	"github.com/sunder-harness/sunder/cluster/internal/wire"
 )
 
@@ -26,7 +28,7 @@ type launcher struct {
 }
 
 // newLauncher hands on the agent's own environment, which its runtime keeps clean.
-func newLauncher(dir, programDir string) *launcher {
+func newLauncher(proc procfs.FS, dir, programDir string) *launcher {
 	path := os.Getenv("PATH")
 	if path == "" {
 		path = defaultPath
@@ -35,7 +37,7 @@ func newLauncher(dir, programDir string) *launcher {
 		path = programDir + ":" + path
 	}
 	env := override(without(os.Environ(), wire.RoleVariable), "PATH="+path)
-	r := newReaper()
+	r := newReaper(proc)
 	return &launcher{reaper: r, clock: &clock{reaper: r, skews: map[int]skew{}}, dir: dir, env: env}
 }
 
@@ -68,7 +70,7 @@ func (l *launcher) launch(p wire.Process, stdout, stderr *os.File) (*child, erro
 			return nil, err
 		}
 	}
-	c, err := l.clock.spawn(what.Path, what.Argv, &syscall.ProcAttr{Dir: l.dir, Env: what.Env, Files: descriptors})
+	c, err := l.clock.spawn(p.Name, what.Path, what.Argv, &syscall.ProcAttr{Dir: l.dir, Env: what.Env, Files: descriptors})
 	if err != nil {
 		return nil, fmt.Errorf("execute %s: %w", path, err)
 	}

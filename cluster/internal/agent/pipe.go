@@ -12,7 +12,7 @@ import (
 )
 
 // pipe is the agent's end of a child's output. It ends with the child, even if
-// a descendant that has left the group still holds the other end.
+// a process outside the child's tree has come to hold the other end.
 type pipe struct {
 	file *os.File
 	// tail is what was in the pipe when the child's end was noticed.
@@ -34,7 +34,7 @@ func (p *pipe) follow(c *child, consume func(io.Reader)) {
 	}()
 	consume(p)
 	<-interrupted
-	// Closing the pipe now would send such a descendant SIGPIPE.
+	// Closing the pipe now would send such a process SIGPIPE.
 	_ = p.file.SetReadDeadline(time.Time{})
 	go func() {
 		defer discard(p)

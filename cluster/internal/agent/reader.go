@@ -25,7 +25,10 @@ func ReadClock() error {
 }
 
 // reader is the agent's end of such a process.
-type reader struct{ input, output *os.File }
+type reader struct {
+	child         *child
+	input, output *os.File
+}
 
 // startReader returns when the process is up.
 func startReader(spawn func(string, []string, *syscall.ProcAttr) (*child, error)) (*reader, error) {
@@ -43,8 +46,8 @@ func startReader(spawn func(string, []string, *syscall.ProcAttr) (*child, error)
 		discard(input)
 		return nil, err
 	}
-	r := &reader{input, output}
-	_, err = spawn(self.Path, self.Argv, &syscall.ProcAttr{Env: self.Env, Files: []uintptr{stdin.Fd(), stdout.Fd(), stdout.Fd()}})
+	r := &reader{input: input, output: output}
+	r.child, err = spawn(self.Path, self.Argv, &syscall.ProcAttr{Env: self.Env, Files: []uintptr{stdin.Fd(), stdout.Fd(), stdout.Fd()}})
 	discard(stdout)
 	if err == nil {
 		_, err = r.next()

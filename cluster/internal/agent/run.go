@@ -13,6 +13,8 @@ import (
 
 // run runs a command to its end, or to that of ctx.
 func (s *supervisor) run(ctx context.Context, spec wire.Process) (wire.Output, error) {
+	// A name would make it a server, which faults are aimed at.
+	spec.Name = ""
 	stdout, stdoutInput, err := newPipe()
 	if err != nil {
 		return wire.Output{}, err

@@ -3,68 +3,68 @@
 package agent
 
 import (
-	"bytes"
-	"fmt"
-	"os"
-	"path/filepath"
-	"time"
+	"slices"
+
+	"github.com/prometheus/procfs"
 
 	"github.com/sunder-harness/sunder/cluster/internal/wire"
 )
 
-// kernelState reads a child's state from /proc. It is paused only when all its
-// threads are, and gone only when reaped: until then it may hold its ports.
-func kernelState(c *child) (wire.State, error) {
-	dir := fmt.Sprintf("/proc/%d/task", c.pid)
-	_, err := os.Stat(dir)
-	state := wire.Running
-	if stopped, _ := threadStates(c.pid); stopped {
-		state = wire.Paused
-	}
-	// Asked last, in case the pid has just been freed.
+// state tells what the kernel says of a child's tree. A tree that is only partly
+// stopped is reported as the opposite of what the controller asked for, so that
+// neither the probe of a pause nor that of its heal accepts it.
+func (r *reaper) state(c *child) (wire.State, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	if c.gone() {
 		return wire.Gone, nil
 	}
+	t, err := r.treeOf(c)
 	if err != nil {
-		// The reaper may have it, and be about to say so.
-		if await(c.reaped, effectTimeout); c.gone() {
-			return wire.Gone, nil
-		}
+		return "", err
 	}
-	return state, err
+	stopped, running := t.count()
+	// A brake is no pause.
+	if stopped > 0 && (c.paused && running == 0 || !c.held()) {
+		return wire.Paused, nil
+	}
+	return wire.Running, nil
 }
 
-// threadStates reports whether a process has a thread that has not ended, and whether all such are stopped.
-func threadStates(pid int) (stopped, alive bool) {
-	dir := fmt.Sprintf("/proc/%d/task", pid)
-	threads, _ := os.ReadDir(dir)
+// count returns how many of the tree's threads are stopped, and how many can run.
+func (t tree) count() (stopped, running int) {
+	for _, p := range t {
+		for _, state := range threadStates(p.PID) {
+			switch {
+			case isStopped(state):
+				stopped++
+			case hasEnded(state):
+			// A parent in vfork cannot stop, and nor can it run before its child does.
+			case state == "D" && slices.ContainsFunc(t, func(c procfs.ProcStat) bool { return c.PPID == p.PID && isStopped(c.State) }):
+			default:
+				running++
+			}
+		}
+	}
+	return stopped, running
+}
+
+func isStopped(state string) bool { return state == "T" || state == "t" }
+
+func hasEnded(state string) bool { return state == "Z" || state == "X" }
+
+// threadStates returns the kernel's letter for each thread, and none for a process that has gone.
+func threadStates(pid int) (states []string) {
+	threads, _ := procfs.AllThreads(pid)
 	for _, thread := range threads {
-		stat, err := os.ReadFile(filepath.Join(dir, thread.Name(), "stat"))
-		if err != nil {
-			continue
-		}
-		// The state follows the command's name, which may itself hold a parenthesis.
-		fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
-		if len(fields) == 0 {
-			continue
-		}
-		switch fields[0][0] {
-		case 'T', 't':
-			stopped = true
-		case 'Z', 'X':
-		default:
-			return false, true
+		if stat, err := thread.Stat(); err == nil {
+			states = append(states, stat.State)
 		}
 	}
-	return stopped, stopped
+	return states
 }
 
-// awaitPause waits for a stop signal to reach every thread, and reports whether the child no longer runs.
-func awaitPause(c *child) bool {
-	for deadline := time.Now().Add(effectTimeout); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
-		if state, err := kernelState(c); err != nil || state != wire.Running {
-			return err == nil
-		}
-	}
-	return false
+// alive reports whether a process has a thread that has not ended.
+func alive(pid int) bool {
+	return slices.ContainsFunc(threadStates(pid), func(state string) bool { return !hasEnded(state) })
 }

@@ -107,16 +107,6 @@ func (s *supervisor) find(name string) *process {
 	return s.latest[name]
 }
 
-// children lists the latest life of each process.
-func (s *supervisor) children() (children []*child) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, p := range s.latest {
-		children = append(children, p.child)
-	}
-	return children
-}
-
 func (s *supervisor) signal(d wire.Delivery) error {
 	sig := unix.SignalNum(string(d.Signal))
 	if sig == 0 {
@@ -133,7 +123,8 @@ func (s *supervisor) signal(d wire.Delivery) error {
 	case wire.Kill:
 		await(p.reaped, effectTimeout)
 	case wire.Stop:
-		awaitPause(p.child)
+		// The controller's probe reports a tree that does not stop.
+		_, _ = s.launcher.awaitStop(p.child, effectTimeout)
 	}
 	return nil
 }
@@ -143,13 +134,7 @@ func (s *supervisor) state(name string) (wire.State, error) {
 	if p == nil {
 		return wire.Gone, nil
 	}
-	// A brake is no pause. It is looked for twice, since it may come or go meanwhile.
-	braked := p.brakes.Load() > 0
-	state, err := kernelState(p.child)
-	if state == wire.Paused && !p.paused.Load() && (braked || p.brakes.Load() > 0) {
-		state = wire.Running
-	}
-	return state, err
+	return s.launcher.state(p.child)
 }
 
 // stop kills everything, and waits for the output that is still to be read.

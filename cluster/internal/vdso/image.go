@@ -9,7 +9,8 @@ import (
 	"fmt"
 	"os"
 	"runtime"
-	"strings"
+
+	"github.com/prometheus/procfs"
 )
 
 // Image is this kernel's vDSO, untouched. Every 64-bit process has the same.
@@ -61,24 +62,24 @@ func Load() (*Image, error) {
 }
 
 func readOwn() ([]byte, error) {
-	maps, err := os.ReadFile("/proc/self/maps")
+	self, err := procfs.Self()
 	if err != nil {
 		return nil, err
 	}
-	for line := range strings.Lines(string(maps)) {
-		if !strings.HasSuffix(line, " [vdso]\n") {
+	maps, err := self.ProcMaps()
+	if err != nil {
+		return nil, err
+	}
+	for _, m := range maps {
+		if m.Pathname != "[vdso]" {
 			continue
-		}
-		var start, end int64
-		if _, err := fmt.Sscanf(line, "%x-%x", &start, &end); err != nil {
-			return nil, err
 		}
 		memory, err := os.Open("/proc/self/mem")
 		if err != nil {
 			return nil, err
 		}
-		content := make([]byte, end-start)
-		_, err = memory.ReadAt(content, start)
+		content := make([]byte, m.EndAddr-m.StartAddr)
+		_, err = memory.ReadAt(content, int64(m.StartAddr))
 		return content, errors.Join(err, memory.Close())
 	}
 	return nil, errors.New("the kernel maps none")

@@ -116,9 +116,19 @@ func (p *Process) Shift(offset time.Duration) error {
 	return p.write(p.shim+selectorAt, []byte{byte(other)})
 }
 
+// write reads the bytes back, which is the probe of each process that a clock fault reaches.
 func (p *Process) write(at int64, data []byte) error {
-	_, err := p.memory.WriteAt(data, p.base+at)
-	return err
+	if _, err := p.memory.WriteAt(data, p.base+at); err != nil {
+		return err
+	}
+	written := make([]byte, len(data))
+	if _, err := p.memory.ReadAt(written, p.base+at); err != nil {
+		return err
+	}
+	if !bytes.Equal(written, data) {
+		return fmt.Errorf("the vDSO of process %d did not take the change", p.pid)
+	}
+	return nil
 }
 
 // standsClear makes sure that no thread will go on in the middle of a new instruction.

@@ -9,6 +9,8 @@ type Skew struct {
 	Offset time.Duration
 	// Period, if not 0, makes the offset come and go, for that long each.
 	Period time.Duration
+	// Process, if set, names the only process whose clock is shifted, with its descendants.
+	Process string
 }
 
 // MinPeriod is how often the agent looks after skewed clocks.
@@ -18,9 +20,11 @@ const MinPeriod = 10 * time.Millisecond
 type Cycle struct {
 	ID          int
 	Frozen, Run time.Duration
+	// Process, if set, names the only process that is frozen, with its descendants.
+	Process string
 }
 
-// Freezes counts the times that a cycle found a process stopped, and sums their length.
+// Freezes counts the times that a cycle found all its processes stopped, and sums their length.
 type Freezes struct {
 	Count  int
 	Length time.Duration

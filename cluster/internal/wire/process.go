@@ -62,7 +62,7 @@ type Delivery struct {
 	Signal  Signal
 }
 
-// State is what the kernel says of a process.
+// State is what the kernel says of a process and its descendants.
 type State string
 
 // The states of a process. One that was never started is Gone.
