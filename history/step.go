@@ -17,6 +17,8 @@ type Step struct {
 	// Nodes are the resolved targets.
 	Nodes []string `json:"nodes,omitempty"`
 	Links []Link   `json:"links,omitempty"`
+	// Process, if set, is the only process of those nodes that the fault is aimed at.
+	Process string `json:"process,omitempty"`
 	// Fault marks a step that breaks something. If Lasts is set too, its effect
 	// remains until a later step Undoes it.
 	Fault  bool `json:"fault,omitempty"`

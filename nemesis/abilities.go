@@ -61,10 +61,17 @@ func (n *Nemesis) joinsInTurn(nd *node) bool {
 // Subject describes a system to the validator and the generator, on a runtime that can do everything.
 func Subject(system systems.System, adapter systems.Adapter) plan.Subject {
 	can := abilitiesOf(system, adapter)
+	processes := system.Processes
+	if processes == nil {
+		for _, p := range system.Programs {
+			processes = append(processes, p.Name)
+		}
+	}
 	return plan.Subject{
 		System:     system.Name,
 		Kinds:      system.Kinds,
 		Ports:      system.Ports,
+		Processes:  processes,
 		Version:    servers.Normalize,
 		ShortFault: system.Pace.ShortFault,
 		LongFault:  system.Pace.LongFault,

@@ -46,11 +46,11 @@ var clockStrobeKind = plan.Kind{
 // drawJump ranges from a poorly kept clock to one in the wrong time zone.
 func drawJump(d *plan.Draft) clockJump {
 	by := plan.Pick(d, 250*time.Millisecond, 5*time.Second, 2*time.Minute, 3*time.Hour)
-	return clockJump{onNodes{victim(d)}, offset(plan.Pick(d, by, -by))}
+	return clockJump{wholeVictim(d), offset(plan.Pick(d, by, -by))}
 }
 
 type clockJump struct {
-	onNodes
+	onProcesses
 	By offset `yaml:"by"`
 }
 
@@ -58,7 +58,7 @@ func (c *clockJump) Check(s *plan.Scope) error {
 	if c.By == 0 {
 		return errors.New(`"by" must say how wrong the clock is, such as 30s or -1h`)
 	}
-	return cmp.Or(s.Targets(c.Nodes), s.Need(skewing))
+	return cmp.Or(c.onProcesses.Check(s), s.Need(skewing))
 }
 
 func (c *clockJump) apply(ctx context.Context, s *step) error { return c.skew(ctx, s, 0) }
@@ -86,16 +86,30 @@ func (c *clockJump) skew(ctx context.Context, s *step, period time.Duration) err
 	if err != nil {
 		return err
 	}
-	text := fmt.Sprintf("set the clock of %s %s", list(nodes), c.By.direction())
+	if c.Process != "" {
+		// A node that has never started may yet run the process.
+		chosen := list(nodes)
+		nodes = slices.DeleteFunc(nodes, func(nd *node) bool {
+			st := nd.get()
+			return st.Boot > 0 && !slices.Contains(st.processes, c.Process)
+		})
+		if len(nodes) == 0 {
+			return skip("there is no %s on %s", c.Process, chosen)
+		}
+	}
+	aim := c.aim(s, nodes)
+	text := fmt.Sprintf("set the clock of %s %s", aim, c.By.direction())
 	if period > 0 {
 		text += fmt.Sprintf(" and back, every %v", period)
 	}
 	s.begin(text, nodes...)
 	s.lasting = &fault{
-		cure: "set the clock of " + list(nodes) + " right",
-		undo: func(ctx context.Context, heal *step) error { return heal.setSkew(ctx, cluster.Skew{ID: s.id()}) },
+		cure: "set the clock of " + aim + " right",
+		undo: func(ctx context.Context, heal *step) error {
+			return heal.setSkew(ctx, cluster.Skew{ID: s.id(), Process: c.Process})
+		},
 	}
-	return s.setSkew(ctx, cluster.Skew{ID: s.id(), Offset: time.Duration(c.By), Period: period})
+	return s.setSkew(ctx, cluster.Skew{ID: s.id(), Offset: time.Duration(c.By), Period: period, Process: c.Process})
 }
 
 func (s *step) setSkew(ctx context.Context, skew cluster.Skew) error {

@@ -21,12 +21,12 @@ var starveKind = plan.Kind{
 	Lasts:  true,
 	Groups: []string{cpuGroup},
 	Generate: func(d *plan.Draft) []plan.Step {
-		return []plan.Step{{Args: &starve{onNodes{victim(d)}, plan.Pick[percent](d, 2, 10, 30)}, For: d.Length()}}
+		return []plan.Step{{Args: &starve{wholeVictim(d), plan.Pick[percent](d, 2, 10, 30)}, For: d.Length()}}
 	},
 }
 
 type starve struct {
-	onNodes
+	onProcesses
 	Share percent `yaml:"share"`
 }
 
@@ -34,7 +34,7 @@ func (a *starve) Check(s *plan.Scope) error {
 	if a.Share != 0 && (a.Share < 1 || a.Share > 99) {
 		return errors.New(`"share" is how much of the time the servers run, from 1% to 99%`)
 	}
-	return s.Targets(a.Nodes)
+	return a.onProcesses.Check(s)
 }
 
 func (a *starve) apply(ctx context.Context, s *step) error {
@@ -50,12 +50,12 @@ var stutterKind = plan.Kind{
 	Lasts:  true,
 	Groups: []string{cpuGroup},
 	Generate: func(d *plan.Draft) []plan.Step {
-		return []plan.Step{{Args: &stutter{onNodes{victim(d)}, drawMilliseconds(d, 300, 1000, 2000), drawMilliseconds(d, 100, 500)}, For: d.Length()}}
+		return []plan.Step{{Args: &stutter{wholeVictim(d), drawMilliseconds(d, 300, 1000, 2000), drawMilliseconds(d, 100, 500)}, For: d.Length()}}
 	},
 }
 
 type stutter struct {
-	onNodes
+	onProcesses
 	Freeze plan.Duration `yaml:"freeze"`
 	Run    plan.Duration `yaml:"run"`
 }
@@ -66,7 +66,7 @@ func (a *stutter) Check(s *plan.Scope) error {
 			return errors.New(`"freeze" and "run" are at least 1ms`)
 		}
 	}
-	return s.Targets(a.Nodes)
+	return a.onProcesses.Check(s)
 }
 
 func (a *stutter) apply(ctx context.Context, s *step) error {
@@ -75,15 +75,16 @@ func (a *stutter) apply(ctx context.Context, s *step) error {
 }
 
 // cycle begins a step whose sentence has the nodes between the verb and the rest.
-func (o *onNodes) cycle(ctx context.Context, s *step, verb, rest string, cycle cluster.Cycle) error {
-	nodes, err := o.running(ctx, s)
+func (o *onProcesses) cycle(ctx context.Context, s *step, verb, rest string, cycle cluster.Cycle) error {
+	nodes, err := o.having(ctx, s, state.runs)
 	if err != nil {
 		return err
 	}
-	cycle.ID = s.id()
-	s.begin(verb+" "+list(nodes)+" "+rest, nodes...)
+	cycle.ID, cycle.Process = s.id(), o.Process
+	aim := o.aim(s, nodes)
+	s.begin(verb+" "+aim+" "+rest, nodes...)
 	s.lasting = &fault{
-		cure: "let " + list(nodes) + " run freely",
+		cure: "let " + aim + " run freely",
 		undo: func(ctx context.Context, heal *step) error {
 			return heal.probeEach(func(nd *node) (string, error) {
 				freezes, err := nd.EndCycle(ctx, cycle.ID)
@@ -102,10 +103,10 @@ func (nd *node) confirmUnfrozen(ctx context.Context) error {
 	nd.control.Lock()
 	defer nd.control.Unlock()
 	st := nd.get()
-	if st.pausedBy != 0 {
-		return nil
-	}
-	for _, process := range st.processes {
+	for _, process := range st.live {
+		if st.paused(process) {
+			continue
+		}
 		if err := nd.confirm(ctx, process, cluster.Running); err != nil {
 			return err
 		}

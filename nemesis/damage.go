@@ -179,14 +179,9 @@ func (a *rollBack) apply(ctx context.Context, s *step) error {
 }
 
 // snapshot freezes the node for the copy, which is then what a disk snapshot would hold.
-func (nd *node) snapshot(ctx context.Context, s *step, to string) (err error) {
-	if nd.get().pausedBy == 0 {
-		defer func() { err = errors.Join(err, nd.thaw(context.WithoutCancel(ctx), s)) }()
-		if err := nd.freeze(ctx, s); err != nil {
-			return err
-		}
-	}
-	if err = nd.copyDir(ctx, nd.dataDir(), to); errors.Is(err, fs.ErrNotExist) {
+func (nd *node) snapshot(ctx context.Context, s *step, to string) error {
+	err := s.whileFrozen(ctx, nd, func() error { return nd.copyDir(ctx, nd.dataDir(), to) })
+	if errors.Is(err, fs.ErrNotExist) {
 		return skip("%s has no data", nd.slot)
 	}
 	return err

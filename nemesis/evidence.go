@@ -18,9 +18,12 @@ func (n *Nemesis) LastSetup(name string) (systems.Setup, bool) {
 // their data is of one moment. It is for the end of a run, and records no step.
 func (n *Nemesis) Frozen(ctx context.Context, visit func(node, dataDir string)) error {
 	send := func(ctx context.Context, sig cluster.Signal) error {
-		return each(n.where(func(st state) bool { return st.running() && st.pausedBy == 0 }), func(nd *node) (err error) {
-			for _, process := range nd.get().processes {
-				err = errors.Join(err, nd.signal(ctx, process, sig))
+		return each(n.where(state.running), func(nd *node) (err error) {
+			st := nd.get()
+			for _, process := range st.live {
+				if !st.paused(process) {
+					err = errors.Join(err, nd.signal(ctx, process, sig))
+				}
 			}
 			return err
 		})

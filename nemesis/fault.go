@@ -35,7 +35,7 @@ func (n *Nemesis) undo(ctx context.Context, test func(*fault) bool) error {
 			return nil
 		}
 		s := n.own("heal")
-		s.rec.Undoes, s.rec.Links = f.cause.id(), f.cause.rec.Links
+		s.rec.Undoes, s.rec.Links, s.rec.Process = f.cause.id(), f.cause.rec.Links, f.cause.rec.Process
 		err := s.run(func(s *step) error {
 			s.begin(f.cure, f.cause.nodes...)
 			return f.undo(ctx, s)

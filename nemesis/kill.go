@@ -2,7 +2,6 @@ package nemesis
 
 import (
 	"context"
-	"slices"
 
 	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/nemesis/plan"
@@ -20,7 +19,7 @@ var killKind = plan.Kind{
 		if d.Rand.IntN(5) == 0 {
 			targets = plan.Targets{plan.Pick[plan.Target](d, plan.Majority, plan.All)}
 		}
-		return []plan.Step{{Args: &kill{onNodes{targets}}, For: d.Length()}}
+		return []plan.Step{{Args: &kill{onProcesses{onNodes: onNodes{targets}}}, For: d.Length()}}
 	},
 }
 
@@ -31,7 +30,7 @@ var stopKind = plan.Kind{
 	Lasts:  true,
 	Groups: []string{plan.Default},
 	Generate: func(d *plan.Draft) []plan.Step {
-		return []plan.Step{{Args: &stop{onNodes{victim(d)}}, For: d.Length()}}
+		return []plan.Step{{Args: &stop{wholeVictim(d)}, For: d.Length()}}
 	},
 }
 
@@ -42,51 +41,25 @@ type onNodes struct {
 
 func (o *onNodes) Check(s *plan.Scope) error { return s.Targets(o.Nodes) }
 
-// running resolves the targets and keeps those that have a process.
-func (o *onNodes) running(ctx context.Context, s *step) ([]*node, error) {
-	chosen, err := s.resolve(ctx, o.Nodes)
-	nodes := slices.DeleteFunc(slices.Clone(chosen), func(nd *node) bool { return !nd.get().running() })
-	if err == nil && len(nodes) == 0 {
-		err = skip("no server is running on %s", list(chosen))
-	}
-	return nodes, err
-}
-
-type kill struct{ onNodes }
+type kill struct{ onProcesses }
 
 func (k *kill) apply(ctx context.Context, s *step) error { return k.takeDown(ctx, s, cluster.Kill) }
 
-type stop struct{ onNodes }
+type stop struct{ onProcesses }
 
 func (k *stop) apply(ctx context.Context, s *step) error { return k.takeDown(ctx, s, cluster.Term) }
 
-func (o *onNodes) takeDown(ctx context.Context, s *step, sig cluster.Signal) error {
-	nodes, err := o.running(ctx, s)
+// takeDown also takes what another kill or stop holds down, which then stays down until both have ended.
+func (o *onProcesses) takeDown(ctx context.Context, s *step, sig cluster.Signal) error {
+	nodes, err := o.having(ctx, s, func(st state, process string) bool {
+		return st.runs(process) || st.keptDown(process) || st.restartDue
+	})
 	if err != nil {
 		return err
 	}
-	// A later step may have taken a node over: it then decides when the node starts.
-	held := func(nd *node) bool {
-		st := nd.get()
-		return st.downBy == s.id() && (st.standing == member || st.standing == clone)
-	}
-	s.begin(s.rec.Verb+" "+list(nodes), nodes...)
-	s.lasting = &fault{
-		cure: "start " + list(nodes) + " again",
-		over: func() bool { return !slices.ContainsFunc(nodes, held) },
-		undo: func(ctx context.Context, heal *step) error {
-			if !slices.ContainsFunc(nodes, held) {
-				return nil
-			}
-			return heal.probed("the servers are running", each(nodes, func(nd *node) error {
-				if !held(nd) {
-					return nil
-				}
-				return s.n.launch(ctx, heal, nd)
-			}))
-		},
-	}
-	return s.probed("the processes are gone", each(nodes, func(nd *node) error { return s.n.halt(ctx, s, nd, sig) }))
+	aim := o.aim(s, nodes)
+	s.begin(s.rec.Verb+" "+aim, nodes...)
+	return s.imposeOnAll(ctx, sig, "start "+aim+" again", "the processes are gone", "the servers are running")
 }
 
 // probed records how the step's effect was confirmed, unless it failed.

@@ -1,6 +1,7 @@
 package nemesis
 
 import (
+	"context"
 	"errors"
 	"net/netip"
 	"path"
@@ -52,15 +53,22 @@ type state struct {
 	// replaces is the dead member whose place the node is taking by starting.
 	replaces *history.Identity
 
-	// processes are those of this boot, of which live are still running.
-	processes []string
-	setup     systems.Setup
-	live      int
-	conn      systems.Conn
-	restarts  int
+	// processes are those of this boot, of which live are still running. Copies of
+	// the state share its slices, so a slice is replaced and never changed.
+	processes, live []string
+	setup           systems.Setup
+	conn            systems.Conn
+	restarts        int
 
-	// downBy and pausedBy are the steps that hold the node so.
-	downBy, pausedBy int
+	// downBy is the step that last took the whole node down, until it starts.
+	downBy int
+	faults []processFault
+	// restartDue is set when a kill or a stop has been healed, until all its processes have started.
+	restartDue bool
+	// stopAsking is set while the node is expected to answer nothing.
+	stopAsking context.CancelFunc
+	// askedOf, if set, is the only process to which asked applies.
+	askedOf string
 	// asked excuses the exits of this boot, and permit those of any boot.
 	asked, permit permit
 	// full excuses them while the disk is full, whatever other steps permit.
@@ -107,10 +115,15 @@ func (nd *node) set(change func(*state)) {
 
 func (nd *node) dataDir() string { return path.Join(nd.Dir, "data") }
 
-func (s state) running() bool { return s.live > 0 }
+func (s state) running() bool { return len(s.live) > 0 }
+
+func (s state) runs(process string) bool { return slices.Contains(s.live, process) }
+
+// whole means that every process is there.
+func (s state) whole() bool { return s.running() && len(s.live) == len(s.processes) }
 
 // up means that every process is there and none is paused.
-func (s state) up() bool { return s.running() && s.live == len(s.processes) && s.pausedBy == 0 }
+func (s state) up() bool { return s.whole() && len(s.faults) == 0 }
 
 func (s state) voter() bool { return s.standing == member && s.role == history.Voter }
 

@@ -66,7 +66,7 @@ func (o *ownFault) Check(s *plan.Scope) error {
 }
 
 func (o *ownFault) apply(ctx context.Context, s *step) error {
-	nodes, err := o.running(ctx, s)
+	nodes, err := (&onProcesses{onNodes: o.onNodes}).having(ctx, s, state.runs)
 	if err != nil {
 		return err
 	}

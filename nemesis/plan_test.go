@@ -168,6 +168,7 @@ func TestBadScenariosNameTheLineAndTheNearestWord(t *testing.T) {
 		head + "  - kill: n1\n    for: soon\n":                          `s.yaml:5: "soon" is not a duration`,
 		head + "  - kill: n1\n    pause: n2\n":                          `s.yaml:5: a step has one verb`,
 		head + "  - join: 1\n    for: 1s\n":                             `s.yaml:4: join: "for" applies only`,
+		head + "  - pause: {nodes: n1, process: etdc}\n":                `s.yaml:4: pause: unknown process "etdc"`,
 		head + "  - partition: ring\n":                                  `"ring" needs at least 4 nodes`,
 		head + "  - partition: {links: [n1 n2]}\n":                      `is not a link`,
 		head + "  - heal: nothing\n":                                    `unknown step id "nothing"`,

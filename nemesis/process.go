@@ -27,36 +27,61 @@ const (
 )
 
 // launch starts the node's processes under its present identity, unless they
-// are all running.
+// are all running. It ends the node's process faults.
 func (n *Nemesis) launch(ctx context.Context, s *step, nd *node) error {
 	nd.control.Lock()
 	defer nd.control.Unlock()
-	if st := nd.get(); st.running() {
-		if st.live == len(st.processes) {
-			return nil
-		}
-		if err := n.terminate(ctx, s, nd, cluster.Kill); err != nil {
+	st := nd.get()
+	if st.whole() {
+		return nil
+	}
+	if st.running() {
+		if err := n.terminate(ctx, s, nd, "", cluster.Kill); err != nil {
 			return err
 		}
 	}
+	nd.set(func(st *state) { st.faults = nil })
+	return n.startDue(ctx, s, nd)
+}
+
+// startDue starts the processes that are neither running nor under a fault. That begins a
+// new boot even if others kept running, since the node may have forgotten things.
+func (n *Nemesis) startDue(ctx context.Context, s *step, nd *node) error {
+	// A process has failed meanwhile, and the others are about to be killed.
+	if st := nd.get(); st.running() && st.asked.reason != "" {
+		if err := n.terminate(ctx, s, nd, "", cluster.Kill); err != nil {
+			return err
+		}
+	}
+	nd.endSilence()
 	setup, err := n.prepare(ctx, nd)
 	if err != nil {
 		return fmt.Errorf("start %s: %w", nd.slot, err)
 	}
-	var self history.Identity
+	var (
+		self history.Identity
+		due  []string
+	)
 	nd.set(func(st *state) {
 		st.Boot++
-		st.setup, st.processes, st.live = setup, nil, len(setup.Processes)
+		st.setup, st.processes = setup, nil
 		for _, p := range setup.Processes {
 			st.processes = append(st.processes, p.Name)
 		}
-		st.downBy, st.pausedBy, st.asked, st.wiped = 0, 0, permit{}, false
-		st.conn = n.cfg.Adapter.Connect(systems.Endpoint{Node: st.Identity, Dial: nd.Dial, Run: nd.Run, Abort: n.cfg.Abort})
+		due = st.due()
+		st.live = slices.Concat(st.live, due)
+		st.restartDue = st.restartDue && !st.whole()
+		st.downBy, st.asked, st.wiped = 0, permit{}, false
+		if st.conn == nil {
+			st.conn = n.cfg.Adapter.Connect(systems.Endpoint{Node: st.Identity, Dial: nd.Dial, Run: nd.Run, Abort: n.cfg.Abort})
+		}
 		self = st.Identity
 	})
 	n.cfg.Log.Append(history.Event{Identity: &self})
 	for _, p := range setup.Processes {
-		p.Tag = self.Boot
+		if !slices.Contains(due, p.Name) {
+			continue
+		}
 		// Once begun, a start is finished even if the run is interrupted, so that
 		// the count of live processes stays true.
 		if err := nd.spawn(context.WithoutCancel(ctx), p, setup.Ready); err != nil {
@@ -79,7 +104,7 @@ func (nd *node) spawn(ctx context.Context, p cluster.Process, ready []systems.Re
 	}
 	ok, err := pause.Until(ctx, signalGrace, func() bool {
 		st := nd.get()
-		return st.live < len(st.processes) || nd.printed(p.Name, ready[i].Text)
+		return !st.runs(p.Name) || st.asked.reason != "" || nd.printed(p.Name, ready[i].Text)
 	})
 	if err == nil && !ok {
 		err = fmt.Errorf("it did not print %q within %v", ready[i].Text, signalGrace)
@@ -153,18 +178,39 @@ func (n *Nemesis) learnID(nd *node, boot int, identifier systems.Identifier) {
 	}
 }
 
-// halt stops the node's processes, and confirms that they are gone.
+// halt stops the node's processes, and confirms that they are gone. It ends the
+// node's process faults, since the step now decides when the node starts.
 func (n *Nemesis) halt(ctx context.Context, s *step, nd *node, sig cluster.Signal) error {
 	nd.control.Lock()
 	defer nd.control.Unlock()
-	return n.terminate(ctx, s, nd, sig)
+	nd.endSilence()
+	err := n.terminate(ctx, s, nd, "", sig)
+	if err == nil {
+		nd.set(func(st *state) { st.faults, st.restartDue = nil, false })
+	}
+	return err
 }
 
-func (n *Nemesis) terminate(ctx context.Context, s *step, nd *node, sig cluster.Signal) error {
-	nd.set(func(st *state) {
-		st.downBy, st.asked = s.id(), permit{step: s.id(), reason: "it was sent " + string(sig), panics: true}
-	})
+// terminate ends the process with a name, or all if that is empty.
+func (n *Nemesis) terminate(ctx context.Context, s *step, nd *node, only string, sig cluster.Signal) error {
 	processes := nd.get().processes
+	if only != "" {
+		processes = []string{only}
+	}
+	nd.set(func(st *state) {
+		if only == "" || slices.Equal(st.live, processes) {
+			st.downBy = s.id()
+		}
+		// If the whole node is going down already, that excuses this exit too.
+		if only == "" || st.asked.reason == "" {
+			st.asked, st.askedOf = permit{step: s.id(), reason: "it was sent " + string(sig), panics: true}, only
+		}
+	})
+	defer nd.set(func(st *state) {
+		if st.askedOf != "" {
+			st.asked, st.askedOf = permit{}, ""
+		}
+	})
 	for _, process := range slices.Backward(processes) {
 		if sig != cluster.Kill {
 			// A paused process would never see the request.
@@ -182,7 +228,7 @@ func (n *Nemesis) terminate(ctx context.Context, s *step, nd *node, sig cluster.
 			return err
 		}
 	}
-	reported, err := pause.Until(ctx, signalGrace, func() bool { return !nd.get().running() })
+	reported, err := pause.Until(ctx, signalGrace, func() bool { return !slices.ContainsFunc(processes, nd.get().runs) })
 	if err == nil && !reported {
 		err = fmt.Errorf("the agent of %s did not report the exit of its server", nd.slot)
 	}
@@ -192,6 +238,9 @@ func (n *Nemesis) terminate(ctx context.Context, s *step, nd *node, sig cluster.
 // signal sends signals to a process, if it is still there.
 func (nd *node) signal(ctx context.Context, process string, signals ...cluster.Signal) error {
 	for _, sig := range signals {
+		if sig == cluster.Continue {
+			nd.endSilence()
+		}
 		if err := nd.Signal(ctx, process, sig); err != nil && !errors.Is(err, cluster.ErrNotRunning) {
 			return err
 		}
@@ -223,7 +272,7 @@ func (nd *node) confirm(ctx context.Context, process string, want cluster.State)
 func (n *Nemesis) exited(nd *node, e cluster.Exit) {
 	end := nd.takeTail(e.Process)
 	exit := &history.Exit{
-		Node: nd.slot, Process: e.Process, Boot: e.Tag,
+		Node: nd.slot, Process: e.Process,
 		Code: e.Code, Signal: e.Signal, OutOfMemory: e.OutOfMemory,
 	}
 	var (
@@ -231,7 +280,11 @@ func (n *Nemesis) exited(nd *node, e cluster.Exit) {
 		refused, restart, orphans bool
 	)
 	nd.set(func(st *state) {
+		exit.Boot = st.Boot
 		excuse := st.asked
+		if st.askedOf != "" && st.askedOf != e.Process {
+			excuse = permit{}
+		}
 		if excuse.reason == "" {
 			excuse, exit.Tail = cmp.Or(st.full, st.permit), end.lines
 			failed := e.Code != 0 || e.Signal != ""
@@ -242,8 +295,9 @@ func (n *Nemesis) exited(nd *node, e cluster.Exit) {
 			objects := !end.panicked || n.cfg.Scenario.Config != ""
 			refused = excuse.reason == "" && st.founder && st.Boot == 1 && objects && e.Signal == "" &&
 				!n.cfg.Board.heardFrom(nd.slot) && !n.cfg.Board.serves(nd.slot) && !n.cfg.Board.faulted()
-			if orphans = st.live > 1; orphans {
-				st.asked = permit{step: st.permit.step, reason: e.Process + " had exited beside it", panics: true}
+			orphans = len(st.live) > 1
+			if orphans {
+				st.asked, st.askedOf = permit{step: st.permit.step, reason: e.Process + " had exited beside it", panics: true}, ""
 			}
 		}
 		if refused {
@@ -256,22 +310,23 @@ func (n *Nemesis) exited(nd *node, e cluster.Exit) {
 			exit.Step, exit.Permit = excuse.step, excuse.reason
 		}
 		n.cfg.Log.Append(history.Event{Exit: exit})
-		if st.live--; st.live == 0 {
-			idle, st.conn, st.pausedBy = st.conn, nil, 0
+		st.live = slices.DeleteFunc(slices.Clone(st.live), func(p string) bool { return p == e.Process })
+		if !st.running() {
+			idle, st.conn = st.conn, nil
 		}
 	})
 	if idle != nil {
 		_ = idle.Close()
 	}
 	if orphans && n.life.Err() == nil {
-		n.tasks.Go(func() { n.killRest(nd, e.Tag) })
+		n.tasks.Go(func() { n.killRest(nd, exit.Boot) })
 	}
 	switch {
 	case refused:
 		n.cfg.Abort(fmt.Errorf("%s on %s would not start: it exited with status %d, and its log ends:\n%s",
 			e.Process, nd.slot, e.Code, strings.Join(end.lines, "\n")))
 	case restart && n.life.Err() == nil:
-		n.tasks.Go(func() { n.supervise(nd, e.Tag) })
+		n.tasks.Go(func() { n.supervise(nd, exit.Boot) })
 	}
 }
 

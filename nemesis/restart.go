@@ -84,7 +84,8 @@ func (a *start) apply(ctx context.Context, s *step) (err error) {
 
 func (s *step) startAs(ctx context.Context, nodes []*node, m *makeup) error {
 	for _, nd := range nodes {
-		if nd.get().running() {
+		// A plain start also mends a node of which one process was killed.
+		if st := nd.get(); st.whole() || st.running() && *m != (makeup{}) {
 			return skip("%s is running already", nd.slot)
 		}
 	}

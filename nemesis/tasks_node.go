@@ -78,23 +78,19 @@ func wipeTask(ctx context.Context, s *step, nd *node) error {
 // the moment, so the copy is what a disk snapshot would hold.
 func copyTask(donor *node) task {
 	return func(ctx context.Context, s *step, nd *node) error {
-		return s.part("copy").run(func(p *step) (err error) {
+		return s.part("copy").run(func(p *step) error {
 			p.begin(fmt.Sprintf("copy the data of %s to %s", donor.slot, nd.slot), nd, donor)
 			original := donor.get()
 			if original.Boot == 0 || original.wiped {
 				return skip("%s has no data", donor.slot)
 			}
-			if original.pausedBy == 0 {
-				defer func() { err = errors.Join(err, donor.thaw(context.WithoutCancel(ctx), p)) }()
-				if err := donor.freeze(ctx, p); err != nil {
-					return err
-				}
-			}
-			nd.set(func(st *state) { st.Disk, st.founder, st.wiped = original.Disk, false, false })
-			r, w := io.Pipe()
-			defer func() { _ = r.Close() }()
-			go func() { w.CloseWithError(donor.Archive(ctx, donor.dataDir(), w)) }()
-			return nd.Extract(ctx, nd.dataDir(), r)
+			return p.whileFrozen(ctx, donor, func() error {
+				nd.set(func(st *state) { st.Disk, st.founder, st.wiped = original.Disk, false, false })
+				r, w := io.Pipe()
+				defer func() { _ = r.Close() }()
+				go func() { w.CloseWithError(donor.Archive(ctx, donor.dataDir(), w)) }()
+				return nd.Extract(ctx, nd.dataDir(), r)
+			})
 		})
 	}
 }

@@ -48,8 +48,8 @@ func generateBacklog(d *plan.Draft) []plan.Step {
 	away := plan.Pick(d,
 		plan.Step{Verb: partitionKind.Verb, Args: &partition{Cut: victim(d)}},
 		plan.Step{Verb: partitionKind.Verb, Args: &partition{Cut: victim(d), By: "reset"}},
-		plan.Step{Verb: pauseKind.Verb, Args: &freeze{onNodes{victim(d)}}},
-		plan.Step{Verb: killKind.Verb, Args: &kill{onNodes{victim(d)}}},
+		plan.Step{Verb: pauseKind.Verb, Args: &freeze{wholeVictim(d)}},
+		plan.Step{Verb: killKind.Verb, Args: &kill{wholeVictim(d)}},
 	)
 	away.ID = d.Name("e")
 	return []plan.Step{

@@ -26,6 +26,9 @@ type System struct {
 	// Version is the one that runs by default.
 	Version  string
 	Programs []Program
+	// Processes are the names that Setup.Processes can have, at which a step can
+	// aim a fault. Nil means the names of Programs.
+	Processes []string
 	// Kinds are the kinds of node. The first is the default, and the one that votes.
 	Kinds []string
 	// Clientless are the kinds to which no workload's client connects.

@@ -97,7 +97,8 @@ func (n *node) see(v *history.View) (changed bool) {
 
 func (c *cluster) step(s *history.Step) {
 	if s.Outcome != history.Begin {
-		if delete(c.acting, s.Undoes); !s.Lasts || s.Verb == "kill" || s.Verb == "stop" {
+		delete(c.acting, s.Undoes)
+		if !s.Lasts || s.Process == "" && (s.Verb == "kill" || s.Verb == "stop") {
 			delete(c.acting, s.ID)
 		}
 		return
@@ -137,10 +138,10 @@ func (c *cluster) shape() (s shape) {
 					s.cut[i] |= ends &^ only(i)
 				}
 			}
-		case step.Verb == "kill" || step.Verb == "stop" || step.Verb == "pause":
+		case step.Process == "" && (step.Verb == "kill" || step.Verb == "stop" || step.Verb == "pause"):
 			away |= c.setOf(step.Nodes...)
 		// Any other fault leaves its node half alive. A leader that is slow, or has
-		// no room or the wrong time, keeps its place and holds up a healthy quorum.
+		// no room, the wrong time or only some of its processes, keeps its place and holds up a healthy quorum.
 		case step.Lasts || step.Verb == "defragment":
 			return shape{}
 		}

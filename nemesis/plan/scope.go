@@ -23,6 +23,8 @@ type Subject struct {
 	Kinds []string
 	// Ports are those on which nodes talk to each other.
 	Ports []uint16
+	// Processes are the names of those that the system starts on its nodes.
+	Processes []string
 	// Slots, if not 0, is the most that the runtime has. A generated plan fits them.
 	Slots int
 	// Lacks returns nil if the ability is there, and otherwise says why not.

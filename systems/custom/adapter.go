@@ -57,6 +57,9 @@ func (d *description) system() systems.System {
 			Image: byVersion(p.Image), Archive: byVersion(p.Archive),
 		})
 	}
+	for _, p := range d.Processes {
+		s.Processes = append(s.Processes, p.Name)
+	}
 	for _, key := range slices.Sorted(maps.Keys(d.Settings)) {
 		setting := systems.Setting{Key: string(key), Doc: d.Settings[key].Doc}
 		for _, choice := range d.Settings[key].Choices {
