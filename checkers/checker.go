@@ -74,6 +74,20 @@ type Finding struct {
 	// Witness explains a consistency finding, and Table a membership one.
 	Witness []WitnessOp `json:"witness,omitempty"`
 	Table   *Table      `json:"table,omitempty"`
+	// Cycle says why each transaction of the witness comes before the next, and
+	// the last before the first.
+	Cycle []Dependency `json:"cycle,omitempty"`
+}
+
+// Dependency is one edge of a cycle of transactions.
+type Dependency struct {
+	// From and To are names in the witness.
+	From string `json:"from"`
+	To   string `json:"to"`
+	// Kind is "ww", "wr", "rw", "process" or "realtime".
+	Kind string `json:"kind"`
+	// Text is a sentence: "T1 finished before T2 began, so T1 comes first".
+	Text string `json:"text"`
 }
 
 // WitnessOp is one of the few operations that cannot be ordered.
@@ -89,6 +103,21 @@ type WitnessOp struct {
 	Call    time.Duration   `json:"call"`
 	// Return is meaningless when the outcome is unknown.
 	Return time.Duration `json:"return"`
+	// Name is what the finding's sentences call a transaction: "T1".
+	Name string `json:"name,omitempty"`
+	// Place says where a file has a named transaction: "line 17".
+	Place string `json:"place,omitempty"`
+}
+
+// Label is the text, after the name and the place if there are any.
+func (op WitnessOp) Label() string {
+	switch {
+	case op.Name == "":
+		return op.Text
+	case op.Place == "":
+		return op.Name + ": " + op.Text
+	}
+	return op.Name + " (" + op.Place + "): " + op.Text
 }
 
 // Table shows who believed what in one layer at one time.

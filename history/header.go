@@ -75,6 +75,9 @@ type Rules struct {
 	LeaderWrites bool `json:"leader_writes,omitempty"`
 	// CompactsItself means that the store discards old revisions without being asked.
 	CompactsItself bool `json:"compacts_itself,omitempty"`
+	// Consistency is the isolation level that transactions are held to, such as
+	// "snapshot-isolation". Empty means "strict-serializable".
+	Consistency string `json:"consistency,omitempty"`
 	// Noun is the system's own word for a member, such as "machine". With it a
 	// finding speaks of a "machine ID", which tells an operator where to look.
 	Noun string `json:"noun,omitempty"`

@@ -126,7 +126,10 @@ func junitFailure(r Result, p checkers.Property) *junitProblem {
 		}
 		fmt.Fprintln(&body, text.Printable(f.Summary))
 		for _, op := range f.Witness {
-			fmt.Fprintf(&body, "  %s  p%d  %s  %s\n", text.Clock(op.Call), op.Process, text.Printable(op.Text), text.Printable(string(op.Outcome)))
+			fmt.Fprintf(&body, "  %s  p%d  %s  %s\n", text.Clock(op.Call), op.Process, text.Printable(op.Label()), text.Printable(string(op.Outcome)))
+		}
+		for _, d := range f.Cycle {
+			fmt.Fprintf(&body, "  %s\n", text.Printable(d.Text))
 		}
 	}
 	if problem == nil && p.Status == checkers.Broken {

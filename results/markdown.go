@@ -83,7 +83,14 @@ func markdownEvidence(b *strings.Builder, f checkers.Finding) {
 	if len(f.Witness) > 0 {
 		rows := [][]string{{"Client", "Operation", "Sent"}}
 		for _, op := range f.Witness {
-			rows = append(rows, []string{page.Client(op), op.Text, page.Timing(op)})
+			rows = append(rows, []string{page.Client(op), op.Label(), page.Timing(op)})
+		}
+		markdownTable(b, rows)
+	}
+	if len(f.Cycle) > 0 {
+		rows := [][]string{{"Dependency", "Reason"}}
+		for _, d := range f.Cycle {
+			rows = append(rows, []string{d.Kind, d.Text})
 		}
 		markdownTable(b, rows)
 	}

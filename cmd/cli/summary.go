@@ -83,7 +83,7 @@ func writeFinding(b *strings.Builder, f checkers.Finding) {
 		if op.Call == 0 && op.Return == 0 {
 			span = fmt.Sprint("event ", op.Index)
 		}
-		rows = append(rows, []string{strings.TrimSpace(fmt.Sprintf("p%d %s", op.Process, op.Node)), op.Key, op.Text, span})
+		rows = append(rows, []string{strings.TrimSpace(fmt.Sprintf("p%d %s", op.Process, op.Node)), op.Key, op.Label(), span})
 	}
 	if t := f.Table; t != nil {
 		rows = append(rows, append([]string{t.Layer + " view of"}, t.Members...), append([]string{"expected"}, t.Expected...))
@@ -92,6 +92,9 @@ func writeFinding(b *strings.Builder, f checkers.Finding) {
 		}
 	}
 	b.WriteString(table("    ", rows))
+	for _, d := range f.Cycle {
+		b.WriteString(indented("    ", d.Text+"."))
+	}
 }
 
 // table aligns rows in columns.

@@ -51,6 +51,7 @@ var promises = map[string]string{
 	"lock":              "A lock has one holder at a time, and only the holder's writes are accepted.",
 	"watch":             "A watch delivers every change, once and in order.",
 	"replicas-agree":    "Once the faults have ended, all replicas hold the same data.",
+	"isolation":         "Transactions show no anomaly that the promised isolation level forbids.",
 	"availability":      "While a quorum is up and connected, writes fail for no longer than the plan's max-outage.",
 }
 
@@ -187,7 +188,7 @@ func proof(f checkers.Finding) (rows [][]string) {
 		if op.Outcome == history.Unknown {
 			returned = "never"
 		}
-		rows = append(rows, []string{fmt.Sprint(op.Process), op.Node, op.Key, op.Text, moment(op.Call), returned})
+		rows = append(rows, []string{fmt.Sprint(op.Process), op.Node, op.Key, op.Label(), moment(op.Call), returned})
 	}
 	return rows
 }
