@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/sunder-harness/sunder/history"
@@ -102,62 +101,21 @@ func unfinished(h *history.History) []string {
 		doubts = append(doubts, "the run was interrupted")
 	}
 	matched := map[string]bool{}
-	// refused holds the changes whose last resumption did not finish them.
-	refused := map[string]string{}
-	var (
-		applied, missed          int
-		firstMiss, firstRequired string
-	)
 	for _, e := range h.Events {
 		switch {
 		case e.Match != nil:
 			matched[e.Match.Pattern] = true
 		case e.Exit != nil && e.Exit.OutOfMemory:
 			doubts = append(doubts, fmt.Sprintf("%s on %s ran out of memory", e.Exit.Process, e.Exit.Node))
-		case e.Step != nil && e.Step.Verb == history.VerbResume && e.Step.Outcome != history.Begin:
-			refused[e.Step.Text] = e.Step.Error
-		case e.Step != nil && e.Step.Packets != nil && e.Step.Packets.Seen == 0:
-			// The fault was in place, and no packet of the system met it.
-			applied, missed = applied-1, missed+1
-		case e.Step != nil && e.Step.Plan > 0 && e.Step.Parent == 0 && e.Step.Outcome != history.Begin:
-			switch s := e.Step; {
-			case s.Required && s.Outcome != history.OK:
-				firstRequired = cmp.Or(firstRequired, didNotHappen(s))
-			case s.Required || !s.Fault:
-			case s.Outcome == history.OK || s.Outcome == history.Unknown:
-				applied++
-			default:
-				missed, firstMiss = missed+1, cmp.Or(firstMiss, didNotHappen(s))
-			}
 		}
 	}
-	for _, text := range slices.Sorted(maps.Keys(refused)) {
-		if refused[text] != "" {
-			doubts = append(doubts, "even the healed cluster would not "+text+": "+refused[text])
-		}
-	}
-	if missed > 0 && applied <= 0 {
-		doubts = append(doubts, "none of the plan's faults could be applied")
-	}
-	if firstMiss != "" && (h.Header.Strict || applied <= 0) {
-		doubts = append(doubts, firstMiss)
-	}
-	if firstRequired != "" {
-		doubts = append(doubts, firstRequired)
-	}
+	doubts = append(doubts, stepDoubts(h)...)
 	for _, pattern := range h.Header.Require {
 		if !matched[pattern] {
 			doubts = append(doubts, fmt.Sprintf("the scenario requires a log line matching %q, and no node wrote one", pattern))
 		}
 	}
 	return doubts
-}
-
-func didNotHappen(s *history.Step) string {
-	if s.Outcome == history.Unknown {
-		return fmt.Sprintf("step %d (%s) may not have happened: %s", s.Plan, s.Text, s.Error)
-	}
-	return fmt.Sprintf("step %d (%s) did not happen: %s", s.Plan, s.Text, s.Error)
 }
 
 // operatorError returns the first that was committed before the finding ended,

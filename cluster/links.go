@@ -21,7 +21,7 @@ type (
 	Action = wire.Action
 	// Effect holds the measures of an action that shapes a link.
 	Effect = wire.Effect
-	// Tally counts what shaping rules did.
+	// Tally counts what rules did.
 	Tally = wire.Tally
 )
 
@@ -59,7 +59,7 @@ const (
 	Hold = wire.Hold
 )
 
-// Tally returns what the node's shaping rules with an ID have done, even if they are gone.
+// Tally returns what the node's rules with an ID have done, even if they are gone.
 func (n *Node) Tally(ctx context.Context, id int) (Tally, error) {
 	return ask(ctx, n, wire.ReadTally, id)
 }

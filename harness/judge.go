@@ -9,6 +9,7 @@ import (
 	"github.com/sunder-harness/sunder/checkers/membership"
 	"github.com/sunder-harness/sunder/checkers/replicas"
 	"github.com/sunder-harness/sunder/checkers/revisions"
+	"github.com/sunder-harness/sunder/harness/internal/mustsucceed"
 	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/nemesis"
 )
@@ -18,6 +19,7 @@ import (
 // Workloads, Checkers and Budget.
 func Judge(ctx context.Context, h *history.History, o Options) checkers.Judgement {
 	all := []checkers.Checker{membership.Checker(), replicas.Checker(), availability.Checker(), revisions.Scripted(nemesis.Scripted)}
+	all = append(all, checkers.Func(mustsucceed.Check))
 	for _, name := range h.Header.Workloads {
 		all = append(all, o.checkerOf(name))
 	}
@@ -60,7 +62,7 @@ func (o Options) checkerOf(workload string) checkers.Checker {
 
 // properties lists every property that a run can break.
 func (o Options) properties() []string {
-	names := append(membership.Properties(), replicas.Property, availability.Property)
+	names := append(membership.Properties(), replicas.Property, availability.Property, mustsucceed.Property)
 	for _, w := range o.AllWorkloads() {
 		for _, name := range w.Properties {
 			if !slices.Contains(names, name) {

@@ -32,7 +32,7 @@ type Header struct {
 	// Clientless are the kinds of node to which no client connects.
 	Clientless []string `json:"clientless,omitempty"`
 	Rules      Rules    `json:"rules"`
-	// Strict means that every fault of the plan must be applied for a pass to count.
+	// Strict means that every step of the plan must take effect for a pass to count.
 	Strict bool `json:"strict,omitempty"`
 	// Require lists patterns that some Match must carry for a pass to count.
 	Require []string `json:"require,omitempty"`

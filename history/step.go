@@ -27,9 +27,11 @@ type Step struct {
 	// Required marks a step that must end OK for a pass to count, even where
 	// the header is not Strict.
 	Required bool `json:"required,omitempty"`
+	// MustSucceed marks a step whose failure is a finding.
+	MustSucceed bool `json:"must_succeed,omitempty"`
 	// Probe says how the step's effect was confirmed.
 	Probe string `json:"probe,omitempty"`
-	// Packets is set on the heal of a fault that slowed links or made them unreliable.
+	// Packets is set on the heal of a link fault.
 	Packets *Packets `json:"packets,omitempty"`
 	// Change is the step's claim on the roster.
 	Change *Change `json:"change,omitempty"`

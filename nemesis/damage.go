@@ -46,7 +46,7 @@ type onData struct {
 type onFiles struct {
 	onData
 	// File narrows the choice to paths that end like a pattern, such as "*.wal".
-	File string `yaml:"file"`
+	File string `yaml:"file" empty:"no"`
 }
 
 func (o *onFiles) Check(s *plan.Scope) error {

@@ -32,7 +32,7 @@ type drain struct {
 	// Data is "keep", the default, or "lose".
 	Data plan.Word `yaml:"data"`
 	// Down is how long a node stays down.
-	Down plan.Duration `yaml:"down"`
+	Down plan.Duration `yaml:"down" empty:"ok"`
 }
 
 func (a *drain) Check(s *plan.Scope) error {

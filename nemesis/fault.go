@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/sunder-harness/sunder/nemesis/plan"
 )
@@ -18,12 +19,14 @@ type fault struct {
 	over func() bool
 
 	cause *step
+	// since is when it took effect, in the history's time.
+	since time.Duration
 }
 
 func (n *Nemesis) track(s *step) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	s.lasting.cause = s
+	s.lasting.cause, s.lasting.since = s, n.cfg.Log.Now()
 	n.active = append(n.active, s.lasting)
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -24,7 +25,7 @@ type makeup struct {
 	ID      plan.Word `yaml:"member-id"`
 	Address plan.Word `yaml:"address"`
 	Data    plan.Word `yaml:"data"`
-	Version string    `yaml:"version"`
+	Version string    `yaml:"version" empty:"no"`
 }
 
 func taken(w plan.Word) bool { return w != "" && w != keep && w != renew }
@@ -229,18 +230,25 @@ func returnTask(ctx context.Context, s *step, nd *node) error {
 // remake begins a step that stops the nodes, if before does that, and starts
 // them as the recipe says.
 func (s *step) remake(ctx context.Context, text string, nodes []*node, r recipe, before ...task) error {
-	for _, nd := range nodes {
-		if !r.id.kept() && s.n.can[removing] || !r.address.kept() && s.n.can[readdressing] {
-			if err := s.n.dispensable(nodes...); err != nil && nd.get().Boot > 0 {
-				return err
-			}
+	// The member whose address is taken is lost.
+	if donor := r.address.donor; donor != nil {
+		if err := s.n.dispensable(donor); err != nil {
+			return err
 		}
+	}
+	if !r.id.kept() || !r.address.kept() && s.n.can[readdressing] {
+		started := slices.DeleteFunc(slices.Clone(nodes), func(nd *node) bool { return nd.get().Boot == 0 })
+		if err := s.n.takeAway(started...); err != nil {
+			return err
+		}
+	}
+	for _, nd := range nodes {
 		s.rec.OperatorError = cmp.Or(s.rec.OperatorError, r.operatorError(nd))
 	}
 	s.begin(text, nodes...)
 	var turn sync.Mutex
 	return s.probed("the servers were started", each(nodes, func(nd *node) error {
-		if (nd.get().standing == spare || r.id.renewed) && s.n.joinsInTurn(nd) {
+		if (nd.get().standing == spare || r.id.renewed) && s.n.addsInTurn(nd) {
 			turn.Lock()
 			defer turn.Unlock()
 		}

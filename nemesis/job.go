@@ -30,7 +30,7 @@ func (s *step) carryOut(ctx context.Context, nd *node, tasks ...task) error {
 			return err
 		}
 	}
-	nd.set(func(st *state) { st.busy = false })
+	nd.set(func(st *state) { st.busy, st.away = false, false })
 	return nil
 }
 
@@ -73,23 +73,6 @@ func (s *step) members(ctx context.Context, o onNodes) ([]*node, error) {
 	return nodes, err
 }
 
-// leastVoters is the smallest cluster that keeps its quorum with one voter away.
-const leastVoters = 3
-
-// dispensable misses unless the other voters can agree to a change while these
-// nodes are down. Otherwise the harness itself would break the cluster for good.
-func (n *Nemesis) dispensable(away ...*node) error {
-	voters := n.where(state.voter)
-	seats, left := len(voters), len(without(voters, away...))
-	if !n.rules.EvictsUnreachable {
-		seats += len(n.where(func(st state) bool { return st.standing == lost && st.role == history.Voter }))
-	}
-	if left < len(voters) && left <= seats/2 {
-		return skip("a cluster of %d voters has no quorum without %s", seats, list(away))
-	}
-	return nil
-}
-
 // inTurn begins a step that changes members one at a time, each while it is
 // away. The text has a %s for their names.
 func (s *step) inTurn(ctx context.Context, o onNodes, text string, tasks func(*node) []task) error {
@@ -98,7 +81,7 @@ func (s *step) inTurn(ctx context.Context, o onNodes, text string, tasks func(*n
 		return err
 	}
 	for i, nd := range nodes {
-		if err := s.n.dispensable(nd); err != nil {
+		if err := s.n.takeAway(nd); err != nil {
 			return err
 		}
 		if i == 0 {

@@ -14,7 +14,7 @@ const mostExtraVoters = 2
 
 var joinKind = plan.Kind{
 	Verb:     "join",
-	Doc:      "add new members, one or several at once, as voters or learners",
+	Doc:      "add new members, one or several, as voters or learners",
 	New:      func() plan.Args { return &join{} },
 	Changes:  true,
 	Groups:   []string{membershipGroup},
@@ -27,7 +27,7 @@ type join struct {
 	Kind  plan.Word `yaml:"kind"`
 	// Address names a stopped node whose address the newcomer takes.
 	Address plan.Target `yaml:"address"`
-	Version string      `yaml:"version"`
+	Version string      `yaml:"version" empty:"no"`
 }
 
 func generateJoin(d *plan.Draft) []plan.Step {
@@ -107,5 +107,10 @@ func (p *promote) apply(ctx context.Context, s *step) error {
 		return err
 	}
 	s.begin("promote "+list(nodes), nodes...)
-	return each(nodes, func(nd *node) error { return s.carryOut(ctx, nd, promoteTask) })
+	for _, nd := range nodes {
+		if err := s.carryOut(ctx, nd, promoteTask); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/internal/pause"
+	"github.com/sunder-harness/sunder/internal/text"
 	"github.com/sunder-harness/sunder/nemesis/plan"
 	"github.com/sunder-harness/sunder/systems"
 )
@@ -39,6 +41,7 @@ type moveLeader struct {
 func (m *moveLeader) Check(s *plan.Scope) error { return cmp.Or(s.Need(electing), s.One(m.To)) }
 
 func (m *moveLeader) apply(ctx context.Context, s *step) error {
+	deadline := time.Now().Add(s.n.rules.Deadline)
 	first, err := s.resolveOne(ctx, plan.Leader)
 	if err != nil {
 		return err
@@ -51,34 +54,54 @@ func (m *moveLeader) apply(ctx context.Context, s *step) error {
 	if err != nil {
 		return err
 	}
-	if !to.get().voter() {
-		return skip("%s is not a voter", to.slot)
-	}
 	if m.To == "" && !s.n.can[handingOver] {
 		s.begin("depose the leader "+first.slot, first)
-		return s.probed("another node leads", s.depose(ctx, first))
+		return s.probed("another node leads", s.depose(ctx, first, deadline))
+	}
+	if err := s.n.electable(ctx, to); err != nil {
+		return err
 	}
 	s.begin("make "+to.slot+" the leader", to)
-	for range mostElections {
-		leader, err := s.resolveOne(ctx, plan.Leader)
+	var tries int
+	for {
+		var leader *node
+		_, err := pause.Until(ctx, time.Until(deadline), func() bool { leader = s.n.leader(); return leader != nil })
 		switch {
 		case err != nil:
 			return err
 		case leader == to:
 			return s.probed(to.slot+" says that it leads", nil)
+		case leader == nil || tries == mostElections || time.Now().After(deadline):
+			return &miss{history.Fail, fmt.Sprintf("%s does not lead after %s", to.slot, text.Plural(tries, "attempt"))}
 		case s.n.can[handingOver]:
-			err = s.handOver(ctx, leader, to)
+			err = s.handOver(ctx, leader, to, deadline)
 		default:
-			err = s.depose(ctx, leader)
+			err = s.depose(ctx, leader, deadline)
 		}
 		if failure(err) != nil {
 			return err
 		}
+		tries++
 	}
-	return &miss{history.Fail, fmt.Sprintf("%s does not lead after %d tries", to.slot, mostElections)}
 }
 
-func (s *step) handOver(ctx context.Context, leader, to *node) error {
+// electable misses for a node that cannot win. A system may withhold a voter's
+// vote, which only the views tell, and those lag behind a promotion.
+func (n *Nemesis) electable(ctx context.Context, nd *node) error {
+	switch st := nd.get(); {
+	case !st.voter():
+		return skip("%s is not a voter", nd.slot)
+	case !st.running():
+		return skip("%s is not running", nd.slot)
+	}
+	votes, err := pause.Until(ctx, 4*n.rules.Poll, func() bool { return !n.seenAs(nd, plan.Learner) })
+	if err == nil && !votes {
+		return skip("%s is not a voter: the other members list it without a vote", nd.slot)
+	}
+	return err
+}
+
+func (s *step) handOver(ctx context.Context, leader, to *node, deadline time.Time) error {
 	n := s.n
 	err := s.part("hand-over").run(func(p *step) error {
 		p.begin("ask "+leader.slot+" to hand over to "+to.slot, leader, to)
@@ -86,18 +109,18 @@ func (s *step) handOver(ctx context.Context, leader, to *node) error {
 		if !ok {
 			return skip("%s has exited", leader.slot)
 		}
-		return n.ask(ctx, n.cfg.System.Pace.Request, func(ctx context.Context) error { return mover.MoveLeader(ctx, to.get().member()) })
+		return n.ask(ctx, min(n.cfg.System.Pace.Request, time.Until(deadline)), func(ctx context.Context) error { return mover.MoveLeader(ctx, to.get().member()) })
 	})
 	if failure(err) != nil {
 		return err
 	}
-	_, err = pause.Until(ctx, 4*n.rules.Poll, func() bool { return n.leader() == to })
+	_, err = pause.Until(ctx, min(4*n.rules.Poll, time.Until(deadline)), func() bool { return n.leader() == to })
 	return err
 }
 
 // depose cuts the leader's election port until another node leads. Other
 // traffic flows, so no failure detector is upset.
-func (s *step) depose(ctx context.Context, leader *node) error {
+func (s *step) depose(ctx context.Context, leader *node, deadline time.Time) error {
 	n, side := s.n, []*node{leader}
 	p := s.part("partition")
 	p.rec.Fault, p.rec.Lasts = true, true
@@ -113,7 +136,7 @@ func (s *step) depose(ctx context.Context, leader *node) error {
 	if err != nil {
 		return err
 	}
-	deposed, err := pause.Until(ctx, n.rules.Deadline/3, func() bool {
+	deposed, err := pause.Until(ctx, min(n.rules.Deadline/3, time.Until(deadline)), func() bool {
 		now := n.leader()
 		return now != nil && now != leader
 	})
@@ -124,5 +147,5 @@ func (s *step) depose(ctx context.Context, leader *node) error {
 		return &miss{history.Fail, "no other node became the leader"}
 	}
 	// The old leader must catch up, or the next election lacks its vote.
-	return pause.For(ctx, 2*n.rules.Poll)
+	return pause.For(ctx, min(2*n.rules.Poll, time.Until(deadline)))
 }

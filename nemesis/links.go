@@ -34,6 +34,8 @@ func (s *step) impair(ctx context.Context, text string, nodes []*node, links []h
 	n := s.n
 	rule.ID, s.rec.Links = s.id(), links
 	s.begin(text, nodes...)
+	// The probe of a client's link is an ordinary dial, which the tally includes.
+	var probes cluster.Tally
 	s.lasting = &fault{
 		cure: "restore the links",
 		undo: func(ctx context.Context, heal *step) error {
@@ -41,27 +43,44 @@ func (s *step) impair(ctx context.Context, text string, nodes []*node, links []h
 				n.links.faults = slices.DeleteFunc(n.links.faults, func(f linkFault) bool { return f.rule.ID == rule.ID })
 				return nil
 			})
-			if err != nil || !rule.Action.Shapes() {
+			if err != nil {
 				return err
 			}
-			return heal.countPackets(ctx, rule.ID)
+			return heal.countPackets(ctx, rule.ID, probes.Seen)
 		},
 	}
-	return n.relink(ctx, s, func() error {
+	err := n.relink(ctx, s, func() error {
 		n.links.faults = append(n.links.faults, linkFault{links, rule})
 		return nil
 	})
+	if err == nil && slices.ContainsFunc(links, isFromClients) {
+		probes, err = n.tally(ctx, rule.ID)
+	}
+	return err
 }
 
-// countPackets records what the rules of a fault did while it lasted.
-func (s *step) countPackets(ctx context.Context, id int) error {
-	var sum cluster.Tally
-	for _, nd := range s.n.nodes {
+func isFromClients(l history.Link) bool { return l.From == history.Clients }
+
+func (n *Nemesis) tally(ctx context.Context, id int) (sum cluster.Tally, _ error) {
+	for _, nd := range n.nodes {
 		tally, err := nd.Tally(ctx, id)
 		if err != nil {
-			return err
+			return sum, err
 		}
 		sum = sum.Plus(tally)
+	}
+	return sum, nil
+}
+
+// countPackets records what the rules of a fault did while it lasted, unless all that
+// they met was its probes.
+func (s *step) countPackets(ctx context.Context, id int, probes int64) error {
+	sum, err := s.n.tally(ctx, id)
+	if err != nil {
+		return err
+	}
+	if sum.Seen <= probes {
+		sum = cluster.Tally{}
 	}
 	s.rec.Packets = &history.Packets{
 		Seen: sum.Seen, Held: sum.Held, Dropped: sum.Dropped, Duplicated: sum.Duplicated, Overflowed: sum.Overflowed,
@@ -107,7 +126,7 @@ func (n *Nemesis) relink(ctx context.Context, s *step, change func() error) erro
 		agents[i] = nd.Node
 	}
 	summary, err := cluster.Confirm(ctx, agents)
-	if err == nil && slices.ContainsFunc(s.rec.Links, func(l history.Link) bool { return l.From == history.Clients }) {
+	if err == nil && slices.ContainsFunc(s.rec.Links, isFromClients) {
 		summary, err = cluster.ConfirmClient(ctx, n.cfg.Network, agents)
 	}
 	if err != nil && ctx.Err() == nil {

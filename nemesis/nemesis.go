@@ -66,6 +66,12 @@ type Nemesis struct {
 	end   context.CancelFunc
 	tasks sync.WaitGroup
 
+	// changing lets one change at a time claim nodes.
+	changing sync.Mutex
+	// founding guards lastFounder, where founders must start in turn.
+	founding    sync.Mutex
+	lastFounder *node
+
 	mu         sync.Mutex
 	ids        *rand.Rand
 	addresses  []netip.Addr

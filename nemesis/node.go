@@ -75,6 +75,10 @@ type state struct {
 	full permit
 	// busy keeps symbolic targets off a node in the middle of a change.
 	busy bool
+	// away is set while a change counts on the other voters for its quorum.
+	away bool
+	// joining is set from a newcomer's turn to join until it serves.
+	joining bool
 	// damaged means that the node may be unable to rejoin, and must then be replaced.
 	damaged bool
 }

@@ -13,7 +13,7 @@ import (
 type onProcesses struct {
 	onNodes
 	// Process narrows the fault to one of the processes that the system starts on a node, with its descendants.
-	Process string `yaml:"process"`
+	Process string `yaml:"process" empty:"no"`
 }
 
 func wholeVictim(d *plan.Draft) onProcesses { return onProcesses{onNodes: onNodes{victim(d)}} }

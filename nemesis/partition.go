@@ -13,12 +13,13 @@ import (
 )
 
 var partitionKind = plan.Kind{
-	Verb:     "partition",
-	Doc:      "cut links: around some nodes, into halves, a bridge or a ring, one way, or by port",
-	New:      func() plan.Args { return &partition{} },
-	Lasts:    true,
-	Groups:   []string{plan.Default},
-	Generate: generatePartition,
+	Verb:      "partition",
+	Doc:       "cut links: around some nodes, into halves, a bridge or a ring, one way, or by port",
+	New:       func() plan.Args { return &partition{} },
+	Lasts:     true,
+	Groups:    []string{plan.Default},
+	Essential: true,
+	Generate:  generatePartition,
 }
 
 type partition struct {

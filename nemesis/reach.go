@@ -15,7 +15,7 @@ import (
 
 // traffic narrows a link fault to some packets.
 type traffic struct {
-	Ports    []uint16  `yaml:"ports"`
+	Ports    []uint16  `yaml:"ports" empty:"no"`
 	Protocol plan.Word `yaml:"protocol"`
 }
 

@@ -151,7 +151,7 @@ func (r *replace) apply(ctx context.Context, s *step) error {
 		return err
 	}
 	old, successor := nodes[0], s.spares[0]
-	if err := s.n.dispensable(old); err != nil {
+	if err := s.n.takeAway(old); err != nil {
 		return err
 	}
 	st := old.get()
@@ -159,7 +159,7 @@ func (r *replace) apply(ctx context.Context, s *step) error {
 	// Until it is out, neither a fault nor the heal may start the old node.
 	old.set(func(st *state) { st.busy = true })
 	release := func(context.Context, *step, *node) error {
-		old.set(func(st *state) { st.busy = false })
+		old.set(func(st *state) { st.busy, st.away = false, false })
 		return nil
 	}
 	tasks := []task{forTask(old, killTask), vacateTask(old), release}

@@ -25,7 +25,7 @@ type restart struct {
 	// By is "stop", the default, or "kill".
 	By plan.Word `yaml:"by"`
 	// Down is how long the nodes stay down.
-	Down plan.Duration `yaml:"down"`
+	Down plan.Duration `yaml:"down" empty:"ok"`
 	makeup
 }
 
@@ -109,7 +109,7 @@ var rollingRestartKind = plan.Kind{
 
 type rollingRestart struct {
 	Nodes   plan.Targets `yaml:"nodes" short:"true"`
-	Version string       `yaml:"version"`
+	Version string       `yaml:"version" empty:"no"`
 }
 
 func (r *rollingRestart) Check(s *plan.Scope) error {

@@ -21,16 +21,7 @@ func (n *Nemesis) Boot(ctx context.Context) error {
 	nodes := n.where(func(st state) bool {
 		return st.founder && (len(boot) == 0 || slices.Contains(boot, plan.Word(st.Node)))
 	})
-	for i, nd := range nodes {
-		if i > 0 && n.joinsInTurn(nd) {
-			// A founder that never serves is for the checkers to report.
-			if err := failure(n.own("await").run(func(s *step) error {
-				s.begin("hold "+nd.slot+" back while "+nodes[i-1].slot+" joins", nd)
-				return awaitTask(ctx, s, nodes[i-1])
-			})); err != nil {
-				return err
-			}
-		}
+	for _, nd := range nodes {
 		if err := n.own("start").start(ctx, nd); err != nil {
 			return err
 		}
@@ -38,9 +29,10 @@ func (n *Nemesis) Boot(ctx context.Context) error {
 	return nil
 }
 
-// Run executes the plan's steps, and returns when the last has ended.
+// Run executes the plan's steps, and returns when the last has ended and the
+// faults that remain have had time to act.
 func (n *Nemesis) Run(ctx context.Context) error {
-	g, ctx := errgroup.WithContext(ctx)
+	g, steps := errgroup.WithContext(ctx)
 	g.Go(func() error {
 		var since time.Duration
 		for i, source := range n.cfg.Scenario.Steps {
@@ -51,14 +43,30 @@ func (n *Nemesis) Run(ctx context.Context) error {
 			from := since
 			since = n.cfg.Log.Now()
 			if source.Background {
-				g.Go(func() error { return n.execute(ctx, i, from) })
-			} else if err := n.execute(ctx, i, from); err != nil {
+				g.Go(func() error { return n.execute(steps, i, from) })
+			} else if err := n.execute(steps, i, from); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
-	return g.Wait()
+	if err := g.Wait(); err != nil {
+		return err
+	}
+	return n.letFaultsAct(ctx)
+}
+
+// letFaultsAct holds the final heal back until each fault that is still in place
+// has lasted as long as a middling one of a random plan.
+func (n *Nemesis) letFaultsAct(ctx context.Context) error {
+	pace := n.cfg.System.Pace
+	var until time.Duration
+	n.mu.Lock()
+	for _, f := range n.active {
+		until = max(until, f.since+(pace.ShortFault+pace.LongFault)/2)
+	}
+	n.mu.Unlock()
+	return pause.For(ctx, until-n.cfg.Log.Now())
 }
 
 // kindOf returns the zero Kind for a verb that is none.
@@ -83,7 +91,7 @@ func (n *Nemesis) execute(ctx context.Context, position int, since time.Duration
 	s.source, s.rec.Plan = source, position+1
 	s.rng = rand.New(rand.NewPCG(uint64(*n.cfg.Scenario.Seed), uint64(position)+1))
 	s.rec.Fault, s.rec.Lasts = kind.Lasts || kind.Changes || kind.Harms, kind.Lasts
-	s.rec.Required = kind.Required
+	s.rec.Required, s.rec.MustSucceed = kind.Required, source.Must == plan.Succeed
 	for _, name := range n.cfg.Layout.Spares[position] {
 		s.spares = append(s.spares, n.named(name))
 	}
@@ -133,6 +141,7 @@ func (n *Nemesis) skipFrom(position int, reason string) {
 	for i, source := range steps[position:] {
 		s, kind := n.own(source.Verb), kindOf(source)
 		s.rec.Plan, s.rec.Error, s.rec.Required = position+i+1, reason, kind.Required
+		s.rec.MustSucceed = source.Must == plan.Succeed
 		s.rec.Fault = position == 0 || kind.Lasts || kind.Changes || kind.Harms
 		s.log(history.Skipped)
 	}

@@ -21,7 +21,7 @@ func TestRequestStepsAreValidatedAndReadBack(t *testing.T) {
 		{"etcd", "{compact: later}, {put: a, id: later}", `"later"`},
 		{"etcd", "{catch-up: {}}", "name the watch"},
 		{"etcd", "{put: {key: a, via: all}}", "one is needed"},
-		{"etcd", "{write-keys: 0}", "1 to 1000000 keys"},
+		{"etcd", "{write-keys: -1}", "1 to 1000000 keys"},
 	} {
 		sc, err := parse("system: " + c.system + "\nnodes: 3\nsteps: [" + c.steps + "]\n")
 		if err != nil {

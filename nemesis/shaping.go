@@ -41,7 +41,7 @@ var delayKind = shapingKind("delay", "make packets late, with optional jitter", 
 type delay struct {
 	reach
 	By     plan.Duration `yaml:"by"`
-	Jitter plan.Duration `yaml:"jitter"`
+	Jitter plan.Duration `yaml:"jitter" empty:"ok"`
 }
 
 func (a *delay) Check(s *plan.Scope) error {

@@ -2,6 +2,7 @@ package nemesis
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -21,7 +22,7 @@ const retryPause = 500 * time.Millisecond
 // or the system's deadline passes. Each attempt is a step of its own.
 func (s *step) request(ctx context.Context, verb string, nd *node, change *history.Change, send func(context.Context, *step, systems.Conn) error) error {
 	n := s.n
-	last := &miss{history.Fail, "no other voter is up"}
+	last := &miss{history.Skipped, "no other voter is up"}
 	for attempt, deadline := 0, time.Now().Add(n.rules.Deadline); time.Now().Before(deadline); attempt++ {
 		if via, conn := n.operator(nd, attempt); conn != nil {
 			p := s.part(verb)
@@ -33,8 +34,9 @@ func (s *step) request(ctx context.Context, verb string, nd *node, change *histo
 			if err == nil || failure(err) != nil {
 				return err
 			}
-			if last.reason = err.Error(); err.(*miss).outcome == history.Unknown { //nolint:errorlint // ask returns it bare
-				last.outcome = history.Unknown
+			last.reason = err.Error()
+			if last.outcome != history.Unknown {
+				last.outcome = err.(*miss).outcome //nolint:errorlint // ask returns it bare
 			}
 		}
 		if err := pause.For(ctx, retryPause); err != nil {
@@ -74,6 +76,9 @@ func (n *Nemesis) operator(subject *node, attempt int) (*node, systems.Conn) {
 // announceTask makes the node a member. Where the system needs no announcement,
 // the node's start does the rest.
 func announceTask(ctx context.Context, s *step, nd *node) error {
+	if err := s.n.awaitTurnToJoin(ctx, nd); err != nil {
+		return err
+	}
 	if s.n.can[announcing] {
 		err := s.request(ctx, "announce", nd, nd.get().change(history.Add), func(ctx context.Context, p *step, conn systems.Conn) error {
 			id, err := conn.(systems.Announcer).Announce(ctx, nd.get().member())
@@ -86,6 +91,10 @@ func announceTask(ctx context.Context, s *step, nd *node) error {
 			return err
 		})
 		if err != nil {
+			// An announcement that may have happened keeps its turn.
+			var m *miss
+			refused := errors.As(err, &m) && m.outcome != history.Unknown
+			nd.set(func(st *state) { st.joining = !refused })
 			return err
 		}
 	}
@@ -105,6 +114,7 @@ func joinTasks() []task {
 // that it was to replace.
 func joinedTask(ctx context.Context, s *step, nd *node) error {
 	old := nd.get().replaces
+	nd.set(func(st *state) { st.joining = false })
 	nd.set(func(st *state) { st.permit, st.replaces = permit{}, nil })
 	if old == nil {
 		return nil

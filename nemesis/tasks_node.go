@@ -20,6 +20,11 @@ func startTask(ctx context.Context, s *step, nd *node) error { return s.part("st
 // start runs as a step that starts a node. A member that the roster lacks, or
 // has under another name or address, makes its claim by starting.
 func (s *step) start(ctx context.Context, nd *node) error {
+	done, err := s.n.awaitTurnToFound(ctx, nd)
+	defer done()
+	if err != nil {
+		return err
+	}
 	nd.set(func(st *state) {
 		switch {
 		case st.standing != member:

@@ -62,6 +62,9 @@ type System struct {
 	// RemovedMayReturn means that the system takes a removed member in again if
 	// it comes back with its data.
 	RemovedMayReturn bool
+	// LostKeepVotes means that a member which the system evicts from its views
+	// still counts towards the quorum, until it is removed.
+	LostKeepVotes bool
 	// Succeeds means that a new node takes a dead member's place by starting
 	// with Launch.Replaces, and that nothing is removed beforehand.
 	Succeeds bool

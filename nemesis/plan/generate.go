@@ -78,6 +78,20 @@ func Selectors(kinds []Kind) []string {
 // the kinds that the words select. Each word gets its turn before any has a
 // second, so that even a short run is varied.
 func Generate(sc *Scenario, words []Word, subject Subject, kinds []Kind) ([]Step, error) {
+	steps, err := generate(sc, words, subject, kinds, "")
+	if err != nil || !slices.Contains(words, Default) {
+		return steps, err
+	}
+	for _, k := range kinds {
+		if k.Essential && !slices.ContainsFunc(steps, func(s Step) bool { return s.Verb == k.Verb }) {
+			return generate(sc, words, subject, kinds, k.Verb)
+		}
+	}
+	return steps, nil
+}
+
+// generate begins with the verb first, if that is not empty.
+func generate(sc *Scenario, words []Word, subject Subject, kinds []Kind, first string) ([]Step, error) {
 	layout, err := founders(sc.Nodes, subject.Kinds)
 	if err != nil {
 		return nil, sc.ErrorAt("nodes", err)
@@ -109,6 +123,9 @@ func Generate(sc *Scenario, words []Word, subject Subject, kinds []Kind) ([]Step
 		if len(turn) == 0 {
 			turn = slices.Clone(pools)
 			d.Rand.Shuffle(len(turn), func(i, j int) { turn[i], turn[j] = turn[j], turn[i] })
+		}
+		if i := slices.IndexFunc(turn, func(pool []Kind) bool { return len(pool) == 1 && pool[0].Verb == first }); i >= 0 {
+			turn[0], turn[i], first = turn[i], turn[0], ""
 		}
 		episode, length := d.episode(turn[0], slices.Concat(pools...))
 		if turn = turn[1:]; episode == nil {

@@ -16,29 +16,29 @@ const Format = 1
 
 // Scenario describes one run. A zero field stands for the system's default.
 type Scenario struct {
-	Format  int    `yaml:"format"`
+	Format  int    `yaml:"format" empty:"ok"`
 	Name    string `yaml:"name"`
 	System  string `yaml:"system"`
-	Version string `yaml:"version"`
+	Version string `yaml:"version" empty:"no"`
 	// UpgradeTo is a version to roll the cluster to. Preparing a run turns it into steps.
-	UpgradeTo string `yaml:"upgrade-to"`
-	Nodes     Nodes  `yaml:"nodes"`
+	UpgradeTo string `yaml:"upgrade-to" empty:"no"`
+	Nodes     Nodes  `yaml:"nodes" empty:"no"`
 	// Config is the path of the user's own configuration of the server.
-	Config string `yaml:"config"`
+	Config string `yaml:"config" empty:"no"`
 	// Secure turns on TLS and access control, with credentials made for the run.
 	Secure bool `yaml:"secure"`
 	// Boot lists the nodes that are started before the first step, or "none".
 	// With a Boot, the steps begin at once and may land in bootstrap.
 	Boot []Word `yaml:"boot"`
 	// RestartOnFailure lists the nodes that run as under a supervisor, or "all".
-	RestartOnFailure []Word   `yaml:"restart-on-failure"`
+	RestartOnFailure []Word   `yaml:"restart-on-failure" empty:"ok"`
 	Set              Settings `yaml:"set"`
 	Workload         []Word   `yaml:"workload"`
 	Concurrency      int      `yaml:"concurrency"`
 	// Rate is in operations a second for each workload; 0 is flat out.
 	Rate *int `yaml:"rate"`
 	// TimeLimit is the least time that the load runs. Steps always run to their end.
-	TimeLimit Duration `yaml:"time-limit"`
+	TimeLimit Duration `yaml:"time-limit" empty:"ok"`
 	// MaxOutage is the longest that writes may fail while a quorum is up and connected.
 	MaxOutage Duration `yaml:"max-outage"`
 	// Seed decides the choice among equal targets and the clients' operations.
@@ -50,7 +50,7 @@ type Scenario struct {
 	// Require lists patterns that some node's log must match for a pass to count.
 	Require []string `yaml:"require"`
 	// Expect names the properties that the scenario is known to break.
-	Expect  []Word   `yaml:"expect"`
+	Expect  []Word   `yaml:"expect" empty:"ok"`
 	Control *Control `yaml:"control"`
 
 	// Comment is the text at the top of the file.
@@ -61,10 +61,10 @@ type Scenario struct {
 
 // Control is a change to a scenario after which it must pass.
 type Control struct {
-	Version string   `yaml:"version"`
+	Version string   `yaml:"version" empty:"no"`
 	Set     Settings `yaml:"set"`
 	// Skip lists the IDs of steps to leave out.
-	Skip []Word `yaml:"skip"`
+	Skip []Word `yaml:"skip" empty:"ok"`
 	// Replace holds steps that take the place of those with the same ID.
 	Replace []Step `yaml:"replace"`
 }
@@ -78,14 +78,19 @@ type Step struct {
 	// As binds a name to the nodes that the step chose or made.
 	As Word `yaml:"as"`
 	// When holds the step back. If it does not come true, the step is skipped.
-	When *Trigger `yaml:"when"`
+	When *Trigger `yaml:"when" empty:"no"`
 	// For is how long a fault lasts. Without it, the fault lasts until a heal.
 	For Duration `yaml:"for"`
+	// Must is Succeed if the system's refusal of the step is a finding.
+	Must Word `yaml:"must" enum:"succeed"`
 	// Background lets the next step begin at once.
 	Background bool `yaml:"background"`
 
 	line int
 }
+
+// Succeed is the value of Step.Must.
+const Succeed = "succeed"
 
 // Args are the arguments of one verb: a pointer to a struct with yaml tags.
 // The field tagged short:"true" receives a bare value, as in "kill: leader".
@@ -111,6 +116,8 @@ type Kind struct {
 	Required bool
 	// Groups are the words, beside the verb, by which --nemesis selects the kind.
 	Groups []string
+	// Essential marks a kind that every plan drawn from Default has, however short.
+	Essential bool
 	// OperatorError keeps the kind out of "all".
 	OperatorError bool
 	// Exposes marks a kind that harms nothing, and brings out what the cluster

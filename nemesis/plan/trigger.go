@@ -12,14 +12,14 @@ import (
 // Trigger is what a step waits for. Every condition that is set must come
 // true, and then Delay passes.
 type Trigger struct {
-	Delay Duration `yaml:"delay" short:"true"`
+	Delay Duration `yaml:"delay" empty:"ok" short:"true"`
 	// After is the ID of a step that must have ended, and During of one that
 	// must have begun. With Part, they apply to that small step of it.
 	After  Word `yaml:"after"`
 	During Word `yaml:"during"`
 	Part   Word `yaml:"part"`
 	// Log is a pattern for a line written, on one of On, since the step before began.
-	Log string  `yaml:"log"`
+	Log string  `yaml:"log" empty:"no"`
 	On  Targets `yaml:"on"`
 	// Views is Settled or Led.
 	Views Word `yaml:"views"`

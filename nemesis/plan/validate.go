@@ -4,10 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"regexp"
 	"slices"
 
 	"github.com/sunder-harness/sunder/internal/nearest"
+	"github.com/sunder-harness/sunder/internal/yamlfile"
 )
 
 // The limits of a scenario, far above real use.
@@ -137,6 +139,12 @@ func (s *Scope) check(step Step, kinds []Kind) error {
 	if step.For > 0 && !kind.Lasts {
 		return errors.New(`"for" applies only to a fault that lasts`)
 	}
+	if err := Optional(`value of "must"`, step.Must, Succeed); err != nil {
+		return err
+	}
+	if step.Must != "" && mayFail(step.Args) {
+		return errors.New(`"must: succeed" and "may-fail" contradict each other`)
+	}
 	if step.ID != "" && s.Step(step.ID) == nil {
 		return fmt.Errorf("an earlier step has the id %q", step.ID)
 	}
@@ -159,6 +167,12 @@ func (s *Scope) check(step Step, kinds []Kind) error {
 		s.names = append(s.names, name)
 	}
 	return nil
+}
+
+func mayFail(args Args) bool {
+	return slices.ContainsFunc(yamlfile.Fields(reflect.ValueOf(args).Elem()), func(f yamlfile.Field) bool {
+		return f.Key == "may-fail" && !f.Value.IsZero()
+	})
 }
 
 func findKind(kinds []Kind, verb string) (Kind, error) {

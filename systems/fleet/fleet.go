@@ -55,6 +55,8 @@ func System() systems.System {
 		Variations:  []systems.KeyValue{{Key: "agent_ttl", Value: "10s"}},
 		Ports:       []uint16{peerPort},
 		NewID:       func(random [16]byte) string { return hex.EncodeToString(random[:]) },
+		// fleet forgets a lost machine, and its etcd does not.
+		LostKeepVotes: true,
 		Pace: systems.Pace{
 			TimeLimit: 45 * time.Second,
 			// From an election in etcd to more than the engine's lease.

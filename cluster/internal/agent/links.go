@@ -51,6 +51,15 @@ func (l *links) setRules(rules []wire.Rule) error {
 	return nil
 }
 
+func (l *links) tally(id int) (wire.Tally, error) {
+	shaped, err := l.shaper.Tally(id)
+	if err != nil {
+		return shaped, err
+	}
+	cut, err := l.firewall.Cut(id)
+	return shaped.Plus(wire.Tally{Seen: cut, Dropped: cut}), err
+}
+
 func (l *links) receipts(wire.None) (wire.Receipts, error) {
 	// In this order, a probe that the shaper has yet to hand on cannot look cut.
 	shaped := l.shaper.Receipts()

@@ -44,7 +44,7 @@ func (a *agent) routes() router {
 	command(r, wire.SendProbes, a.prober.send)
 	command(r, wire.ClearReceipts, a.links.clearReceipts)
 	query(r, wire.ReadReceipts, a.links.receipts)
-	query(r, wire.ReadTally, a.links.shaper.Tally)
+	query(r, wire.ReadTally, a.links.tally)
 	streaming(r, wire.Dial, serveDial)
 
 	query(r, wire.SetSkew, a.processes.launcher.clock.set)

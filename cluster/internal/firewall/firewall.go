@@ -23,11 +23,14 @@ type Firewall struct {
 	conn *nftables.Conn
 	// generation counts the calls of SetRules.
 	generation int
+	// cuts are the IDs of the cuts in force, and counted holds the packets that cuts had met before these rules.
+	cuts    []int
+	counted map[int]int64
 }
 
 // Open installs the tables, with no rules.
 func Open() (*Firewall, error) {
-	f := &Firewall{}
+	f := &Firewall{counted: map[int]int64{}}
 	if err := f.use(installWitness); err != nil {
 		return nil, fmt.Errorf("set up nftables: %w", err)
 	}

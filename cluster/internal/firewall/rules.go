@@ -26,9 +26,13 @@ var (
 func (f *Firewall) SetRules(rules []wire.Rule) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	totals, err := f.totals()
+	if err != nil {
+		return err
+	}
 	f.generation++
 	stamp := comment("generation %d", f.generation)
-	err := f.useLocked(func(c *nftables.Conn) error {
+	err = f.useLocked(func(c *nftables.Conn) error {
 		c.AddTable(rulesTable)
 		c.FlushChain(c.AddChain(rulesChain))
 		add(c, rulesChain, stamp, overLoopback(), verdict(expr.VerdictAccept))
@@ -36,7 +40,7 @@ func (f *Firewall) SetRules(rules []wire.Rule) error {
 		for _, action := range []wire.Action{wire.Drop, wire.Reset} {
 			for _, rule := range rules {
 				if rule.Action == action {
-					addRule(c, rulesChain, rule)
+					addRule(c, rulesChain, rule, act)
 				}
 			}
 		}
@@ -47,16 +51,20 @@ func (f *Firewall) SetRules(rules []wire.Rule) error {
 		add(c, shapeChain, nil, overLoopback(), verdict(expr.VerdictAccept))
 		for _, rule := range rules {
 			if rule.Action.Shapes() {
-				addRule(c, shapeChain, rule)
+				addRule(c, shapeChain, rule, act)
 			}
 		}
+		addCounters(c, rules)
 		return c.Flush()
 	})
-	if overflowed(err) && f.applied(stamp) {
-		return nil
-	}
-	if err != nil {
+	if err != nil && (!overflowed(err) || !f.applied(stamp)) {
 		return fmt.Errorf("apply %d rules: %w", len(rules), err)
+	}
+	f.counted, f.cuts = totals, nil
+	for _, rule := range rules {
+		if isCut(rule) && !slices.Contains(f.cuts, rule.ID) {
+			f.cuts = append(f.cuts, rule.ID)
+		}
 	}
 	return nil
 }
@@ -71,10 +79,9 @@ func (f *Firewall) applied(stamp []byte) bool {
 	return err == nil && len(rules) > 0 && bytes.Equal(rules[0].UserData, stamp)
 }
 
-func addRule(c *nftables.Conn, chain *nftables.Chain, rule wire.Rule) {
-	label := comment("fault %d", rule.ID)
+func addRule(c *nftables.Conn, chain *nftables.Chain, rule wire.Rule, then func(wire.Action, wire.Protocol) clause) {
 	if rule.Protocol == "" && len(rule.Ports) == 0 && rule.Action != wire.Reset {
-		add(c, chain, label, from(rule.From), act(rule.Action, ""))
+		add(c, chain, label(rule.ID), from(rule.From), then(rule.Action, ""))
 		return
 	}
 	for _, protocol := range []wire.Protocol{wire.TCP, wire.UDP} {
@@ -82,7 +89,7 @@ func addRule(c *nftables.Conn, chain *nftables.Chain, rule wire.Rule) {
 			continue
 		}
 		for _, port := range portClauses(rule.Ports) {
-			add(c, chain, label, from(rule.From), protocolIs(protocol), port, act(rule.Action, protocol))
+			add(c, chain, label(rule.ID), from(rule.From), protocolIs(protocol), port, then(rule.Action, protocol))
 		}
 	}
 }
@@ -115,6 +122,8 @@ func act(action wire.Action, protocol wire.Protocol) clause {
 func add(c *nftables.Conn, chain *nftables.Chain, comment []byte, clauses ...clause) {
 	c.AddRule(&nftables.Rule{Table: chain.Table, Chain: chain, Exprs: slices.Concat(clauses...), UserData: comment})
 }
+
+func label(id int) []byte { return comment("fault %d", id) }
 
 // comment makes the text that "nft list ruleset" shows beside a rule.
 func comment(format string, n int) []byte {

@@ -62,7 +62,7 @@ func (e Effect) validate(action Action) error {
 	return nil
 }
 
-// Tally counts what the shaping rules with one ID did on a node. Probes are not counted.
+// Tally counts what the rules with one ID did on a node. Probes are not counted.
 type Tally struct {
 	// Seen counts the packets that matched.
 	Seen int64
