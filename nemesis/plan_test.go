@@ -207,3 +207,51 @@ func TestControl(t *testing.T) {
 		t.Fatalf("%v:\n%s", err, controlled.Marshal())
 	}
 }
+
+func TestNothingThatWasWrittenIsTakenForLeftOut(t *testing.T) {
+	for text, want := range map[string]string{
+		"---\n---\nsteps: [{kill: n1}]":                   "s.yaml:4: a file holds one YAML document",
+		"...\nsteps: [{kill: n1}]":                        "s.yaml:3: a file holds one YAML document",
+		"---\n# none\n...\n---\n- kill":                   "s.yaml:6: a file holds one YAML document",
+		"steps:\n  - kill: n1\n    for: 0":                `s.yaml:4: "for" cannot be 0`,
+		"steps:\n  - kill: n1\n    for:\n  - heal":        `s.yaml:4: "for" is empty`,
+		"steps: [{kill: n1, for: ~}]":                     `"for" is empty`,
+		"steps: [{kill: n1, when: null}]":                 `"when" is empty`,
+		"steps: [{kill: n1, background: null}]":           `"background" is empty`,
+		"steps: [{kill: {nodes: n1, process: ''}}]":       `"process" is empty`,
+		"steps: [{join: 0}]":                              `"count" cannot be 0`,
+		"steps: [{heal: []}]":                             `"steps" is empty`,
+		"steps: [{wait: {log: x, within: 0s}}]":           `"within" cannot be 0`,
+		"steps: [{partition: {cut: n1, ports: []}}]":      `"ports" is empty`,
+		"steps: [{stutter: {nodes: n1, freeze: 0}}]":      `"freeze" cannot be 0`,
+		"steps: [{join: 1, must: fail}]":                  `unknown value of "must"`,
+		"steps: [{put: {may-fail: true}, must: succeed}]": "contradict",
+		"max-outage: 0":                                   `"max-outage" cannot be 0`,
+		"time-limit: 0":                                   `"time-limit" cannot be 0`,
+		"concurrency: 0":                                  `"concurrency" cannot be 0`,
+		"seed:":                                           `"seed" is empty`,
+		"version:":                                        `"version" is empty`,
+		"workload: []":                                    `"workload" is empty`,
+		"boot: []":                                        `"boot" is empty`,
+	} {
+		sc, err := parse("system: etcd\n" + text + "\n")
+		if err == nil {
+			sc.Nodes = plan.Nodes{"": 3}
+			_, err = plan.Validate(sc, subjectOf(t, "etcd"), nemesis.Kinds())
+		}
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q:\n got %v\nwant %s", text, err, want)
+		}
+	}
+}
+
+func TestZerosAndEmptyDocumentsThatMeanWhatTheySayAreRead(t *testing.T) {
+	sc, err := parse("%YAML 1.2\n---\n---\nsystem: etcd\nrate: 0\nseed: 0\ntime-limit: 0\nset:\nexpect: []\nsteps:\n" +
+		"  - {restart: {nodes: n1, down: 0}, when: 0s}\n  - wait: 0\n  - heal:\n---\n# the end\n...\n")
+	if err != nil || len(sc.Steps) != 3 || *sc.Rate != 0 {
+		t.Fatalf("%v, %+v", err, sc)
+	}
+	if _, err := parse(string(sc.Marshal())); err != nil {
+		t.Errorf("%v in\n%s", err, sc.Marshal())
+	}
+}

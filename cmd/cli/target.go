@@ -133,6 +133,9 @@ func override(c *urfave.Context, sc *plan.Scenario) (err error) {
 	}
 	if given("workload") {
 		sc.Workload = plan.Words(strings.Join(c.StringSlice("workload"), ","))
+		if sc.Workload == nil {
+			return errors.New("--workload is empty: write none for no workload")
+		}
 	}
 	if given("concurrency") {
 		sc.Concurrency = c.Int("concurrency")

@@ -19,9 +19,9 @@ type Known struct {
 	Signature plan.Word `yaml:"signature"`
 	Reason    string    `yaml:"reason"`
 	// Versions, if any, are the only ones in which the signature is known.
-	Versions []Series `yaml:"versions"`
+	Versions []Series `yaml:"versions" empty:"no"`
 	// Expires is the last day on which the entry counts, in UTC.
-	Expires Day `yaml:"expires"`
+	Expires Day `yaml:"expires" empty:"no"`
 }
 
 // Series is a version or the start of one: "v3.5" takes in v3.5.0 and v3.5.21.
@@ -66,7 +66,7 @@ func (k Known) covers(signature, version string) bool {
 // ParseKnown reads a file of known signatures, which may be empty.
 func ParseKnown(file string, r io.Reader) ([]Known, error) {
 	var f struct {
-		Format int     `yaml:"format"`
+		Format int     `yaml:"format" empty:"ok"`
 		Known  []Known `yaml:"known" short:"true"`
 	}
 	source, err := yamlfile.Read(file, r, &f)

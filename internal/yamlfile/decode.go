@@ -160,7 +160,7 @@ func (d *decoder) fields(node ast.Node, v reflect.Value, path string) error {
 	if node.Type() != ast.MappingType {
 		for _, f := range Fields(v) {
 			if f.Short {
-				return d.value(node, f.Value, path)
+				return d.field(node, node, f, path)
 			}
 		}
 	}
@@ -179,11 +179,22 @@ func (d *decoder) fields(node ast.Node, v reflect.Value, path string) error {
 		}
 		inner := join(path, normalKey(p.key))
 		d.lines[inner] = lineOf(p.keyNode)
-		if err := d.value(p.value, f, inner); err != nil {
+		if err := d.field(p.keyNode, p.value, f, inner); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (d *decoder) field(key, node ast.Node, f Field, path string) error {
+	node, err := d.resolve(node)
+	if err != nil {
+		return err
+	}
+	if err := d.value(node, f.Value, path); err != nil {
+		return err
+	}
+	return at(key, checkGiven(f, node))
 }
 
 func (d *decoder) entries(node ast.Node, v reflect.Value, path string) error {

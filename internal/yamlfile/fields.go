@@ -10,6 +10,8 @@ type Field struct {
 	Key string
 	// Short marks the field that receives a bare value.
 	Short bool
+	// Empty is the field's tag of that name; see checkGiven.
+	Empty string
 	Value reflect.Value
 }
 
@@ -18,19 +20,19 @@ func Fields(v reflect.Value) []Field {
 	var fields []Field
 	for _, f := range reflect.VisibleFields(v.Type()) {
 		if key := f.Tag.Get("yaml"); key != "" && key != "-" {
-			fields = append(fields, Field{key, f.Tag.Get("short") != "", v.FieldByIndex(f.Index)})
+			fields = append(fields, Field{key, f.Tag.Get("short") != "", f.Tag.Get("empty"), v.FieldByIndex(f.Index)})
 		}
 	}
 	return fields
 }
 
-func fieldNamed(v reflect.Value, key string) (reflect.Value, bool) {
+func fieldNamed(v reflect.Value, key string) (Field, bool) {
 	for _, f := range Fields(v) {
 		if f.Key == normalKey(key) {
-			return f.Value, true
+			return f, true
 		}
 	}
-	return reflect.Value{}, false
+	return Field{}, false
 }
 
 // Keys lists the names of [Fields].

@@ -61,5 +61,5 @@ func (p Pair) DecodeField(into any) (bool, error) {
 	if !ok {
 		return false, nil
 	}
-	return true, p.Value.Decode(field.Addr().Interface())
+	return true, p.Value.d.field(p.KeyNode.node, p.Value.node, field, p.Value.path)
 }

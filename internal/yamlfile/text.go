@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -34,7 +33,10 @@ func readText(r io.Reader) (string, error) {
 }
 
 func parseYAML(text string) (ast.Node, error) {
-	tokens := lexer.Tokenize(text)
+	tokens, err := onlyDocument(lexer.Tokenize(text))
+	if err != nil {
+		return nil, err
+	}
 	if err := checkShape(tokens); err != nil {
 		return nil, err
 	}
@@ -54,16 +56,13 @@ func parseYAML(text string) (ast.Node, error) {
 		}
 		return nil, err
 	}
-	docs := slices.DeleteFunc(file.Docs, func(d *ast.DocumentNode) bool {
-		return d.Body == nil || d.Body.Type() == ast.DirectiveType
-	})
-	switch len(docs) {
-	case 0:
+	if len(file.Docs) == 0 || file.Docs[0].Body == nil {
 		return nil, ErrEmpty
-	case 1:
-		return docs[0].Body, nil
 	}
-	return nil, at(docs[1].Body, errors.New("a file holds one YAML document, and this is a second"))
+	if len(file.Docs) > 1 {
+		return nil, at(file.Docs[1].Body, errSecondDocument)
+	}
+	return file.Docs[0].Body, nil
 }
 
 func leadingComment(text string) string {

@@ -41,7 +41,7 @@ func (d *description) system() systems.System {
 		Fixed: d.Rules.FixedMembers,
 		Pace: systems.Pace{
 			TimeLimit: t.TimeLimit.Std(), ShortFault: t.ShortFault.Std(), LongFault: t.LongFault.Std(),
-			Operation: t.Operation.Std(), Request: t.Request.Std(), Rate: t.Rate,
+			Operation: t.Operation.Std(), Request: t.Request.Std(), Rate: *t.Rate,
 		},
 		Save: d.save, Digest: d.digest(),
 		Configure: func(c systems.Config) (systems.Adapter, error) {

@@ -44,7 +44,7 @@ func (d *description) checkBasics() (err error) {
 		return d.errorAt("name", `the system needs a "name" of letters, digits and dashes`)
 	case d.Nodes < 0:
 		return d.errorAt("nodes", "a cluster has at least 1 node")
-	case d.Timing.Rate < 0:
+	case *d.Timing.Rate < 0:
 		return d.errorAt("timing.rate", "the rate cannot be negative")
 	case d.Timing.LongFault < d.Timing.ShortFault:
 		return d.errorAt("timing.long-fault", `"long-fault" is shorter than "short-fault"`)

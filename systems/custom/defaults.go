@@ -21,7 +21,7 @@ func (d *description) fillIn() {
 	orElse(&t.LongFault, 3*t.ShortFault.Std())
 	orElse(&t.Operation, 2*time.Second)
 	orElse(&t.Request, 3*time.Second)
-	t.Rate, d.Nodes = cmp.Or(t.Rate, 100), cmp.Or(d.Nodes, 3)
+	t.Rate, d.Nodes = cmp.Or(t.Rate, new(100)), cmp.Or(d.Nodes, 3)
 	if d.Driver != nil {
 		orElse(&d.Driver.Patience, 15*time.Second)
 	}

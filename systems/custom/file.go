@@ -16,7 +16,7 @@ const format = 1
 
 // file is a system as it is written. The doc tags go into the JSON Schema.
 type file struct {
-	Format    int                       `yaml:"format"`
+	Format    int                       `yaml:"format" empty:"ok"`
 	Name      yamlfile.Word             `yaml:"name" doc:"The system's name in reports and signatures. The default is the file's."`
 	Version   string                    `yaml:"version" doc:"The version to build, download or pull unless --version is given."`
 	Nodes     int                       `yaml:"nodes" doc:"How many nodes a cluster starts with. The default is 3."`
@@ -150,7 +150,7 @@ type timing struct {
 	LongFault  yamlfile.Duration `yaml:"long-fault" doc:"The longest generated fault. The default is three times the shortest."`
 	Operation  yamlfile.Duration `yaml:"operation" doc:"The time-out of a client's request. The default is 2s."`
 	Request    yamlfile.Duration `yaml:"request" doc:"The time-out of any other request. The default is 3s."`
-	Rate       int               `yaml:"rate" doc:"Operations a second. The default is 100."`
+	Rate       *int              `yaml:"rate" doc:"Operations a second; 0 is flat out. The default is 100."`
 }
 
 type rules struct {

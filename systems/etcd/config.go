@@ -10,6 +10,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/sunder-harness/sunder/internal/yamlfile"
 	"github.com/sunder-harness/sunder/systems"
 	"github.com/sunder-harness/sunder/systems/internal/pki"
 	"github.com/sunder-harness/sunder/systems/internal/settings"
@@ -72,6 +73,9 @@ func configure(c systems.Config) (systems.Adapter, error) {
 
 // parse uses the library that etcd uses, which differs from others on words such as "off".
 func parse(text []byte) (settings.Tree, error) {
+	if err := yamlfile.OneDocument(string(text)); err != nil {
+		return nil, err
+	}
 	data, err := yaml.YAMLToJSON(text)
 	if err != nil {
 		message, _, _ := strings.Cut(strings.TrimPrefix(err.Error(), "yaml: "), "map[")
