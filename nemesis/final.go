@@ -102,7 +102,7 @@ func (n *Nemesis) CanJoin(ctx context.Context) error {
 		}
 		s.begin("add the fresh node "+nd.slot, nd)
 		err := s.carryOut(ctx, nd, r.tasks(n, nd)...)
-		if m := new(miss); errors.As(err, &m) {
+		if m := new(miss); errors.As(err, &m) && m.outcome != history.Skipped {
 			return &miss{history.Fail, m.reason}
 		}
 		return err
