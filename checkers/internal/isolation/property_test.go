@@ -1,0 +1,156 @@
+package isolation
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/sunder-harness/sunder/checkers"
+	"github.com/sunder-harness/sunder/checkers/internal/txntest"
+	"github.com/sunder-harness/sunder/history"
+)
+
+var histories = flag.Int("histories", 5000, "how many small histories to compare with the oracle")
+
+// simulated is the Source of a simulated history.
+type simulated []txntest.Txn
+
+func (simulated) Key(key int32) string { return fmt.Sprint("key ", key) }
+func (simulated) Value(v Value) string { return fmt.Sprint(v) }
+
+func (s simulated) Txn(txn int32) checkers.WitnessOp {
+	t := s[txn]
+	return checkers.WitnessOp{Index: t.Call, Process: t.Process, Outcome: t.Outcome, Call: time.Duration(t.Call), Return: time.Duration(t.Return)}
+}
+
+func (s simulated) history(model Model) *History {
+	h := New(model, 0, 0)
+	for _, t := range s {
+		h.Begin(int32(t.Process), int32(t.Call), int32(t.Return), t.Outcome)
+		for _, op := range t.Ops {
+			list := []Value{Nil}
+			for _, element := range op.List {
+				list = append(list, Value(element))
+			}
+			switch {
+			case op.Append:
+				h.Write(int32(op.Key), Value(op.Element))
+			case t.Outcome != history.OK:
+			case model == Lists:
+				h.ReadList(int32(op.Key), list[1:])
+			default:
+				h.ReadRegister(int32(op.Key), list[len(list)-1])
+			}
+		}
+	}
+	return h
+}
+
+func (s simulated) judge(t *testing.T, h *History, level Level) checkers.Report {
+	t.Helper()
+	report, err := Judge(t.Context(), h, level, 1, s)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return report
+}
+
+func (s simulated) String() string {
+	var b strings.Builder
+	_ = txntest.WriteEDN(&b, s, false) // into memory
+	return b.String()
+}
+
+func smallHistory(seed int) simulated {
+	rng := rand.New(rand.NewPCG(uint64(seed), 0))
+	txns := txntest.Simulation{
+		Store: txntest.Store(rng.IntN(int(txntest.Stores))), Txns: 2 + rng.IntN(4), Clients: 1 + rng.IntN(4),
+		Keys: 1 + rng.IntN(4), ListSize: 100, Aborts: 0.1, TimeOuts: 0.15,
+	}.Run(rng)
+	for range rng.IntN(6) {
+		txntest.Corrupt(rng, txns)
+	}
+	return txns
+}
+
+func TestAgreesWithTheOracle(t *testing.T) {
+	invalid, kinds, unseen := map[string]int{}, map[string]int{}, 0
+	for seed := range *histories {
+		s := smallHistory(seed)
+		lists, registers := s.history(Lists), s.history(Registers)
+		strictest, err := analyze(t.Context(), lists, levels[0])
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, level := range levels {
+			o := newOracle(s, level.name)
+			valid := o.valid()
+			if valid && len(s.judge(t, registers, level).Findings) > 0 {
+				t.Fatalf("seed %d: as registers, a false alarm at %s: %+v\n%v", seed, level.name, s.judge(t, registers, level), s)
+			}
+			o.blind = true
+			if !valid && level.strength == snapshot && o.valid() {
+				valid = true
+				unseen++
+			}
+			report := s.judge(t, lists, level)
+			if valid != (len(report.Findings) == 0) || valid != strictest.satisfies(level) {
+				t.Fatalf("seed %d: at %s the oracle says %v, and the checker %+v\n%v", seed, level.name, valid, report, s)
+			}
+			if !valid {
+				invalid[level.name]++
+			}
+			for _, f := range report.Findings {
+				kinds[f.Kind]++
+				if err := s.verify(f, level.name); err != nil {
+					t.Fatalf("seed %d: at %s: %v: %+v\n%v", seed, level.name, err, f, s)
+				}
+			}
+		}
+	}
+	for _, level := range levels {
+		if n := invalid[level.name]; n < *histories/100 || n > *histories*9/10 {
+			t.Errorf("%d of %d histories break %s, so the comparison shows little", n, *histories, level.name)
+		}
+	}
+	t.Logf("invalid: %v", invalid)
+	t.Logf("%d verdicts at a snapshot level turned on the order of appends that nobody read", unseen)
+	for _, kind := range slices.Sorted(maps.Keys(kinds)) {
+		t.Logf("%s: %d", kind, kinds[kind])
+	}
+}
+
+// The oracle cannot reach long histories, but the stores' promises can.
+func TestStoresKeepExactlyTheirPromises(t *testing.T) {
+	for store := range txntest.Stores {
+		promise, err := LevelNamed(store.Promise())
+		if err != nil {
+			t.Fatal(err)
+		}
+		sim := txntest.Simulation{Store: store, Txns: 5000, Clients: 6, Keys: 6, ListSize: 32, Aborts: 0.05, TimeOuts: 0.05}
+		s := simulated(sim.Run(rand.New(rand.NewPCG(1, 0))))
+		lists, registers := s.history(Lists), s.history(Registers)
+		for _, level := range levels {
+			report := s.judge(t, lists, level)
+			// A lagging store still commits in real time, and shows only what has committed.
+			want := promise.implies(level) || store < txntest.Dirty && level.strength <= committed
+			if held := report.Properties[0].Status == checkers.Held; held != want {
+				t.Errorf("a store that is %s, at %s: %+v", promise.name, level.name, report)
+			}
+			for _, f := range report.Findings {
+				if err := s.verify(f, level.name); err != nil || len(f.Witness) > 6 {
+					t.Errorf("a store that is %s, at %s: %v: %+v", promise.name, level.name, err, f)
+				}
+			}
+			alarm := len(s.judge(t, registers, level).Findings) > 0
+			if alarm && want || !alarm && !want && level == levels[0] {
+				t.Errorf("as registers, a store that is %s, at %s: %+v", promise.name, level.name, s.judge(t, registers, level))
+			}
+		}
+	}
+}
