@@ -13,6 +13,7 @@ func (j *Job) header(name string, programs *programs) history.Header {
 		Secure: j.tailoring.Secure, Config: j.configuration(),
 		NoSpare: j.noSpare, Strict: !sc.MaySkip, MaxOutage: sc.MaxOutage.Std(),
 	}
+	h.Rules.Consistency = j.consistency()
 	if programs != nil {
 		h.Servers = programs.servers
 	}

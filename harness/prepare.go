@@ -50,7 +50,7 @@ type Job struct {
 func Prepare(scenario *plan.Scenario, o Options) (*Job, error) {
 	sc := *scenario
 	j := &Job{Scenario: &sc, options: o}
-	for _, part := range []func() error{j.findSystem, j.findVersion, j.findUpgrade, j.configure, j.findWorkloads, j.checkExpect, j.plan} {
+	for _, part := range []func() error{j.findSystem, j.findVersion, j.findUpgrade, j.configure, j.findWorkloads, j.checkConsistency, j.checkExpect, j.plan} {
 		if err := part(); err != nil {
 			return nil, err
 		}

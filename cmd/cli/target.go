@@ -137,6 +137,9 @@ func override(c *urfave.Context, sc *plan.Scenario) (err error) {
 			return errors.New("--workload is empty: write none for no workload")
 		}
 	}
+	if given("consistency") {
+		sc.Consistency = c.String("consistency")
+	}
 	if given("concurrency") {
 		sc.Concurrency = c.Int("concurrency")
 	}

@@ -34,7 +34,9 @@ type Scenario struct {
 	RestartOnFailure []Word   `yaml:"restart-on-failure" empty:"ok"`
 	Set              Settings `yaml:"set"`
 	Workload         []Word   `yaml:"workload"`
-	Concurrency      int      `yaml:"concurrency"`
+	// Consistency is the isolation level that transactions are held to, in place of the system's own.
+	Consistency string `yaml:"consistency"`
+	Concurrency int    `yaml:"concurrency"`
 	// Rate is in operations a second for each workload; 0 is flat out.
 	Rate *int `yaml:"rate"`
 	// TimeLimit is the least time that the load runs. Steps always run to their end.
