@@ -1,6 +1,9 @@
 package history
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Op is a client's request, logged when it is sent and again when it ends.
 // The second event repeats the first and adds the result.
@@ -36,8 +39,8 @@ type Op struct {
 	Revision int64 `json:"revision,omitempty"`
 	// At is the revision to compact, to watch from, or to receive up to.
 	At int64 `json:"at,omitempty"`
-	// Parts are what a request to a store with revisions consists of. A Check
-	// among them that does not hold sets Refused and Found.
+	// Parts are what a transaction, or a request to a store with revisions,
+	// consists of. A Check among them that does not hold sets Refused and Found.
 	Parts []Part `json:"parts,omitempty"`
 	// Compacted marks a request that ended OK and did nothing, because a revision
 	// that it named had been compacted.
@@ -53,11 +56,13 @@ type Op struct {
 }
 
 // Part is a Read, Write, Delete or Check of one key. The parts of a request
-// happen at once, and only a Check shares its key with another.
+// happen at once, and only a Check shares its key with another. In a transaction
+// on lists a part is a Read or an Append, and the parts happen in order.
 type Part struct {
 	F   Func   `json:"f"`
 	Key string `json:"key"`
-	// Value is what was written or read, or what a Check expects.
+	// Value is what was written or read, or what a Check expects. A list has a
+	// space between its elements.
 	Value string `json:"value,omitempty"`
 	// At is the revision to read at. 0 means the latest.
 	At int64 `json:"at,omitempty"`
@@ -81,7 +86,7 @@ func (o *Op) Writes() bool {
 	case Read, Watch, Receive, Defragment:
 		return false
 	}
-	return true
+	return len(o.Parts) == 0 || slices.ContainsFunc(o.Parts, func(p Part) bool { return p.F != Read && p.F != Check })
 }
 
 // Func names what an operation does.
@@ -96,6 +101,9 @@ const (
 
 // Insert adds an element to a set, which is read with Read.
 const Insert Func = "add"
+
+// Append adds an element at the end of a list, as a part of a Txn.
+const Append Func = "append"
 
 // The functions of a store with revisions, beside Read and Write.
 const (

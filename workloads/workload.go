@@ -41,7 +41,7 @@ type Generator interface {
 
 // All lists the built-in workloads.
 func All() []Workload {
-	return []Workload{register(), setWorkload(), lockWorkload(), watchWorkload(), mixedWorkload()}
+	return []Workload{register(), setWorkload(), lockWorkload(), watchWorkload(), mixedWorkload(), appendWorkload()}
 }
 
 type definite struct{ error }

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"errors"
+	"slices"
 
 	urfave "github.com/urfave/cli/v2"
 
@@ -23,7 +24,7 @@ sunder export sunder-runs/20260101-120000-etcd-ab12 --key k0 > one-register.edn`
 		Flags: []urfave.Flag{
 			&urfave.StringFlag{Name: "workload", Usage: "the `WORKLOAD` to export", DefaultText: "the run's first"},
 			&urfave.StringFlag{Name: "key", Usage: "export one `KEY` alone, as plain Knossos expects"},
-			&urfave.BoolFlag{Name: "elle", Usage: "export the registers as transactions for Elle's rw-register"},
+			&urfave.BoolFlag{Name: "elle", Usage: "export transactions for Elle: the append workload, or else the registers for rw-register"},
 		},
 		Action: s.export,
 	}
@@ -43,13 +44,18 @@ func (s *session) export(c *urfave.Context) error {
 	}
 	names := append(h.Header.Workloads, nemesis.Scripted)
 	workload := cmp.Or(c.String("workload"), names[0])
+	if c.Bool("elle") && !c.IsSet("workload") && slices.Contains(names, "append") {
+		workload = "append"
+	}
 	if err := nearest.Check("workload of the run", workload, names...); err != nil {
 		return err
 	}
 	out := bufio.NewWriter(s.stdout)
 	switch {
-	case c.Bool("elle") && (c.IsSet("key") || c.IsSet("workload")):
-		err = errors.New("--elle exports every register, so --key and --workload do not apply")
+	case c.Bool("elle") && workload == "append" && !c.IsSet("key"):
+		err = jepsen.Export(out, h, workload)
+	case c.Bool("elle") && (c.IsSet("key") || c.IsSet("workload") && workload != "register"):
+		err = errors.New("--elle exports all of the workload append or register, so it takes no --key and no other --workload")
 	case c.Bool("elle"):
 		err = jepsen.ExportElle(out, h)
 	case c.IsSet("key"):

@@ -24,6 +24,7 @@ var spellings = map[string]struct {
 }{
 	"register": {registerOp, true},
 	"set":      {setOp, true},
+	"append":   {listsOp, false},
 	"lock":     {lockOp, false},
 	"watch":    {storeOp, false},
 	"mixed":    {storeOp, false},

@@ -21,6 +21,19 @@ func setOp(op *history.Op, ok bool) (f, value string, err error) {
 	return "read", vector(op.Elements, func(e int64) string { return strconv.FormatInt(e, 10) }), nil
 }
 
+// listsOp spells a transaction for Elle's list-append model.
+func listsOp(op *history.Op, ok bool) (f, value string, err error) {
+	return "txn", vector(op.Parts, func(p history.Part) string {
+		switch {
+		case p.F != history.Read:
+			return fmt.Sprintf("[:%s %s %s]", p.F, datum(p.Key), datum(p.Value))
+		case !ok:
+			return fmt.Sprintf("[:r %s nil]", datum(p.Key))
+		}
+		return fmt.Sprintf("[:r %s %s]", datum(p.Key), vector(strings.Fields(p.Value), datum))
+	}), nil
+}
+
 // lockOp spells a map, and not Knossos's mutex, which knows no lease that expires.
 func lockOp(op *history.Op, ok bool) (f, value string, err error) {
 	var m entries

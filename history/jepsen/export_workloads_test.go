@@ -17,6 +17,10 @@ func TestExportSpellsEachWorkload(t *testing.T) {
 	}{
 		{"set", history.Op{F: history.Insert, Key: "s0", Value: "4"}, ":f :add, :value 4,", ":f :add, :value 4,"},
 		{"set", history.Op{F: history.Read, Key: "s0", Elements: []int64{4, 5}}, ":value nil,", ":value [4 5],"},
+		{
+			"append", history.Op{F: history.Txn, Parts: []history.Part{{F: history.Read, Key: "3", Value: "1 2"}, {F: history.Append, Key: "3", Value: "4"}, {F: history.Read, Key: "5"}}},
+			":f :txn, :value [[:r 3 nil] [:append 3 4] [:r 5 nil]],", ":f :txn, :value [[:r 3 [1 2]] [:append 3 4] [:r 5 []]],",
+		},
 		{"lock", history.Op{F: history.OpenLease, Lease: "x", Term: 5}, ":f :lease, :value {},", `{:lease "x", :term 5}`},
 		{"lock", history.Op{F: history.Acquire, Key: "l", Lease: "x", Revision: 7}, `{:lock "l", :lease "x"}`, `{:lock "l", :lease "x", :revision 7}`},
 		{

@@ -106,5 +106,7 @@ func (a *adapter) Rules() history.Rules {
 			{Name: "catalog", Observers: servers, KeepsDead: true},
 		},
 		EvictsUnreachable: a.cleanUp,
+		// Also under weaker modes of reading, so that a run shows what they give up.
+		Consistency: "strict-serializable",
 	})
 }

@@ -55,19 +55,24 @@ type kvOp struct {
 	Verb, Key string
 	Session   string `json:",omitempty"`
 	Value     []byte `json:",omitempty"`
+	Index     uint64 `json:",omitempty"`
 }
 
-// transact returns the index of the last operation, or 0 if all were rolled back.
-func (c *conn) transact(ctx context.Context, ops ...kvOp) (int64, error) {
+func (c *conn) sendTxn(ctx context.Context, query string, ops []kvOp) ([]byte, error) {
 	request := make([]struct{ KV kvOp }, len(ops))
 	for i, op := range ops {
 		request[i].KV = op
 	}
 	body, err := json.Marshal(request)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	body, err = c.do(ctx, http.MethodPut, "/v1/txn", body)
+	return c.do(ctx, http.MethodPut, "/v1/txn"+query, body)
+}
+
+// transact returns the index of the last operation, or 0 if all were rolled back.
+func (c *conn) transact(ctx context.Context, ops ...kvOp) (int64, error) {
+	body, err := c.sendTxn(ctx, "", ops)
 	if status, rolledBack := systems.Status(err, http.StatusConflict); rolledBack {
 		// A refused token says nothing about who holds the lock.
 		if strings.Contains(status.Body, "Permission denied") {

@@ -45,7 +45,14 @@ func (d *description) system() systems.System {
 		},
 		Save: d.save, Digest: d.digest(),
 		Configure: func(c systems.Config) (systems.Adapter, error) {
-			return &adapter{description: d, settings: c.Own, launches: map[string]systems.Launch{}, names: map[string]string{}, disks: map[int]bool{}}, nil
+			consistency, err := d.consistency(c.Own)
+			if err != nil {
+				return nil, err
+			}
+			return &adapter{
+				description: d, settings: c.Own, consistency: consistency,
+				launches: map[string]systems.Launch{}, names: map[string]string{}, disks: map[int]bool{},
+			}, nil
 		},
 	}
 	for _, p := range d.Programs {
@@ -82,6 +89,8 @@ func byVersion(source string) func(string) string {
 type adapter struct {
 	*description
 	settings map[string]string
+	// consistency is the level that the file promises under these settings.
+	consistency string
 
 	mu sync.Mutex
 	// launches holds each slot's latest, and names who last started at each address.
@@ -95,6 +104,7 @@ func (a *adapter) Rules() history.Rules {
 	t := a.Timing
 	rules := history.Rules{
 		Deadline: t.Deadline.Std(), Window: t.Window.Std(), Poll: t.Poll.Std(), Patience: t.Patience.Std(),
+		Consistency:       a.consistency,
 		EvictsUnreachable: a.file.Rules.EvictsUnreachable, LeaderWrites: a.file.Rules.LeaderWrites,
 	}
 	for _, v := range a.Views {

@@ -68,6 +68,10 @@ func (d *description) checkBasics() (err error) {
 		return d.errorAt("register.cas.found", `"found" needs "swapped"`)
 	case d.Set != nil && (d.Set.Add == nil || d.Set.Read == nil):
 		return d.errorAt("set", `a set needs "add" and "read"`)
+	case d.Append != nil && (d.Append.Txn == nil || !d.Append.Txn.byDriver()):
+		return d.errorAt("append", `transactions go through the driver: write "append: {txn: driver}"`)
+	case d.Append != nil && d.Append.Txn.Accept.re != nil:
+		return d.errorAt("append.txn.accept", `a transaction cannot "accept" an error, since its reads would have no answer`)
 	}
 	return nil
 }

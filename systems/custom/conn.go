@@ -53,6 +53,7 @@ func (c *conn) Offers(ability reflect.Type) bool {
 		reflect.TypeFor[systems.LeaderMover](): f.MoveLeader != nil,
 		reflect.TypeFor[workloads.Register]():  f.Register != nil,
 		reflect.TypeFor[workloads.Set]():       f.Set != nil,
+		reflect.TypeFor[workloads.Lists]():     f.Append != nil,
 	}[ability]
 }
 

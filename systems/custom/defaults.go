@@ -99,6 +99,9 @@ func (d *description) requests() (clients, others []*request) {
 		note(&clients, "set.add", s.Add)
 		note(&clients, "set.read", s.Read.asked())
 	}
+	if d.Append != nil {
+		note(&clients, "append.txn", d.Append.Txn)
+	}
 	return clients, others
 }
 

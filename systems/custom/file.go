@@ -42,6 +42,7 @@ type file struct {
 
 	Register *register `yaml:"register" doc:"The requests of the register workload."`
 	Set      *set      `yaml:"set" doc:"The requests of the set workload."`
+	Append   *lists    `yaml:"append" doc:"The request of the append workload, and the isolation that it promises."`
 
 	Timing timing `yaml:"timing" doc:"Fits a run to the system's timers."`
 	Rules  rules  `yaml:"rules" doc:"What the system does about membership by itself."`
@@ -138,6 +139,11 @@ type swap struct {
 type set struct {
 	Add  *request `yaml:"add" doc:"Adds the number .Value to the set .Key."`
 	Read *query   `yaml:"read" doc:"Reads the set .Key. The value is every element, as in \"items.*\"."`
+}
+
+type lists struct {
+	Txn         *request `yaml:"txn" doc:"Runs a transaction of reads and appends. It must go to the driver."`
+	Consistency text     `yaml:"consistency" doc:"The isolation level that transactions promise, such as snapshot-isolation. It may use .Set. The default is strict-serializable."`
 }
 
 type timing struct {

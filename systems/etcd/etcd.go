@@ -67,6 +67,8 @@ func (a *adapter) Rules() history.Rules {
 		Patience:       a.election * 7 / 10,
 		Layers:         []history.Layer{{Name: "raft", HasLeader: true}},
 		CompactsItself: a.user.Using("auto-compaction-retention") != "",
-		ServingAdmits:  true,
+		// Also under read=serializable, so that a run shows what that setting gives up.
+		Consistency:   "strict-serializable",
+		ServingAdmits: true,
 	}
 }

@@ -32,10 +32,15 @@ type Request struct {
 	Key      string            `json:"key"`
 	Value    string            `json:"value"`
 	Old      string            `json:"old"`
+	Txn      []MicroOp         `json:"txn,omitempty"`
 	Layer    string            `json:"layer,omitempty"`
 	Member   *Member           `json:"member,omitempty"`
 	Settings map[string]string `json:"settings"`
 }
+
+// MicroOp is one operation of a transaction, as Elle and Maelstrom write it:
+// ["append", key, element], or ["r", key, null].
+type MicroOp [3]any
 
 // Member is the one that a request is about.
 type Member struct {
