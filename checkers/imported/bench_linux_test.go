@@ -3,6 +3,7 @@ package imported
 import (
 	"bytes"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -18,13 +19,15 @@ import (
 // runs is how often a quick contender is measured.
 const runs = 5
 
-func (sim simulation) save(b *testing.B) (path string, size int64) {
+func (sim simulation) save(b *testing.B) (path string, size int64) { return save(b, sim.write) }
+
+func save(b *testing.B, write func(io.Writer) error) (path string, size int64) {
 	b.Helper()
 	f, err := os.Create(filepath.Join(b.TempDir(), "history.edn"))
 	if err != nil {
 		b.Fatal(err)
 	}
-	failure := sim.write(f)
+	failure := write(f)
 	info, err := f.Stat()
 	if err := errors.Join(failure, err, f.Close()); err != nil {
 		b.Fatal(err)

@@ -87,6 +87,10 @@ var contenders = map[string]func(io.Reader) (checkers.Verdict, error){
 		result, err := Check(context.Background(), r, Options{Model: "cas-register"})
 		return checkers.Combine("jepsen", result.Report).Verdict, err
 	},
+	"transactions": func(r io.Reader) (checkers.Verdict, error) {
+		result, err := Check(context.Background(), r, Options{})
+		return checkers.Combine("jepsen", result.Report).Verdict, err
+	},
 	"reader": func(r io.Reader) (checkers.Verdict, error) {
 		_, err := jepsen.Read(context.Background(), r, math.MaxInt64)
 		return checkers.Inconclusive, err

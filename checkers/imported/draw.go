@@ -35,7 +35,7 @@ func (f *file) draw() (*history.History, error) {
 			ID: int64(op.Call.Position), Outcome: op.Outcome(), Workload: workload, Process: int(op.Process),
 			F: history.Func(op.f), Key: f.keyName(op.key),
 		}
-		if pair, _ := f.Vector(op.value); op.f == "cas" {
+		if pair, _ := f.Vector(op.value); op.f == "cas" && len(pair) == 2 {
 			end.Old, end.Value = label(pair[0]), label(pair[1])
 		} else if op.ok() || !op.reads() {
 			end.Value = label(op.value)

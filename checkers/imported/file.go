@@ -20,6 +20,7 @@ const (
 // A file is a history, and what has been settled about how to take it.
 type file struct {
 	*jepsen.History
+	options     Options
 	model       model
 	independent bool
 	keys        numbering
@@ -32,35 +33,58 @@ type file struct {
 }
 
 func newFile(h *jepsen.History, o Options) (*file, error) {
-	f := &file{History: h, independent: o.Keys == independentKeys, events: map[int32]linearizability.Event{}}
+	f := &file{History: h, options: o, independent: o.Keys == independentKeys, events: map[int32]linearizability.Event{}}
 	var line int32
 	for op := range h.Ops() {
 		f.crowded, line = f.crowded || op.Call.Line == line || op.Call.Line == op.Return.Line, op.Call.Line
 	}
-	var err error
-	if o.Keys == "" {
-		if f.independent, err = f.detectKeys(o.Model); err != nil {
-			return nil, err
-		}
-	}
-	if o.Model == "" {
-		if o.Model, err = f.infer(); err != nil {
-			return nil, err
-		}
-	}
-	if f.model, err = modelNamed(o.Model); err != nil {
+	if err := f.chooseModel(); err != nil {
 		return nil, err
+	}
+	if err := f.model.checkOptions(o); err != nil {
+		return nil, err
+	}
+	if f.independent && f.model.takes&takesKeys == 0 {
+		return nil, fmt.Errorf("the model %s takes no independent keys", f.model.name)
 	}
 	if f.hasInitial = o.Initial != ""; !f.hasInitial {
 		return f, nil
 	}
-	if !f.model.hasInitial {
-		return nil, fmt.Errorf("the model %s takes no initial value", o.Model)
-	}
+	var err error
 	if f.initial, err = h.Parse(o.Initial); err != nil {
 		return nil, fmt.Errorf("the initial value: %w", err)
 	}
 	return f, nil
+}
+
+// chooseModel settles the model and the use of keys, each of which helps to infer the other.
+func (f *file) chooseModel() (err error) {
+	name := f.options.Model
+	if name == "" {
+		name, err = f.inferTransactions()
+		if err != nil {
+			return err
+		}
+	}
+	// The error is for the empty name: any other has been validated.
+	if known, err := modelNamed(name); err == nil && known.takes&takesKeys == 0 {
+		f.model = known
+		return nil
+	}
+	if f.options.Keys == "" {
+		f.independent, err = f.detectKeys(name)
+		if err != nil {
+			return err
+		}
+	}
+	if name == "" {
+		name, err = f.infer()
+		if err != nil {
+			return err
+		}
+	}
+	f.model, err = modelNamed(name)
+	return err
 }
 
 // detectKeys looks for an invocation that only makes sense as [key value]. A
@@ -198,15 +222,19 @@ func (f *file) log(position int32) linearizability.Event {
 			at = op.Return
 		}
 		if at.Position == position && at.Line > 0 {
-			e = linearizability.Event{Process: int(op.Process), Time: at.Time, Place: fmt.Sprintf("line %d", at.Line)}
+			e = linearizability.Event{Process: int(op.Process), Time: at.Time, Place: f.place(at)}
 			break
 		}
 	}
-	if f.crowded {
-		e.Place = fmt.Sprintf("event %d", position)
-	}
 	f.events[position] = e
 	return e
+}
+
+func (f *file) place(e jepsen.Event) string {
+	if f.crowded {
+		return fmt.Sprintf("event %d", e.Position)
+	}
+	return fmt.Sprintf("line %d", e.Line)
 }
 
 func badAt(e jepsen.Event, format string, args ...any) error {

@@ -10,6 +10,7 @@ import (
 	"io"
 
 	"github.com/sunder-harness/sunder/checkers"
+	"github.com/sunder-harness/sunder/checkers/internal/isolation"
 	"github.com/sunder-harness/sunder/checkers/linearizability"
 	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/history/jepsen"
@@ -28,6 +29,13 @@ type Options struct {
 	// Draw asks for Result.History, which takes about 600 bytes an operation
 	// on top of the budget.
 	Draw bool
+	// Consistency is the isolation level for list-append and rw-register. The
+	// default is strict-serializable.
+	Consistency string
+	// Total is what a bank's balances add up to. The default is what most reads give.
+	Total *int64
+	// NegativeBalances lets a bank's accounts be overdrawn.
+	NegativeBalances bool
 }
 
 // Result is what came of a file. Its verdict is checkers.Combine("jepsen", Report).
@@ -39,13 +47,13 @@ type Result struct {
 	History *history.History
 }
 
-// Validate reports an unknown model or use of keys, with no need of a file.
+// Validate reports an unknown model, level or use of keys, with no need of a file.
 func (o Options) Validate() error {
 	if o.Keys != "" && o.Keys != independentKeys && o.Keys != singleKey {
 		return fmt.Errorf("keys must be %s or %s, not %q", independentKeys, singleKey, o.Keys)
 	}
-	if o.Model == "" {
-		return nil
+	if _, err := isolation.LevelNamed(o.Consistency); err != nil || o.Model == "" {
+		return err
 	}
 	_, err := modelNamed(o.Model)
 	return err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -36,11 +37,13 @@ func lines(ops string) string {
 	return s.String()
 }
 
-// Each case wants "model: " and then a kind and sentence, a status and detail, or an error.
-var cases = []struct {
+// A modelCase wants "model: " and then a kind and sentence, a status and detail, or an error.
+type modelCase struct {
 	options   Options
 	ops, want string
-}{
+}
+
+var cases = []modelCase{
 	{Options{}, "write 1 | read nil => 1", "register: held 2 operations on 1 key"},
 	{Options{}, "write 1 | read nil", "register: stale-read p0 read nil at line 3, but the write of 1 had replaced it by line 2"},
 	{Options{}, "write 1", "register: undecided no read succeeded"},
@@ -52,7 +55,7 @@ var cases = []struct {
 	{Options{Initial: "0"}, "acquire nil", "error: the model mutex takes no initial value"},
 	{Options{}, "write 1 | cas 1", "error: line 4: a cas needs [old new], not 1"},
 	{Options{Model: "register"}, "write 1 | cas [1 2]", "error: line 3: the model register has no function :cas, only read, write"},
-	{Options{Model: "bank"}, "read nil", `error: unknown model "bank": the models are register, cas-register`},
+	{Options{Model: "long-fork"}, "read nil", `error: unknown model "long-fork": the models are register, cas-register`},
 	{Options{Keys: "many"}, "read nil", "error: keys must be independent or single"},
 	{Options{}, "read nil", "error: a history of nothing but reads fits several models"},
 	{Options{}, "write 1 | transfer 2", "error: line 3: no model has the functions write, transfer"},
@@ -81,7 +84,7 @@ var cases = []struct {
 	{Options{}, "1 :invoke :txn [[:read :y nil] [:write :x 1] [:write :y 1]] | txn [[:read :x 1] [:read :y 0]]",
 		"multi-register: no-order no order of the operations allows txn [[:read :x 1] [:read :y 0]] by p0 at line 2"},
 	{Options{}, "txn [1 [[:write :x 1]]] | txn [2 [[:read :x 0]]]", "multi-register: held 2 operations on 2 keys"},
-	{Options{}, "txn [[:w :x 1]]", "error: line 1: these look like Elle's transactions"},
+	{Options{}, "txn [[:w :x 1]]", "rw-register: undecided no read saw another transaction's write"},
 	{Options{Model: "multi-register"}, "txn [[:w :x 1]] | txn [[:r :x 1]]", "multi-register: held"},
 	{Options{}, "txn [[:write :x]]", "error: line 2: a step of a txn must be"},
 
@@ -126,7 +129,7 @@ func outcome(r Result, err error) string {
 }
 
 func TestModels(t *testing.T) {
-	for _, c := range cases {
+	for _, c := range slices.Concat(cases, transactionCases) {
 		c.options.Draw = true
 		if got := outcome(Check(t.Context(), strings.NewReader(lines(c.ops)), c.options)); !strings.HasPrefix(got, c.want) {
 			t.Errorf("%s\n got %s\nwant %s", c.ops, got, c.want)
@@ -289,7 +292,7 @@ func TestKVAgreesWithPorcupine(t *testing.T) {
 
 // FuzzCheck holds that any input gets an error, or a verdict whose evidence exists.
 func FuzzCheck(f *testing.F) {
-	for i, c := range cases {
+	for i, c := range slices.Concat(cases, transactionCases) {
 		f.Add(lines(c.ops), uint8(i%2*i))
 	}
 	f.Add(`[{:type :invoke :f :put :key 1 :value "a" :process 0} {:type :ok :f :put :key 1 :process 0}]`, uint8(0))

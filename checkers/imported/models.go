@@ -18,19 +18,32 @@ type model struct {
 	name  string
 	funcs []string
 	judge func(context.Context, *file, linearizability.Budget) (checkers.Report, error)
-	// hasInitial says whether Options.Initial applies.
-	hasInitial bool
+	// takes says which of the options apply.
+	takes option
 }
 
+type option uint8
+
+const (
+	takesKeys option = 1 << iota
+	takesInitial
+	takesConsistency
+	takesBalances
+)
+
 var models = []model{
-	{"register", []string{"read", "write"}, judgeRegisters, true},
-	{"cas-register", []string{"read", "write", "cas"}, judgeRegisters, true},
-	{"mutex", []string{"acquire", "release"}, judgeMutexes, false},
-	{"multi-register", []string{"txn"}, judgeMultiRegisters, true},
-	{"kv", []string{"get", "put", "append"}, judgeKV, false},
-	{"set", []string{"add", "read"}, judgeFinalSets, false},
-	{"set-full", []string{"add", "read"}, judgeFullSets, false},
-	{"counter", []string{"add", "read"}, judgeCounters, false},
+	{"register", []string{"read", "write"}, judgeRegisters, takesKeys | takesInitial},
+	{"cas-register", []string{"read", "write", "cas"}, judgeRegisters, takesKeys | takesInitial},
+	{"mutex", []string{"acquire", "release"}, judgeMutexes, takesKeys},
+	{"multi-register", []string{"txn"}, judgeMultiRegisters, takesKeys | takesInitial},
+	{"kv", []string{"get", "put", "append"}, judgeKV, takesKeys},
+	{"set", []string{"add", "read"}, judgeFinalSets, takesKeys},
+	{"set-full", []string{"add", "read"}, judgeFullSets, takesKeys},
+	{"counter", []string{"add", "read"}, judgeCounters, takesKeys},
+	{"bank", []string{"read", "transfer"}, judgeBank, takesBalances},
+	// Tests name their transactions as they like, and Elle does not look at the names.
+	{"list-append", nil, judgeLists, takesConsistency},
+	{"rw-register", nil, judgeRWRegisters, takesConsistency},
 }
 
 // Models lists the names that Options.Model takes.
@@ -49,6 +62,19 @@ func modelNamed(name string) (model, error) {
 		}
 	}
 	return model{}, fmt.Errorf("unknown model %q: the models are %s", name, strings.Join(Models(), ", "))
+}
+
+// checkOptions refuses an option that would have no effect.
+func (m model) checkOptions(o Options) error {
+	switch {
+	case o.Initial != "" && m.takes&takesInitial == 0:
+		return fmt.Errorf("the model %s takes no initial value", m.name)
+	case o.Consistency != "" && m.takes&takesConsistency == 0:
+		return fmt.Errorf("the model %s takes no consistency level: only list-append and rw-register do", m.name)
+	case (o.Total != nil || o.NegativeBalances) && m.takes&takesBalances == 0:
+		return fmt.Errorf("the model %s has no balances: only bank does", m.name)
+	}
+	return nil
 }
 
 // infer names the one model that the operations fit.
@@ -71,7 +97,9 @@ func (f *file) infer() (string, error) {
 	case slices.Contains(funcs, "add"):
 		return f.inferAdditive()
 	case slices.Contains(funcs, "txn"):
-		return "multi-register", f.ruleOutElle()
+		return "multi-register", nil
+	case len(funcs) == 1 && funcs[0] == "read" && f.readsBalances():
+		return "bank", nil
 	case len(funcs) == 1 && funcs[0] == "read":
 		return "", errors.New("a history of nothing but reads fits several models: name one with --model")
 	}
@@ -105,23 +133,6 @@ func (f *file) inferAdditive() (string, error) {
 	default:
 		return "set", nil
 	}
-}
-
-// ruleOutElle refuses to guess at Elle's transactions, which are usually held to
-// something weaker than linearizability.
-func (f *file) ruleOutElle() error {
-	return f.each(func(op operation) error {
-		steps, _ := f.Vector(op.value)
-		for _, step := range steps {
-			if parts, _ := f.Vector(step); len(parts) > 0 {
-				if name, _ := f.Name(parts[0]); name == "r" || name == "w" || name == "append" {
-					return badAt(op.Call, "these look like Elle's transactions, for which sunder has no model; "+
-						"--model multi-register checks reads and writes for strict serializability")
-				}
-			}
-		}
-		return nil
-	})
 }
 
 // A tally counts the successes that a pass needs: something must have been

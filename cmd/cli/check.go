@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	urfave "github.com/urfave/cli/v2"
@@ -17,6 +18,7 @@ import (
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/checkers/imported"
 	"github.com/sunder-harness/sunder/checkers/linearizability"
+	"github.com/sunder-harness/sunder/checkers/transactions"
 	"github.com/sunder-harness/sunder/harness"
 	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/results"
@@ -29,11 +31,15 @@ func (s *session) checkCommand() *urfave.Command {
 		ArgsUsage: "PATH...",
 		Description: `sunder check sunder-runs/20260101-120000-etcd-ab12
 sunder check --model cas-register store/latest/history.edn
+sunder check --model list-append --consistency snapshot-isolation history.edn
 zcat jepsen.log.gz | sunder check - --report history.html`,
 		Flags: []urfave.Flag{
 			&urfave.StringFlag{Name: "model", Usage: "the `MODEL` of a Jepsen history: " + strings.Join(imported.Models(), ", "), DefaultText: "inferred"},
+			&urfave.StringFlag{Name: "consistency", Usage: "the isolation `LEVEL` that transactions are held to, such as snapshot-isolation", DefaultText: "a run's own, else strict-serializable"},
 			&urfave.StringFlag{Name: "keys", Usage: "the `KEYS`: independent if values are [key value] pairs, or single", DefaultText: "inferred"},
 			&urfave.StringFlag{Name: "initial", Usage: "the `VALUE` that registers start with", DefaultText: "the model's"},
+			&urfave.Int64Flag{Name: "total", Usage: "the `SUM` of a bank's balances", DefaultText: "what most reads give"},
+			&urfave.BoolFlag{Name: "negative-balances", Usage: "let a bank's accounts be overdrawn"},
 			&urfave.StringFlag{Name: "timeout", Usage: "give up on a history as inconclusive after this `DURATION`", DefaultText: linearizability.Budget{}.OrDefault().Time.String()},
 			&urfave.Int64Flag{Name: "memory", Usage: "give up on a history as inconclusive past this many `MB`", DefaultText: "see docs/checking.md"},
 			&urfave.StringFlag{Name: "report", Usage: "write the history's page to `FILE`"},
@@ -47,7 +53,11 @@ func (s *session) check(c *urfave.Context) error {
 	timeout, err := duration(c, "timeout")
 	o := imported.Options{
 		Model: c.String("model"), Keys: c.String("keys"), Initial: c.String("initial"), Draw: c.IsSet("report"),
-		Budget: linearizability.Budget{Time: timeout.Std(), Memory: c.Int64("memory") << 20},
+		Budget:      linearizability.Budget{Time: timeout.Std(), Memory: c.Int64("memory") << 20},
+		Consistency: c.String("consistency"), NegativeBalances: c.Bool("negative-balances"),
+	}
+	if c.IsSet("total") {
+		o.Total = new(c.Int64("total"))
 	}
 	if err := cmp.Or(err, arguments(c, 1, -1), positive(c, "memory"), o.Validate(), mayDrawOver(c.String("report"))); err != nil {
 		return err
@@ -154,13 +164,18 @@ func isOurs(r *bufio.Reader) bool {
 }
 
 func (s *session) judgeRun(ctx context.Context, path string, h *history.History, err error, o imported.Options) (results.Result, *history.History, error) {
-	if err == nil && o.Model+o.Keys+o.Initial != "" {
-		err = errors.New("a run's history names its own models, so --model, --keys and --initial do not apply")
-	}
 	if err != nil {
 		return results.Result{}, nil, err
 	}
-	return results.Summarize(path, h, harness.Judge(ctx, h, harness.Options{Systems: s.Systems, Workloads: s.Workloads, Checkers: s.Checkers, Budget: o.Budget})), h, nil
+	if o.Model+o.Keys+o.Initial != "" || o.Total != nil || o.NegativeBalances {
+		return results.Result{}, nil, errors.New("a run's history names its own models, so --model, --keys, --initial, --total and --negative-balances do not apply")
+	}
+	h.Header.Rules.Consistency = cmp.Or(o.Consistency, h.Header.Rules.Consistency)
+	j := harness.Judge(ctx, h, harness.Options{Systems: s.Systems, Workloads: s.Workloads, Checkers: s.Checkers, Budget: o.Budget})
+	if o.Consistency != "" && !slices.ContainsFunc(j.Properties, func(p checkers.Property) bool { return p.Name == transactions.Property }) {
+		return results.Result{}, nil, errors.New("--consistency is for transactions, and the run has no workload of them, such as append")
+	}
+	return results.Summarize(path, h, j), h, nil
 }
 
 func judgeImported(ctx context.Context, path string, input io.Reader, o imported.Options) (results.Result, *history.History, error) {

@@ -132,6 +132,11 @@ func (p *parser) operation(r *record) (client bool) {
 			p.value(false, 1)
 		}
 	}
+	// Elle needs no f in a transaction, and its own examples have no process either.
+	if seen&fieldF == 0 && p.err == nil && p.isTransaction(r.value) {
+		r.f, client = p.atom([]byte(":txn")), client || seen&fieldProcess == 0
+		seen |= fieldF | fieldProcess
+	}
 	var cause string
 	switch {
 	case p.err != nil:
@@ -150,6 +155,15 @@ func (p *parser) operation(r *record) (client bool) {
 	p.pos = opened
 	p.fail("%s", cause)
 	return false
+}
+
+// isTransaction reports whether v is a vector that is empty or begins with a vector.
+func (vs *values) isTransaction(v Value) bool {
+	items, ok := vs.Vector(v)
+	if len(items) > 0 {
+		_, ok = vs.Vector(items[0])
+	}
+	return ok
 }
 
 // name reads a keyword or a string without interning it, and skips anything else.

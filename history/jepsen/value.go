@@ -118,6 +118,14 @@ func (vs *values) Elements(v Value) ([]Value, bool) {
 	return nil, false
 }
 
+// Entries returns the keys and values of a map, in turn. They must not be changed.
+func (vs *values) Entries(v Value) ([]Value, bool) {
+	if items, shape := vs.items(v); shape == shapeMap {
+		return items, true
+	}
+	return nil, false
+}
+
 // Int returns an integer that fits in 64 bits.
 func (vs *values) Int(v Value) (int64, bool) {
 	if v&tagMask == tagInt {
