@@ -29,6 +29,18 @@ func (c *conn) Close() error {
 	return nil
 }
 
+// running returns an error unless the node takes clients, as it does from the end
+// of its start to the beginning of its shutdown. Scylla 5.2 keeps the routes of its
+// storage service after it has stopped that, and a request to one then aborts the
+// server, so such a request must come after this check.
+func (c *conn) running(ctx context.Context) error {
+	socket, err := c.cql.endpoint.DialPort(ctx, cqlPort)
+	if err != nil {
+		return fmt.Errorf("the node is starting or stopping: %w", err)
+	}
+	return socket.Close()
+}
+
 // Serve is a Paxos round, since no request of a client passes through a leader.
 // Each node has its own key, so that the rounds do not contend. The first one
 // finds no schema, and creates it.

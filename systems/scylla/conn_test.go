@@ -1,138 +1,195 @@
-package scylla_test
+package scylla
 
 import (
 	"context"
 	"errors"
 	"net"
 	"net/netip"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/sunder-harness/sunder/history"
-	"github.com/sunder-harness/sunder/systems"
-	"github.com/sunder-harness/sunder/systems/scylla"
+	"github.com/sunder-harness/sunder/internal/expect"
 	"github.com/sunder-harness/sunder/workloads"
 )
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
+// The addresses of the three nodes that the answers were recorded from.
+const addr1, addr2, addr3 = "127.0.16.1", "127.0.16.2", "127.0.16.3"
+
+// situation is a state of the cluster, and what the adapter must make of one
+// node's answers in it. The same check runs on the real node and on its recording.
+type situation struct {
+	addr  string
+	check func(*testing.T, *conn)
+}
+
+var situations = map[string]situation{
+	"starting":         {addr2, checkStarting},
+	"healthy":          {addr1, checkHealthy},
+	"two-paused":       {addr1, checkTwoPaused},
+	"two-down":         {addr1, checkTwoDown},
+	"leaving":          {addr3, checkLeaving},
+	"draining":         {addr2, checkDraining},
+	"drained-and-left": {addr1, checkDrainedAndLeft},
+}
+
+func TestRecordedAnswers(t *testing.T) {
+	for name, s := range situations {
+		t.Run(name, func(t *testing.T) { s.check(t, loadRecording(t, name, s.addr).connect(t, recordedVersion)) })
 	}
 }
 
-// configure takes settings as the harness does, the adapter's own and the rest.
-func configure(topology, group0 string, extra ...systems.KeyValue) (systems.Adapter, error) {
-	return scylla.System().Configure(systems.Config{Own: map[string]string{"topology": topology, "group0": group0}, Extra: extra})
-}
-
-// connect returns a connection whose every dial is made by dial.
-func connect(t *testing.T, dial func(context.Context) (net.Conn, error)) systems.Conn {
+func wantOutcome(t *testing.T, err error, want history.Outcome, says string) {
 	t.Helper()
-	adapter, err := configure("default", "true")
-	check(t, err)
-	const addr = "127.0.0.2"
-	conn := adapter.Connect(systems.Endpoint{
-		Node: history.Identity{Node: "n1", Addr: addr, Version: "v6.2.3"},
-		Dial: func(ctx context.Context, to netip.AddrPort) (net.Conn, error) {
-			if to.Addr().String() != addr {
-				t.Errorf("dialed %v, which is not the node", to)
-			}
-			return dial(ctx)
-		},
-	})
-	t.Cleanup(func() { check(t, conn.Close()) })
-	return conn
-}
-
-func dialTo(l net.Listener) func(context.Context) (net.Conn, error) {
-	return func(ctx context.Context) (net.Conn, error) {
-		return new(net.Dialer).DialContext(ctx, "tcp", l.Addr().String())
+	expect.Error(t, err, says)
+	if got := workloads.OutcomeOf(err); got != want {
+		t.Errorf("%v gives %s, want %s", err, got, want)
 	}
 }
 
-// standInForWrites is a CQL server that takes a register's writes, and ends each as told.
-func standInForWrites(t *testing.T, end func() error) workloads.Register {
+// wantView compares the statuses, in the order of the members' addresses.
+func wantView(t *testing.T, c *conn, layer string, want ...history.Status) []history.Member {
 	t.Helper()
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
-	t.Cleanup(func() { _ = l.Close() })
-	go func() {
-		_ = serveCQL(l, func(text string) (cqlStatement, error) {
-			if text == localStatement {
-				return localRow(), nil
-			}
-			return cqlStatement{
-				takes: []cqlColumn{{"value", typeText}, {"name", typeText}},
-				gives: []cqlColumn{{"[applied]", typeBoolean}, {"blank", typeText}},
-				run:   func(cqlRequest) ([]cqlRow, error) { return []cqlRow{{{1}, nil}}, end() },
-			}, nil
-		})
-	}()
-	return connect(t, dialTo(l)).(workloads.Register)
+	view, err := c.View(t.Context(), layer)
+	expect.NoError(t, err)
+	slices.SortFunc(view.Members, func(a, b history.Member) int { return strings.Compare(a.Addr, b.Addr) })
+	if !slices.EqualFunc(view.Members, want, func(m history.Member, s history.Status) bool { return m.Status == s && m.ID != "" }) {
+		t.Fatalf("%s lists %v, want members with IDs that are %v", layer, view.Members, want)
+	}
+	return view.Members
 }
 
-func TestAWriteIsSentOnceAndFailsOnlyIfPaxosNeverBegan(t *testing.T) {
-	for name, c := range map[string]struct {
-		answer error
-		want   history.Outcome
-	}{
-		"applied":               {nil, history.OK},
-		"unavailable at SERIAL": {unavailable(levelSerial), history.Fail},
-		"unavailable at QUORUM": {unavailable(levelQuorum), history.Unknown},
-		"time-out":              {cqlError{codeWriteTimeout, "timed out", frame{}.short(levelSerial).int(1).int(2).text("CAS")}, history.Unknown},
-		"server error":          {errors.New("out of memory"), history.Unknown},
-		"lost connection":       {errHangUp, history.Unknown},
-	} {
-		t.Run(name, func(t *testing.T) {
-			var sent atomic.Int32
-			err := standInForWrites(t, func() error {
-				sent.Add(1)
-				return c.answer
-			}).Write(t.Context(), "k", "1")
-			if got := workloads.OutcomeOf(err); got != c.want || sent.Load() != 1 {
-				t.Errorf("got %s (%v) after %d requests, want %s after one", got, err, sent.Load(), c.want)
+func checkStarting(t *testing.T, c *conn) {
+	_, err := c.View(t.Context(), gossipLayer)
+	expect.Error(t, err, "only once it has joined")
+	// Asking the storage service now could abort the server.
+	_, err = c.View(t.Context(), ringLayer)
+	expect.Error(t, err, "starting or stopping")
+	wantOutcome(t, c.Remove(t.Context(), history.Member{ID: "any"}), history.Fail, "starting or stopping")
+	wantOutcome(t, c.Write(t.Context(), "k", "1"), history.Fail, "refused")
+}
+
+func checkHealthy(t *testing.T, c *conn) {
+	ctx := t.Context()
+	expect.NoError(t, c.Serve(ctx))
+	wantValue := func(want string) func(string, error) {
+		return func(got string, err error) {
+			t.Helper()
+			if got != want || err != nil {
+				t.Errorf("got %q (%v), want %q", got, err, want)
 			}
-		})
+		}
+	}
+	wantValue("")(c.Read(ctx, "k"))
+	wantValue("")(c.CompareAndSet(ctx, "k", "", "0"))
+	expect.NoError(t, c.Write(ctx, "k", "1"))
+	wantValue("1")(c.CompareAndSet(ctx, "k", "0", "2"))
+	wantValue("1")(c.CompareAndSet(ctx, "k", "1", "3"))
+	wantValue("3")(c.Read(ctx, "k"))
+
+	expect.NoError(t, errors.Join(c.Add(ctx, "s", 7), c.Add(ctx, "s", 4)))
+	if elements, err := c.Elements(ctx, "s"); !slices.Equal(elements, []int64{4, 7}) {
+		t.Errorf("the set holds %v (%v), want 4 and 7", elements, err)
+	}
+
+	alive := []history.Status{history.Alive, history.Alive, history.Alive}
+	gossip, ring := wantView(t, c, gossipLayer, alive...), wantView(t, c, ringLayer, alive...)
+	if !slices.Equal(gossip, ring) {
+		t.Errorf("gossip lists %v, and the ring %v", gossip, ring)
+	}
+	for _, voter := range wantView(t, c, group0Layer, alive...) {
+		if voter.Role != history.Voter || !slices.ContainsFunc(ring, func(m history.Member) bool { return m.ID == voter.ID }) {
+			t.Errorf("group 0 lists %v, want a voter of %v", voter, ring)
+		}
+	}
+	wantValue(ring[0].ID)(c.Identify(ctx))
+	wantOutcome(t, c.Remove(ctx, ring[1]), history.Fail, "still listed alive")
+}
+
+func checkTwoPaused(t *testing.T, c *conn) {
+	wantOutcome(t, c.Write(t.Context(), "k", "4"), history.Unknown, "timed out")
+	wantOutcome(t, c.Add(t.Context(), "s", 8), history.Unknown, "timed out")
+}
+
+func checkTwoDown(t *testing.T, c *conn) {
+	wantView(t, c, gossipLayer, history.Alive, history.Down, history.Down)
+	wantView(t, c, ringLayer, history.Alive, history.Alive, history.Alive)
+	wantOutcome(t, c.Write(t.Context(), "k", "5"), history.Fail, "Cannot achieve consistency level for cl SERIAL")
+	// A Paxos round can give this one after its proposal has been accepted.
+	wantOutcome(t, c.Add(t.Context(), "s", 9), history.Unknown, "Cannot achieve consistency level for cl QUORUM")
+}
+
+func checkLeaving(t *testing.T, c *conn) {
+	expect.NoError(t, c.Leave(t.Context()))
+	// The harness may ask again.
+	expect.NoError(t, c.Leave(t.Context()))
+}
+
+func checkDraining(t *testing.T, c *conn) {
+	expect.NoError(t, c.Drain(t.Context()))
+	wantOutcome(t, c.Serve(t.Context()), history.Fail, "refused")
+}
+
+func checkDrainedAndLeft(t *testing.T, c *conn) {
+	gossip := wantView(t, c, gossipLayer, history.Alive, history.Down, history.Left)
+	wantView(t, c, ringLayer, history.Alive, history.Alive)
+	expect.NoError(t, c.Remove(t.Context(), gossip[2]))
+}
+
+// No server from 6.0 on has been recorded, so this answer follows upstream's API specification.
+func TestTheLeaderIsAskedForFrom6(t *testing.T) {
+	for answer, want := range map[string]string{"A": "A", noID: ""} {
+		r := loadRecording(t, "healthy", addr1)
+		r.answers["GET /raft/leader_host"] = []string{`200 "` + answer + `"`}
+		view, err := r.connect(t, "v6.2.3").View(t.Context(), group0Layer)
+		if view.Leader != want || err != nil {
+			t.Errorf("the answer %s gives the leader %q (%v)", answer, view.Leader, err)
+		}
+	}
+}
+
+func TestAWriteIsSentOnce(t *testing.T) {
+	for name, value := range map[string]string{"healthy": "1", "two-paused": "4", "two-down": "5"} {
+		var sent atomic.Int32
+		r := loadRecording(t, name, addr1)
+		r.hangUp = func() bool { return sent.Add(1) < 0 }
+		err := r.connect(t, recordedVersion).Write(t.Context(), "k", value)
+		if sent.Load() != 1 {
+			t.Errorf("%s: the write was sent %d times (%v)", name, sent.Load(), err)
+		}
 	}
 }
 
 func TestALostConnectionIsOpenedAgain(t *testing.T) {
 	var sent atomic.Int32
-	register := standInForWrites(t, func() error {
-		if sent.Add(1) == 1 {
-			return errHangUp
-		}
-		return nil
-	})
+	r := loadRecording(t, "healthy", addr1)
+	r.hangUp = func() bool { return sent.Add(1) == 1 }
+	c := r.connect(t, recordedVersion)
+	err := c.Write(t.Context(), "k", "1")
+	if got := workloads.OutcomeOf(err); got != history.Unknown {
+		t.Errorf("a write that lost its connection is %s (%v)", got, err)
+	}
 	// The driver notices the loss in its own time, so some writes go nowhere.
-	var err error
-	for range 10000 {
-		if err = register.Write(t.Context(), "k", "1"); err == nil {
-			break
-		}
+	for i := 0; i < 10000 && err != nil; i++ {
 		time.Sleep(time.Millisecond)
+		err = c.Write(t.Context(), "k", "1")
 	}
 	if err != nil || sent.Load() != 2 {
 		t.Errorf("the server got %d writes, want 2; the last error is %v", sent.Load(), err)
 	}
 }
 
-func TestAWriteWithoutASessionFails(t *testing.T) {
-	// This listener accepts nothing, so the driver's greeting is never answered.
+func TestAWriteFailsIfTheGreetingIsNeverAnswered(t *testing.T) {
 	silent, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
+	expect.NoError(t, err)
 	defer func() { _ = silent.Close() }()
-	for name, dial := range map[string]func(context.Context) (net.Conn, error){
-		"refused":    func(context.Context) (net.Conn, error) { return nil, errors.New("connection refused") },
-		"unanswered": dialTo(silent),
-	} {
-		ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
-		err := connect(t, dial).(workloads.Register).Write(ctx, "k", "1")
-		cancel()
-		if got := workloads.OutcomeOf(err); got != history.Fail {
-			t.Errorf("%s: got %s (%v), want a failure", name, got, err)
-		}
-	}
+	c := connectThrough(t, addr1, recordedVersion, func(ctx context.Context, _ netip.AddrPort) (net.Conn, error) {
+		return new(net.Dialer).DialContext(ctx, "tcp", silent.Addr().String())
+	})
+	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+	defer cancel()
+	wantOutcome(t, c.Write(ctx, "k", "1"), history.Fail, "")
 }

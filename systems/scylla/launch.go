@@ -23,11 +23,12 @@ type options struct {
 	NumTokens     int            `yaml:"num_tokens"`
 	CommitlogSync string         `yaml:"commitlog_sync"`
 
-	Group0          bool   `yaml:"consistent_cluster_management"`
-	SchemaCommitlog bool   `yaml:"force_schema_commit_log,omitempty"`
-	GossipTopology  bool   `yaml:"force_gossip_topology_changes,omitempty"`
-	ReplaceNode     string `yaml:"replace_node_first_boot,omitempty"`
-	ReplaceAddress  string `yaml:"replace_address_first_boot,omitempty"`
+	Group0           bool   `yaml:"consistent_cluster_management"`
+	SchemaCommitlog  bool   `yaml:"force_schema_commit_log,omitempty"`
+	GossipTopology   bool   `yaml:"force_gossip_topology_changes,omitempty"`
+	RepairingChanges string `yaml:"allowed_repair_based_node_ops,omitempty"`
+	ReplaceNode      string `yaml:"replace_node_first_boot,omitempty"`
+	ReplaceAddress   string `yaml:"replace_address_first_boot,omitempty"`
 }
 
 type seedProvider struct {
@@ -59,10 +60,13 @@ var reserved = []string{
 	"replace-node-first-boot", "replace-address-first-boot", "replace-address",
 }
 
-// passedFlags lays the user's flags over the defaults, since Scylla refuses a
+// nodeFlags lays the user's flags over the defaults, since Scylla refuses a
 // flag that is given twice. It takes scylla.yaml's spelling too.
-func passedFlags(settings []systems.KeyValue) (map[string]string, error) {
+func nodeFlags(stockTimers bool, settings []systems.KeyValue) (map[string]string, error) {
 	flags := maps.Clone(smallNode)
+	if !stockTimers {
+		maps.Copy(flags, shortTimers)
+	}
 	for _, s := range settings {
 		name := strings.ReplaceAll(strings.TrimLeft(s.Key, "-"), "_", "-")
 		if slices.Contains(reserved, name) {
@@ -81,6 +85,8 @@ func (a *adapter) Launch(l systems.Launch) (systems.Setup, error) {
 		return systems.Setup{}, fmt.Errorf("scylla %s has no group 0: pass --set group0=false", version)
 	case !a.group0 && raftTopology:
 		return systems.Setup{}, fmt.Errorf("scylla %s always has group 0: leave out group0=false", version)
+	case a.gossipTopology && since(version, raftOnlyRelease):
+		return systems.Setup{}, fmt.Errorf("scylla %s has no gossip topology: leave out topology=gossip", version)
 	}
 	o := options{
 		ClusterName:   "sunder",
@@ -98,6 +104,11 @@ func (a *adapter) Launch(l systems.Launch) (systems.Setup, error) {
 		Group0:          a.group0,
 		SchemaCommitlog: a.group0 && !raftTopology,
 		GossipTopology:  a.gossipTopology && raftTopology,
+	}
+	if !since(version, repairingRelease) {
+		// By default a removal copies from one replica, which may lack a write that a
+		// quorum took. Scylla's manual asks the operator to repair for that reason.
+		o.RepairingChanges = "replace,removenode"
 	}
 	switch old := l.Replaces; {
 	case old == nil:

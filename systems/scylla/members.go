@@ -1,6 +1,7 @@
 package scylla
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,12 +17,8 @@ import (
 func (c *conn) Identify(ctx context.Context) (string, error) {
 	// Before 5.2, a successor exchanges its first ID for its predecessor's as it joins.
 	if !since(c.node.Version, group0Release) {
-		mode, err := c.mode(ctx)
-		if err != nil {
-			return "", err
-		}
-		if mode != "NORMAL" {
-			return "", fmt.Errorf("the host ID may still change, as the node is %s", mode)
+		if err := c.normal(ctx); err != nil {
+			return "", fmt.Errorf("the host ID may still change: %w", err)
 		}
 	}
 	id, _, err := systems.GetJSON[string](ctx, c.rest, "/storage_service/hostid/local")
@@ -29,6 +26,18 @@ func (c *conn) Identify(ctx context.Context) (string, error) {
 		return "", errors.New("the node has no host ID yet")
 	}
 	return id, err
+}
+
+// normal returns an error unless the node is a working member.
+func (c *conn) normal(ctx context.Context) error {
+	if err := c.running(ctx); err != nil {
+		return err
+	}
+	mode, err := c.mode(ctx)
+	if err == nil && mode != "NORMAL" {
+		return fmt.Errorf("%s is %s", c.node.Name, mode)
+	}
+	return err
 }
 
 func (c *conn) mode(ctx context.Context) (string, error) {
@@ -59,11 +68,8 @@ func (c *conn) Remove(ctx context.Context, m history.Member) error {
 // removable returns the host ID under which the member is still to be removed, if it is.
 func (c *conn) removable(ctx context.Context, m history.Member) (id string, err error) {
 	// A node that is starting or drained has a ring that proves nothing.
-	switch mode, err := c.mode(ctx); {
-	case err != nil:
+	if err := c.normal(ctx); err != nil {
 		return "", err
-	case mode != "NORMAL":
-		return "", fmt.Errorf("%s is %s", c.node.Name, mode)
 	}
 	// The harness lacks the ID of a member that died before it could tell it.
 	is := func(k history.Member) bool {
@@ -83,11 +89,12 @@ func (c *conn) removable(ctx context.Context, m history.Member) (id string, err 
 		if i < 0 {
 			continue
 		}
-		if known := view.Members[i]; layer.Name == gossipLayer {
+		known := view.Members[i]
+		if layer.Name == gossipLayer {
 			alive = known.Status == history.Alive
-		} else if listed = true; id == "" {
-			id = known.ID
+			continue
 		}
+		listed, id = true, cmp.Or(id, known.ID)
 	}
 	switch {
 	case !listed:

@@ -1,17 +1,12 @@
 // Package scylla describes ScyllaDB 5.1 and later, in one datacenter.
-//
-// It was written from upstream's source and API specification, and has not been
-// run against a real server.
 package scylla
 
 import (
-	"strings"
 	"time"
-
-	"golang.org/x/mod/semver"
 
 	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/systems"
+	"github.com/sunder-harness/sunder/systems/servers"
 )
 
 const (
@@ -24,86 +19,75 @@ const (
 	longestRequest = 10 * time.Second
 )
 
-// The releases that changed something for the adapter.
-const (
-	// group0Release also gave a successor a host ID of its own.
-	group0Release = "v5.2"
-	// raftTopologyRelease also brought tablets, and an endpoint that names the leader.
-	raftTopologyRelease = "v6.0"
-	// chosenVotersRelease lets the cluster decide which members vote.
-	chosenVotersRelease = "v2025.2"
-)
-
-// since reports whether a version is of the release or a later one. A release
-// candidate counts as its release.
-func since(version, release string) bool {
-	line := semver.MajorMinor(version)
-	// Enterprise 2023.1, on which the incident was seen, is built on 5.2.
-	if line == "v2023.1" {
-		line = "v5.2"
-	}
-	return semver.Compare(line, release) >= 0
-}
-
 // System returns the description of Scylla.
 func System() systems.System {
 	return systems.System{
 		Name:    "scylla",
 		Doc:     "ScyllaDB 5.1 and later, through CQL and the REST API",
-		Caveat:  "not yet run against a real server: written from upstream's source, and tested only against a stand-in",
+		Caveat:  "run only on 5.2.0, built from source; for other versions, the default among them, it follows upstream's source",
 		Version: "v6.2.3",
 		Programs: []systems.Program{{
-			Name:        "scylla",
-			Image:       func(version string) string { return "scylladb/scylla:" + strings.TrimPrefix(version, "v") },
-			Path:        "/usr/bin/scylla",
+			Name:  "scylla",
+			Image: image,
+			Path:  "/usr/bin/scylla",
+			Layout: &servers.Layout{
+				Command: "bin/scylla", Executable: "libexec/scylla", Libraries: "libreloc", Loader: "ld.so", InImage: "/opt/scylladb",
+			},
 			VersionArgs: []string{"--version"},
 		}},
 		Kinds: []string{"server"},
 		Settings: []systems.Setting{
 			{Key: "topology", Doc: "how members are changed; by default through Raft from 6.0, and through gossip before", Choices: []string{"default", "gossip"}},
 			{Key: "group0", Doc: "whether the nodes form Raft group 0; false is needed for 5.1, and refused from 6.0", Choices: []string{"true", "false"}},
+			{Key: "timers", Doc: "short cuts the sleeps of joining and leaving nodes; stock keeps Scylla's own", Choices: []string{"short", "stock"}},
 		},
 		PassThrough: "a flag of Scylla, such as ring-delay-ms=5000",
 		Ports:       []uint16{peerPort},
 		Succeeds:    true,
 		Pace: systems.Pace{
-			TimeLimit: 5 * time.Minute,
+			TimeLimit: 2 * time.Minute,
 			// From a few elections to twice the 20 s after which gossip gives a node up.
 			ShortFault: 5 * time.Second,
 			LongFault:  45 * time.Second,
 			Operation:  longestRequest,
 			Request:    longestRequest,
 			Change:     5 * time.Minute,
-			Rate:       20,
+			Rate:       5,
 		},
 		NeedsMore: true,
-		Configure: func(c systems.Config) (systems.Adapter, error) {
-			flags, err := passedFlags(c.Extra)
-			return &adapter{gossipTopology: c.Own["topology"] == "gossip", group0: c.Own["group0"] == "true", flags: flags}, err
-		},
+		Configure: configure,
 	}
 }
 
 type adapter struct {
+	// version is the one that the cluster starts on.
+	version        string
 	gossipTopology bool
 	group0         bool
 	flags          map[string]string
+	ringDelay      time.Duration
+}
+
+func configure(c systems.Config) (systems.Adapter, error) {
+	flags, err := nodeFlags(c.Own["timers"] == "stock", c.Extra)
+	if err != nil {
+		return nil, err
+	}
+	delay, err := ringDelay(flags)
+	if err != nil {
+		return nil, err
+	}
+	a := &adapter{version: c.Version, gossipTopology: c.Own["topology"] == "gossip", group0: c.Own["group0"] == "true", flags: flags, ringDelay: delay}
+	return a, nil
 }
 
 func (a *adapter) Rules() history.Rules {
-	layers := []history.Layer{{Name: gossipLayer, KeepsDead: true}, {Name: ringLayer}}
+	rules := timing(a.ringDelay)
+	rules.Layers = []history.Layer{{Name: gossipLayer, KeepsDead: true}, {Name: ringLayer}}
 	if a.group0 {
-		layers = append(layers, history.Layer{Name: group0Layer})
+		rules.Layers = append(rules.Layers, history.Layer{Name: group0Layer})
 	}
-	return history.Rules{
-		// A node that joins through gossip sleeps several ring delays of 30 s.
-		Deadline: 6 * time.Minute,
-		// A replaced node has been seen to leave gossip's quarantine every two minutes.
-		Window:   150 * time.Second,
-		Poll:     2 * time.Second,
-		Patience: time.Second,
-		Layers:   layers,
-	}
+	return rules
 }
 
 // JoinsInTurn is true under gossip topology, where a node gives up if it finds
@@ -111,3 +95,6 @@ func (a *adapter) Rules() history.Rules {
 func (a *adapter) JoinsInTurn(version string) bool {
 	return a.gossipTopology || !since(version, raftTopologyRelease)
 }
+
+// NamesLeader is false before 6.0, which first tells who leads group 0.
+func (a *adapter) NamesLeader() bool { return since(a.version, raftTopologyRelease) }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -49,6 +50,9 @@ func (c *conn) gossip(ctx context.Context) (history.View, error) {
 		} `json:"application_state"`
 	}
 	endpoints, raw, err := systems.GetJSON[[]endpoint](ctx, c.rest, "/failure_detector/endpoints/")
+	if _, unrouted := systems.Status(err, http.StatusNotFound); unrouted {
+		return history.View{}, fmt.Errorf("the node tells its gossip only once it has joined: %w", err)
+	}
 	view := history.View{Raw: raw}
 	for _, e := range endpoints {
 		var id, status string
@@ -88,6 +92,9 @@ type pair struct{ Key, Value string }
 // ring lists the owners of tokens. A host ID with no tokens is not a member:
 // a replaced node can regain its ID long before it owns anything.
 func (c *conn) ring(ctx context.Context) (history.View, error) {
+	if err := c.running(ctx); err != nil {
+		return history.View{}, err
+	}
 	tokens, _, err := systems.GetJSON[[]pair](ctx, c.rest, "/storage_service/tokens_endpoint")
 	if err != nil {
 		return history.View{}, err
@@ -108,8 +115,14 @@ func (c *conn) ring(ctx context.Context) (history.View, error) {
 	for _, token := range tokens {
 		owned[token.Value]++
 	}
-	view := history.View{Raw: fmt.Sprintf("tokens owned: %v\nhost_id: %s\njoining: %v\nleaving: %v", owned, rawHosts, joining, leaving)}
-	for _, addr := range slices.Sorted(maps.Keys(owned)) {
+	return history.View{
+		Members: ringMembers(slices.Sorted(maps.Keys(owned)), hosts, joining, leaving),
+		Raw:     fmt.Sprintf("tokens owned: %v\nhost_id: %s\njoining: %v\nleaving: %v", owned, rawHosts, joining, leaving),
+	}, nil
+}
+
+func ringMembers(owners []string, hosts []pair, joining, leaving []string) (members []history.Member) {
+	for _, addr := range owners {
 		m := history.Member{Addr: addr, Status: history.Alive}
 		if i := slices.IndexFunc(hosts, func(h pair) bool { return h.Key == addr }); i >= 0 {
 			m.ID = hosts[i].Value
@@ -120,9 +133,9 @@ func (c *conn) ring(ctx context.Context) (history.View, error) {
 		case slices.Contains(joining, addr):
 			m.Status = history.Joining
 		}
-		view.Members = append(view.Members, m)
+		members = append(members, m)
 	}
-	return view, nil
+	return members
 }
 
 // raft is the node's own copy of group 0's configuration, which only CQL tells.
@@ -146,7 +159,8 @@ func (c *conn) raft(ctx context.Context) (view history.View, err error) {
 		err = errors.New("the node has no configuration of group 0")
 	}
 	if err == nil && since(c.node.Version, raftTopologyRelease) {
-		if view.Leader, _, err = systems.GetJSON[string](ctx, c.rest, "/raft/leader_host"); view.Leader == noID {
+		view.Leader, _, err = systems.GetJSON[string](ctx, c.rest, "/raft/leader_host")
+		if view.Leader == noID {
 			view.Leader = ""
 		}
 	}
