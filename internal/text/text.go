@@ -94,3 +94,23 @@ func Span(d time.Duration) string {
 		return fmt.Sprintf("%.0f min", d.Minutes())
 	}
 }
+
+// List joins names as a sentence does: "n1, n2 and n3".
+func List(names []string) string {
+	if len(names) < 2 {
+		return strings.Join(names, "")
+	}
+	last := len(names) - 1
+	return strings.Join(names[:last], ", ") + " and " + names[last]
+}
+
+// Quote fits a server's words into a sentence. A long error loses its middle,
+// because wrapping puts the cause at the end.
+func Quote(words string) string {
+	const half = 100
+	r := []rune(strings.Join(strings.Fields(words), " "))
+	if len(r) > 2*half {
+		return `"` + string(r[:half]) + "…" + string(r[len(r)-half:]) + `"`
+	}
+	return `"` + string(r) + `"`
+}
