@@ -22,7 +22,7 @@ func TestImportsPointDown(t *testing.T) {
 		if err != nil || d.IsDir() || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
 			return err
 		}
-		layer, _, _ := strings.Cut(filepath.ToSlash(path), "/")
+		layer := layerOf(filepath.ToSlash(path))
 		if layer == "examples" {
 			return nil
 		}
@@ -47,9 +47,19 @@ func TestImportsPointDown(t *testing.T) {
 	}
 }
 
+// layerOf counts internal/LAYER as a part of that layer, which other layers may
+// import and users may not.
+func layerOf(path string) string {
+	folders := strings.Split(path, "/")
+	if len(folders) > 1 && folders[0] == "internal" && slices.Contains(layers, folders[1]) {
+		return folders[1]
+	}
+	return folders[0]
+}
+
 func forbidden(layer, imported string) string {
 	ours, isOurs := strings.CutPrefix(imported, module)
-	target, _, _ := strings.Cut(ours, "/")
+	target := layerOf(ours)
 	switch {
 	case strings.HasPrefix(imported, "github.com/docker/docker") && layer != "docker":
 		return "only docker may use the Docker client"

@@ -3,7 +3,9 @@
 package checkers
 
 import (
+	"cmp"
 	"context"
+	"strings"
 	"time"
 
 	"github.com/sunder-harness/sunder/history"
@@ -58,6 +60,10 @@ type Finding struct {
 	// Signature is system/property/kind: equal for the same bug in two runs.
 	// Judge fills it in.
 	Signature string `json:"signature"`
+	// Fingerprint tells apart the bugs that share a signature. A checker may set
+	// it to a few words with no names, addresses or times, and Judge puts the
+	// signature before them.
+	Fingerprint string `json:"fingerprint,omitempty"`
 	// Summary is one sentence that an operator understands.
 	Summary string        `json:"summary"`
 	Nodes   []string      `json:"nodes"`
@@ -90,6 +96,14 @@ type Dependency struct {
 	Text string `json:"text"`
 }
 
+// ID is the finding's fingerprint, or its signature if it was stored without one.
+func (f Finding) ID() string { return cmp.Or(f.Fingerprint, f.Signature) }
+
+// Is reports whether a word names the finding: its property, its signature or its fingerprint.
+func (f Finding) Is(word string) bool {
+	return strings.EqualFold(word, f.Property) || strings.EqualFold(word, f.Signature) || strings.EqualFold(word, f.ID())
+}
+
 // WitnessOp is one of the few operations that cannot be ordered.
 type WitnessOp struct {
 	// Index is the position of the invocation in the history.
@@ -107,6 +121,8 @@ type WitnessOp struct {
 	Name string `json:"name,omitempty"`
 	// Place says where a file has a named transaction: "line 17".
 	Place string `json:"place,omitempty"`
+	// During names the faults that were in place while it ran. Only a run's result has it.
+	During string `json:"during,omitempty"`
 }
 
 // Label is the text, after the name and the place if there are any.

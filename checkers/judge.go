@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/fingerprint"
 )
 
 // Judgement is the verdict on a history, with everything that led to it.
@@ -53,6 +56,7 @@ func Combine(system string, reports ...Report) Judgement {
 		j.Notes = append(j.Notes, r.Notes...)
 		for _, f := range r.explained() {
 			f.Signature = system + "/" + f.Property + "/" + f.Kind
+			f.Fingerprint = path.Join(f.Signature, fingerprint.Name(strings.TrimPrefix(f.Fingerprint, f.Signature)))
 			// Never null in JSON.
 			f.Nodes, f.Evidence = append([]string{}, f.Nodes...), append([]int{}, f.Evidence...)
 			j.Findings = append(j.Findings, f)
@@ -97,6 +101,8 @@ func unfinished(h *history.History) []string {
 	switch end := h.End(); {
 	case end == nil:
 		doubts = append(doubts, "the history has no end record: the controller died or is still running")
+	case end.FailedFast:
+		doubts = append(doubts, "the run ended at its first violation, as --fail-fast asks")
 	case end.Interrupted:
 		doubts = append(doubts, "the run was interrupted")
 	}

@@ -50,6 +50,8 @@ type Options struct {
 	Secure bool
 	// SaveData adds each node's data directory, unredacted, to the evidence of a violation.
 	SaveData bool
+	// FailFast ends a run as soon as its history so far shows a violation.
+	FailFast bool
 	// Keep leaves the cluster running until it is cleaned.
 	Keep   bool
 	Out    string

@@ -11,6 +11,7 @@ func (j *Job) header(name string, programs *programs) history.Header {
 		Run: name, Sunder: cluster.Version(), System: j.system.Name, Runtime: j.options.Runtime.Name(),
 		Scenario: sc.Name, Seed: *sc.Seed, Nodes: j.layout.Names(), Rules: j.adapter.Rules(), Require: sc.Require,
 		Secure: j.tailoring.Secure, Config: j.configuration(),
+		Edition: history.Edition, Operations: map[string][]history.Func{}, Clientless: j.system.Clientless,
 		NoSpare: j.noSpare, Strict: !sc.MaySkip, MaxOutage: sc.MaxOutage.Std(),
 	}
 	h.Rules.Consistency = j.consistency()
@@ -19,6 +20,7 @@ func (j *Job) header(name string, programs *programs) history.Header {
 	}
 	for _, w := range j.workloads {
 		h.Workloads = append(h.Workloads, w.Name)
+		h.Operations[w.Name] = append([]history.Func{}, w.Operations...)
 	}
 	return h
 }

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -11,24 +12,102 @@ import (
 	"github.com/sunder-harness/sunder/checkers/revisions"
 	"github.com/sunder-harness/sunder/harness/internal/mustsucceed"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/checkers/integrity"
+	"github.com/sunder-harness/sunder/internal/checkers/recovery"
 	"github.com/sunder-harness/sunder/nemesis"
 )
 
 // Judge checks a run's history with the checkers of its workloads, and those of
-// membership, replicas and availability. Of the options it needs only Systems,
-// Workloads, Checkers and Budget.
+// membership, replicas, availability and recovery. Of the options it needs only
+// Systems, Workloads, Checkers and Budget.
 func Judge(ctx context.Context, h *history.History, o Options) checkers.Judgement {
+	if err := integrity.Check(h); err != nil {
+		j := checkers.Combine(h.Header.System)
+		j.Reasons = []string{"the history is damaged, and was not judged: " + err.Error()}
+		if end := h.End(); end != nil && end.Error != "" {
+			j.Fail(end.Error)
+		}
+		return j
+	}
 	all := []checkers.Checker{membership.Checker(), replicas.Checker(), availability.Checker(), revisions.Scripted(nemesis.Scripted)}
 	all = append(all, checkers.Func(mustsucceed.Check))
 	for _, name := range h.Header.Workloads {
 		all = append(all, o.checkerOf(name))
 	}
+	all = append(all, recovery.Checker())
 	for _, own := range o.Checkers {
 		all = append(all, own)
 	}
 	j := checkers.Judge(ctx, h, all...)
 	j.Properties = merge(j.Properties)
+	markSymptoms(j.Findings)
+	explainEnding(&j, h)
+	if err := integrity.Complete(h); err != nil {
+		j.Verdict = checkers.Worst(j.Verdict, checkers.Inconclusive)
+		j.Reasons = append([]string{"the history is damaged: " + err.Error()}, j.Reasons...)
+	}
 	return j
+}
+
+// markSymptoms notes that clients fail because their nodes do not serve, if that is so.
+func markSymptoms(findings []checkers.Finding) {
+	i := slices.IndexFunc(findings, func(f checkers.Finding) bool { return f.Property == recovery.Property })
+	if i < 0 {
+		return
+	}
+	for _, cause := range findings {
+		sameNode := slices.ContainsFunc(cause.Nodes, func(node string) bool { return slices.Contains(findings[i].Nodes, node) })
+		notServing := cause.Property == "every-node-serves" || cause.Kind == "after-join-stopped-serving"
+		if notServing && (sameNode || cause.Kind == "not-running") {
+			findings[i].FollowsFrom = cmp.Or(cause.FollowsFrom, cause.Property)
+		}
+	}
+}
+
+// explainEnding gives one reason in place of many undecided properties, where one explains them all.
+func explainEnding(j *checkers.Judgement, h *history.History) {
+	if end := h.End(); end != nil && end.FailedFast && len(j.Findings) > 0 {
+		j.Reasons = j.Reasons[:1]
+		return
+	}
+	trouble := neverFormed(h)
+	if trouble == "" || j.HarnessFailed || j.Verdict == checkers.Pass {
+		return
+	}
+	const (
+		fact   = "the cluster never formed, though no fault was applied: "
+		causes = "Likely causes are a wrong address, port or flag in the servers' configuration; a request for a view " +
+			"or a health check that does not fit the server; and a deadline too short for this machine. The servers' logs are in nodes/."
+	)
+	j.Reasons = nil
+	if len(j.Findings) == 0 {
+		j.Reasons = []string{fact + trouble + "\n" + causes}
+		return
+	}
+	j.Findings[0].Summary = fact + j.Findings[0].Summary
+	j.Notes = append([]string{causes}, j.Notes...)
+}
+
+// neverFormed says what was wrong with a cluster that was not once in order,
+// although nothing was done to it. For any other cluster it returns "".
+func neverFormed(h *history.History) string {
+	m, booted := membership.NewMonitor(h.Header.Rules), false
+	for _, e := range h.Events {
+		switch {
+		case e.Op != nil:
+			continue
+		case e.Phase == history.PhaseFinal:
+			return m.Trouble()
+		case e.Step != nil && e.Step.Fault && e.Step.Outcome == history.Begin:
+			return ""
+		}
+		m.Observe(e)
+		booted = booted || e.Phase == history.PhaseFaults
+		if booted && m.Trouble() == "" {
+			break
+		}
+	}
+	return ""
 }
 
 // merge lists once a property that several workloads bear on. The worst status stands.
@@ -62,7 +141,7 @@ func (o Options) checkerOf(workload string) checkers.Checker {
 
 // properties lists every property that a run can break.
 func (o Options) properties() []string {
-	names := append(membership.Properties(), replicas.Property, availability.Property, mustsucceed.Property)
+	names := append(membership.Properties(), replicas.Property, availability.Property, recovery.Property, mustsucceed.Property)
 	for _, w := range o.AllWorkloads() {
 		for _, name := range w.Properties {
 			if !slices.Contains(names, name) {

@@ -3,6 +3,7 @@ package harness
 import (
 	"context"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -30,6 +31,17 @@ type load struct {
 	// finish, so that stopping makes no outcome unknown.
 	end     context.CancelFunc
 	clients sync.WaitGroup
+	// due is the deadline after the heal, on the run's clock. It is 0 until then.
+	due atomic.Int64
+}
+
+func (l *load) setDeadline(at time.Duration) { l.due.Store(int64(at)) }
+
+func (l *load) deadline() time.Duration { return time.Duration(l.due.Load()) }
+
+// patience lasts until the deadline, and for a window at least.
+func (l *load) patience() time.Duration {
+	return max(l.deadline()-l.log.Now(), l.header.Rules.Window)
 }
 
 func (r *run) startLoad(ctx context.Context) *load {
@@ -89,6 +101,10 @@ func (l *load) client(ctx, going context.Context, workload string, i int, rng *r
 			wait = max(wait, backOff)
 		}
 	}
+	if session != nil && l.deadline() > 0 && ctx.Err() == nil {
+		session.Patience = l.patience()
+		session.Finish(ctx)
+	}
 }
 
 func (l *load) session(workload string, node history.Identity) *workloads.Session {
@@ -100,18 +116,25 @@ func (l *load) stop() {
 	l.clients.Wait()
 }
 
-// finish sends each workload's closing requests through every running node, and
-// then compares what the members hold.
-func (l *load) finish(ctx context.Context) {
+// finish sends each workload's closing requests through those of the nodes that
+// run, and then compares what the members hold.
+func (l *load) finish(ctx context.Context, nodes []history.Identity) {
 	var all sync.WaitGroup
-	for _, node := range l.nemesis.Servers() {
+	for _, node := range nodes {
 		if _, _, running := l.nemesis.Running(node.Node); !running {
 			continue
 		}
+		mustServe := slices.ContainsFunc(l.board.MustServe(), func(id history.Identity) bool { return id.Node == node.Node })
 		for i, generator := range l.generators {
+			name := l.workloads[i].Name
+			// Where clients have failed until the deadline, there is nothing more to learn.
+			hopeless := l.phase() == history.PhaseFinal && l.recovery.owes(name, node.Node)
 			all.Go(func() {
-				session := l.session(l.workloads[i].Name, node)
+				session := l.session(name, node)
 				defer func() { _ = session.Conn.Close() }()
+				if mustServe && !hopeless {
+					session.Patience = l.patience()
+				}
 				generator.Final(ctx, session)
 			})
 		}

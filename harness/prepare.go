@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/sunder-harness/sunder/cluster"
+	"github.com/sunder-harness/sunder/internal/fingerprint"
 	"github.com/sunder-harness/sunder/internal/nearest"
 	"github.com/sunder-harness/sunder/internal/secret"
 	"github.com/sunder-harness/sunder/nemesis"
@@ -122,7 +123,7 @@ func (j *Job) findWorkloads() error {
 
 func (j *Job) checkExpect() error {
 	for _, name := range j.Scenario.Expect {
-		if err := nearest.Check("property", string(name), j.options.properties()...); err != nil {
+		if err := nearest.Check("property", fingerprint.Property(string(name)), j.options.properties()...); err != nil {
 			return j.Scenario.ErrorAt("expect", err)
 		}
 	}

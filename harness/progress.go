@@ -22,11 +22,14 @@ var phaseNews = map[history.Phase]string{
 	history.PhaseHeal:   "healing",
 	history.PhaseSettle: "waiting for the cluster to settle and stay so",
 	history.PhaseFinal:  "final reads, and a fresh node's join",
+	history.PhaseJoined: "waiting for the cluster to settle with the newcomer",
+	history.PhaseReread: "reading the data again",
 }
 
 // observe is handed every event as it is logged.
 func (r *run) observe(e history.Event) {
 	r.board.Observe(e)
+	r.recovery.observe(e)
 	switch {
 	case e.Op != nil:
 		r.meter.count(e.Op.Outcome)
@@ -36,6 +39,9 @@ func (r *run) observe(e history.Event) {
 		r.report(e.Time, phaseNews[e.Phase])
 	case e.Step != nil:
 		s := e.Step
+		if s.Verb == history.VerbCanJoin && s.Outcome == history.OK {
+			r.newcomer.Store(&s.Nodes[0])
+		}
 		r.logger.Info(s.Text, zap.Int("step", s.ID), zap.String("outcome", string(s.Outcome)),
 			zap.String("probe", s.Probe), zap.String("error", s.Error), zap.Duration("at", e.Time))
 		switch shown := s.Parent == 0 && (s.Plan > 0 || s.Undoes > 0); {
@@ -66,6 +72,8 @@ func (m *meter) count(outcome history.Outcome) {
 		m.unknown.Add(1)
 	}
 }
+
+func (r *run) phase() history.Phase { return *r.meter.phase.Load() }
 
 func (r *run) report(now time.Duration, news string) {
 	m := &r.meter

@@ -48,7 +48,8 @@ func (r *run) compareReplicas(ctx context.Context) {
 func (r *run) digestAll(ctx context.Context, members []replica, round int) []history.Replica {
 	ctx, cancel := context.WithTimeout(ctx, r.system.Pace.Request)
 	defer cancel()
-	mark := strconv.Itoa(round + 1)
+	r.marks++
+	mark := strconv.Itoa(r.marks)
 	// Each round goes through another member, in case one cannot write.
 	unmarked := members[round%len(members)].conn.Mark(ctx, mark)
 	digests := make([]history.Replica, len(members))

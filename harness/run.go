@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
 
 	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/checkers/recovery"
 	"github.com/sunder-harness/sunder/internal/pause"
 	"github.com/sunder-harness/sunder/nemesis"
 	"github.com/sunder-harness/sunder/nemesis/plan"
@@ -42,6 +44,13 @@ type run struct {
 	board   *nemesis.Board
 	nemesis *nemesis.Nemesis
 	meter   meter
+
+	header   history.Header
+	recovery ledger
+	// newcomer is the node of the final join, once that has succeeded.
+	newcomer atomic.Pointer[string]
+	// marks counts those that have been written to compare replicas.
+	marks int
 }
 
 // execute makes the nodes, records what happens on them, and removes them.
@@ -63,16 +72,20 @@ func (r *run) execute(parent context.Context) (leftovers, err error) {
 		}()
 	}
 	r.board = nemesis.NewBoard(r.adapter.Rules())
-	if r.log, err = history.NewWriter(r.file, r.header(r.folder.Run(), programs), r.observe); err != nil {
+	r.header = r.Job.header(r.folder.Run(), programs)
+	r.recovery.Ledger = recovery.NewLedger(r.header)
+	r.log, err = history.NewWriter(r.file, r.header, r.observe)
+	if err != nil {
 		return nil, err
 	}
 	if failure == nil {
 		failure = r.supervise(ctx, abort, programs)
 	}
-	end := &history.End{Interrupted: parent.Err() != nil}
 	if cause := context.Cause(ctx); cause != nil {
 		failure = cause
 	}
+	failedFast := errors.Is(failure, errViolation)
+	end := &history.End{Interrupted: parent.Err() != nil || failedFast, FailedFast: failedFast}
 	if failure != nil && !end.Interrupted {
 		end.Error = failure.Error()
 		r.logger.Error("the run failed", zap.Error(failure))
@@ -126,6 +139,9 @@ func (r *run) supervise(ctx context.Context, abort func(error), programs *progra
 	watchers.Go(func() { r.watchClock(watching, abort) })
 	watchers.Go(func() { r.watchCrowding(watching) })
 	r.watchNodes(watching, &watchers)
+	if r.options.FailFast {
+		watchers.Go(func() { r.watchForViolation(watching) })
+	}
 
 	if err = r.phases(ctx); err != nil && !r.options.Keep {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), undoTimeout)
@@ -183,21 +199,78 @@ func (r *run) phases(ctx context.Context) error {
 	}
 
 	r.enter(history.PhaseSettle)
-	// Clients stay for a while, since recovery is when stale data shows.
-	if err := pause.For(ctx, rules.Window/2); err != nil {
-		return err
-	}
-	load.stop()
-	if _, err := pause.Until(ctx, rules.Deadline+rules.Window, func() bool { return r.board.Settled(r.log.Now()) }); err != nil {
+	settled, err := r.settle(ctx, load)
+	if err != nil {
 		return err
 	}
 
 	r.enter(history.PhaseFinal)
-	load.finish(ctx)
+	load.finish(ctx, r.nemesis.Servers())
 	if r.noSpare {
 		return context.Cause(ctx)
 	}
-	return cmp.Or(context.Cause(ctx), r.nemesis.CanJoin(ctx))
+	if err := cmp.Or(context.Cause(ctx), r.nemesis.CanJoin(ctx)); err != nil {
+		return err
+	}
+	newcomer := r.newcomer.Load()
+	if newcomer == nil {
+		return nil
+	}
+
+	r.enter(history.PhaseJoined)
+	// A cluster that was in trouble already would only miss a second deadline.
+	if settled {
+		if err := r.awaitSettled(ctx); err != nil {
+			return err
+		}
+	}
+
+	r.enter(history.PhaseReread)
+	load.finish(ctx, r.withOldNode(*newcomer))
+	return context.Cause(ctx)
+}
+
+// settle waits until the clients have recovered and the cluster has stayed in
+// order for a window, or until the deadline is past. It reports whether the cluster is in order.
+func (r *run) settle(ctx context.Context, load *load) (bool, error) {
+	rules := r.adapter.Rules()
+	load.setDeadline(r.log.Now() + rules.Deadline)
+	// Clients stay for a while, since recovery is when stale data shows.
+	if err := pause.For(ctx, rules.Window/2); err != nil {
+		return false, err
+	}
+	load.stop()
+	load.recover(ctx)
+	// The final reads come after a quiet time, in which a replica may catch up.
+	if err := cmp.Or(pause.For(ctx, rules.Window/2), r.awaitSettled(ctx)); err != nil {
+		return false, err
+	}
+	// A member that was in doubt may have been taken in meanwhile.
+	if r.board.Trouble() == "" && r.log.Now() < load.deadline() && load.recover(ctx) {
+		if err := cmp.Or(pause.For(ctx, rules.Window/2), r.awaitSettled(ctx)); err != nil {
+			return false, err
+		}
+	}
+	return r.board.Trouble() == "", nil
+}
+
+func (r *run) awaitSettled(ctx context.Context) error {
+	rules := r.adapter.Rules()
+	_, err := pause.Until(ctx, rules.Deadline+rules.Window, func() bool { return r.board.Settled(r.log.Now()) })
+	return err
+}
+
+// withOldNode returns the newcomer and the first other member that takes clients.
+func (r *run) withOldNode(newcomer string) []history.Identity {
+	var old, fresh []history.Identity
+	for _, id := range recovery.Servers(r.header, r.board.MustServe()) {
+		if id.Node == newcomer {
+			fresh = append(fresh, id)
+		} else if old == nil {
+			old = append(old, id)
+		}
+	}
+	return append(old, fresh...)
 }
 
 func (r *run) enter(phase history.Phase) { r.log.Append(history.Event{Phase: phase}) }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/sunder-harness/sunder/history/internal/plain"
 )
@@ -66,6 +67,9 @@ func Load(r io.Reader) (*History, error) {
 			if e == (Event{Index: e.Index, Time: e.Time}) {
 				return nil, fmt.Errorf("line %d: not an event that this sunder knows", n)
 			}
+			if err := checkOutcome(e); err != nil {
+				return nil, fmt.Errorf("line %d: %w", n, err)
+			}
 			h.Events = append(h.Events, e)
 		}
 	}
@@ -78,6 +82,24 @@ func Load(r io.Reader) (*History, error) {
 		return nil, errors.New("the history is empty")
 	}
 	return h, nil
+}
+
+// checkOutcome refuses a word that checkers would take for an unknown outcome, which excuses much.
+func checkOutcome(e Event) error {
+	valid := []Outcome{Begin, OK, Fail, Unknown}
+	var outcome Outcome
+	switch {
+	case e.Op != nil:
+		outcome = e.Op.Outcome
+	case e.Step != nil:
+		outcome, valid = e.Step.Outcome, append(valid, Skipped)
+	default:
+		return nil
+	}
+	if !slices.Contains(valid, outcome) {
+		return fmt.Errorf("the outcome %.40q is none of %v", outcome, valid)
+	}
+	return nil
 }
 
 func parseHeader(line []byte) (Header, error) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sunder-harness/sunder/checkers/membership"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/stall"
 )
 
 // Board holds the latest of what the history says, for steps that wait on it
@@ -16,6 +17,8 @@ type Board struct {
 	views   map[viewKey]history.View
 	heard   map[string]bool
 	serving map[string]bool
+	// served is each node's latest stretch of successful requests in this boot.
+	served  map[string]stall.Span
 	matches map[matchKey]time.Duration
 	reached map[progress]bool
 	anyHarm bool
@@ -43,6 +46,7 @@ func NewBoard(rules history.Rules) *Board {
 		views:   map[viewKey]history.View{},
 		heard:   map[string]bool{},
 		serving: map[string]bool{},
+		served:  map[string]stall.Span{},
 		matches: map[matchKey]time.Duration{},
 		reached: map[progress]bool{},
 	}
@@ -62,9 +66,10 @@ func (b *Board) Observe(e history.Event) {
 		b.views[viewKey{e.View.Observer, e.View.Layer}] = *e.View
 		b.heard[e.View.Observer] = b.heard[e.View.Observer] || e.View.Error == ""
 	case e.Serve != nil:
-		b.serving[e.Serve.Node] = e.Serve.Error == ""
+		b.serve(e)
 	case e.Exit != nil:
 		delete(b.serving, e.Exit.Node)
+		delete(b.served, e.Exit.Node)
 		for key := range b.views {
 			if key.observer == e.Exit.Node {
 				delete(b.views, key)
@@ -75,6 +80,17 @@ func (b *Board) Observe(e history.Event) {
 	case e.Step != nil:
 		b.step(e.Step)
 	}
+}
+
+func (b *Board) serve(e history.Event) {
+	node, ok := e.Serve.Node, e.Serve.Error == ""
+	switch {
+	case ok && b.serving[node]:
+		b.served[node] = stall.Span{From: b.served[node].From, To: e.Time}
+	case ok:
+		b.served[node] = stall.Span{From: e.Serve.Began, To: e.Time}
+	}
+	b.serving[node] = ok
 }
 
 func (b *Board) step(s *history.Step) {
@@ -104,6 +120,33 @@ func (b *Board) Settled(now time.Duration) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.monitor.Settled(now)
+}
+
+// MustServe lists the running nodes that a settled cluster must serve through.
+func (b *Board) MustServe() []history.Identity {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.monitor.MustServe()
+}
+
+// describes and leads match members to nodes exactly as the checkers do.
+func (b *Board) describes(layer string, listed history.Member, id history.Identity) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.monitor.Describes(layer, listed, id)
+}
+
+func (b *Board) leads(v history.View, id history.Identity) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.monitor.Leads(v, id)
+}
+
+// servedFor is how much of the node's latest stretch of service came after a time.
+func (b *Board) servedFor(node string, since time.Duration) time.Duration {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return stall.Span{From: max(since, b.served[node].From), To: b.served[node].To}.Length()
 }
 
 // finish notes that a plan's step is over, its "for" included.

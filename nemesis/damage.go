@@ -224,7 +224,7 @@ func (o *onData) whileDown(ctx context.Context, s *step, nd *node, harm func() (
 		}
 		if shown, err = harm(); err == nil {
 			nd.set(func(st *state) {
-				st.damaged, st.permit = true, permit{step: s.id(), reason: "its data was damaged", panics: true}
+				st.damaged, st.permit = true, s.permitPanic("its data was damaged")
 			})
 		}
 		// After a miss the node must still be started.

@@ -54,7 +54,7 @@ func (a *diskFull) apply(ctx context.Context, s *step) error {
 	nodes := slices.DeleteFunc(slices.Clone(chosen), func(nd *node) (taken bool) {
 		nd.set(func(st *state) {
 			taken = st.full.step != 0
-			st.full = cmp.Or(st.full, permit{step: s.id(), reason: "its disk was full", panics: true})
+			st.full = cmp.Or(st.full, s.permitPanic("its disk was full"))
 		})
 		return taken
 	})

@@ -198,7 +198,7 @@ func (r recipe) assume(n *Nemesis, operatorError string, unborn bool) task {
 			st.ID, st.enrolled, st.standing = newID, history.Member{}, spare
 			st.CloneOf, st.permit, st.damaged = "", permit{}, false
 		}
-		excuse := permit{step: s.id(), reason: operatorError, panics: true}
+		excuse := s.permitPanic(operatorError)
 		if operatorError != "" {
 			st.permit, st.damaged = excuse, true
 		}

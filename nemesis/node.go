@@ -10,6 +10,7 @@ import (
 
 	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/crash"
 	"github.com/sunder-harness/sunder/nemesis/plan"
 	"github.com/sunder-harness/sunder/systems"
 )
@@ -36,7 +37,7 @@ type node struct {
 
 	mu    sync.Mutex
 	state state
-	tails map[string]*tail
+	tails map[string]*crash.Tail
 }
 
 type state struct {
@@ -69,7 +70,9 @@ type state struct {
 	stopAsking context.CancelFunc
 	// askedOf, if set, is the only process to which asked applies.
 	askedOf string
-	// asked excuses the exits of this boot, and permit those of any boot.
+	// exitCause is what the log gave as the cause of the last exit that no step asked for.
+	exitCause string
+	// asked excuses the exits that a step is causing. permit excuses others, until the node has recovered.
 	asked, permit permit
 	// full excuses them while the disk is full, whatever other steps permit.
 	full permit
@@ -83,15 +86,8 @@ type state struct {
 	damaged bool
 }
 
-// permit excuses a server's exit.
-type permit struct {
-	step   int
-	reason string
-	panics bool
-}
-
 func (n *Nemesis) newNode(slot cluster.Slot, kind string) *node {
-	nd := &node{slot: slot.Name, tails: map[string]*tail{}}
+	nd := &node{slot: slot.Name, tails: map[string]*crash.Tail{}}
 	nd.state.Identity = history.Identity{
 		Node: slot.Name, Name: slot.Name, Addr: slot.Addr.String(),
 		Version: n.cfg.Scenario.Version, Disk: int(n.disks.Add(1)),

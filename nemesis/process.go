@@ -1,13 +1,11 @@
 package nemesis
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/sunder-harness/sunder/cluster"
@@ -117,7 +115,7 @@ func (nd *node) printed(process, text string) bool {
 	nd.mu.Lock()
 	defer nd.mu.Unlock()
 	t := nd.tails[process]
-	return t != nil && slices.ContainsFunc(t.lines, func(line string) bool { return strings.Contains(line, text) })
+	return t != nil && t.Printed(text)
 }
 
 // prepare asks the adapter how to start the node, and writes its files.
@@ -203,7 +201,7 @@ func (n *Nemesis) terminate(ctx context.Context, s *step, nd *node, only string,
 		}
 		// If the whole node is going down already, that excuses this exit too.
 		if only == "" || st.asked.reason == "" {
-			st.asked, st.askedOf = permit{step: s.id(), reason: "it was sent " + string(sig), panics: true}, only
+			st.asked, st.askedOf = s.permitExit("it was sent "+string(sig)), only
 		}
 	})
 	defer nd.set(func(st *state) {
@@ -266,100 +264,4 @@ func (nd *node) confirm(ctx context.Context, process string, want cluster.State)
 		err = fmt.Errorf("the step did not take effect: %s on %s is not %v", process, nd.slot, want)
 	}
 	return err
-}
-
-// exited records an exit, with the permit that excuses it, if any does.
-func (n *Nemesis) exited(nd *node, e cluster.Exit) {
-	end := nd.takeTail(e.Process)
-	exit := &history.Exit{
-		Node: nd.slot, Process: e.Process,
-		Code: e.Code, Signal: e.Signal, OutOfMemory: e.OutOfMemory,
-	}
-	var (
-		idle                      systems.Conn
-		refused, restart, orphans bool
-	)
-	nd.set(func(st *state) {
-		exit.Boot = st.Boot
-		excuse := st.asked
-		if st.askedOf != "" && st.askedOf != e.Process {
-			excuse = permit{}
-		}
-		if excuse.reason == "" {
-			excuse, exit.Tail = cmp.Or(st.full, st.permit), end.lines
-			failed := e.Code != 0 || e.Signal != ""
-			restart = failed && n.supervised(nd) && st.standing == member && st.restarts < maxRestarts
-			// A founder that gives up before its first word objects to its
-			// settings or its machine, which says nothing about the system. etcd
-			// answers some mistakes in a user's file with a panic.
-			objects := !end.panicked || n.cfg.Scenario.Config != ""
-			refused = excuse.reason == "" && st.founder && st.Boot == 1 && objects && e.Signal == "" &&
-				!n.cfg.Board.heardFrom(nd.slot) && !n.cfg.Board.serves(nd.slot) && !n.cfg.Board.faulted()
-			orphans = len(st.live) > 1
-			if orphans {
-				st.asked, st.askedOf = permit{step: st.permit.step, reason: e.Process + " had exited beside it", panics: true}, ""
-			}
-		}
-		if refused {
-			excuse = permit{reason: "it would not start", panics: true}
-		}
-		if excuse.reason == "" && n.cfg.Layout.DataSize > 0 && end.mentions("no space left on device") {
-			excuse = permit{reason: "it outgrew the small disk that disk-full needs", panics: true}
-		}
-		if crashed := end.panicked || e.Signal == "SIGSEGV" || e.Signal == "SIGABRT"; excuse.panics || !crashed {
-			exit.Step, exit.Permit = excuse.step, excuse.reason
-		}
-		n.cfg.Log.Append(history.Event{Exit: exit})
-		st.live = slices.DeleteFunc(slices.Clone(st.live), func(p string) bool { return p == e.Process })
-		if !st.running() {
-			idle, st.conn = st.conn, nil
-		}
-	})
-	if idle != nil {
-		_ = idle.Close()
-	}
-	if orphans && n.life.Err() == nil {
-		n.tasks.Go(func() { n.killRest(nd, exit.Boot) })
-	}
-	switch {
-	case refused:
-		n.cfg.Abort(fmt.Errorf("%s on %s would not start: it exited with status %d, and its log ends:\n%s",
-			e.Process, nd.slot, e.Code, strings.Join(end.lines, "\n")))
-	case restart && n.life.Err() == nil:
-		n.tasks.Go(func() { n.supervise(nd, exit.Boot) })
-	}
-}
-
-// killRest ends the other processes of a boot that has lost one. Half a node
-// would count as running, and nothing would start it again.
-func (n *Nemesis) killRest(nd *node, boot int) {
-	nd.control.Lock()
-	defer nd.control.Unlock()
-	st := nd.get()
-	if st.Boot != boot {
-		return
-	}
-	for _, process := range slices.Backward(st.processes) {
-		if err := nd.signal(n.life, process, cluster.Kill); err != nil && n.life.Err() == nil {
-			n.cfg.Abort(err)
-		}
-	}
-}
-
-// supervise starts a failed server again, unless a step has got there first.
-func (n *Nemesis) supervise(nd *node, boot int) {
-	if pause.For(n.life, restartDelay) != nil {
-		return
-	}
-	if st := nd.get(); st.Boot != boot || st.downBy != 0 || st.standing != member {
-		return
-	}
-	nd.set(func(st *state) { st.restarts++ })
-	err := n.own("start").run(func(s *step) error {
-		s.begin("restart "+nd.slot+" after its failure, as a supervisor would", nd)
-		return n.launch(n.life, s, nd)
-	})
-	if failure(err) != nil && n.life.Err() == nil {
-		n.cfg.Abort(err)
-	}
 }

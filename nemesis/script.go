@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/checkers/integrity"
 	"github.com/sunder-harness/sunder/internal/pause"
 	"github.com/sunder-harness/sunder/nemesis/plan"
 	"github.com/sunder-harness/sunder/systems"
@@ -17,7 +18,7 @@ import (
 )
 
 // Scripted is the workload under which the requests that steps spell out are logged.
-const Scripted = "script"
+const Scripted = integrity.Scripted
 
 const (
 	// scriptPrefix keeps scripted keys apart from those of the workloads.

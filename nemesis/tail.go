@@ -1,58 +1,32 @@
 package nemesis
 
 import (
-	"bytes"
-	"slices"
 	"strings"
 
-	"github.com/sunder-harness/sunder/checkers/membership"
+	"github.com/sunder-harness/sunder/internal/crash"
 )
 
-const (
-	tailLines   = 12
-	longestLine = 600
-)
-
-// tail keeps the end of a process's output. After a panic it keeps the start of
-// that instead, which hundreds of goroutines would otherwise push out.
-type tail struct {
-	lines    []string
-	panicked bool
-	// helping means that the process is printing its usage, after the line that says why.
-	helping bool
-}
+const longestLine = 600
 
 func (nd *node) noteLine(process string, line []byte) {
 	nd.mu.Lock()
 	defer nd.mu.Unlock()
-	t := nd.tails[process]
-	if t == nil {
-		t = &tail{}
-		nd.tails[process] = t
+	if nd.tails[process] == nil {
+		nd.tails[process] = &crash.Tail{}
 	}
-	switch {
-	case t.helping || len(t.lines) == 1 && bytes.HasPrefix(line, []byte("Usage")):
-		t.helping = true
-		return
-	case !t.panicked && membership.IsCrash(line):
-		t.lines, t.panicked = nil, true
-	case len(t.lines) < tailLines:
-	case t.panicked:
-		return
-	default:
-		t.lines = slices.Delete(t.lines, 0, 1)
-	}
-	t.lines = append(t.lines, clip(string(line)))
+	nd.tails[process].Add(clip(string(line)))
 }
 
-func (nd *node) takeTail(process string) tail {
+// takeTail returns the lines that can explain a process's exit, and forgets them.
+func (nd *node) takeTail(process string) []string {
 	nd.mu.Lock()
 	defer nd.mu.Unlock()
 	t := nd.tails[process]
-	if delete(nd.tails, process); t == nil {
-		return tail{}
+	if t == nil {
+		return nil
 	}
-	return *t
+	delete(nd.tails, process)
+	return t.Lines()
 }
 
 func clip(line string) string {
@@ -60,8 +34,4 @@ func clip(line string) string {
 		return strings.ToValidUTF8(line[:longestLine], "") + "…"
 	}
 	return line
-}
-
-func (t tail) mentions(lowerCase string) bool {
-	return slices.ContainsFunc(t.lines, func(line string) bool { return strings.Contains(strings.ToLower(line), lowerCase) })
 }

@@ -1,7 +1,6 @@
 package nemesis
 
 import (
-	"cmp"
 	"context"
 	"math/rand/v2"
 	"slices"
@@ -139,7 +138,7 @@ func (n *Nemesis) leader() *node {
 			}
 			for _, witness := range witnesses {
 				v, ok := n.cfg.Board.view(witness.slot, layer.Name)
-				if ok && v.Leader != "" && v.Leader == cmp.Or(nd.get().ID, nd.get().Name) && (leader == nil || v.Term > term) {
+				if ok && v.Leader != "" && n.cfg.Board.leads(v, nd.get().Identity) && (leader == nil || v.Term > term) {
 					leader, term = nd, v.Term
 				}
 			}

@@ -100,7 +100,7 @@ func announceTask(ctx context.Context, s *step, nd *node) error {
 	}
 	nd.set(func(st *state) {
 		st.standing, st.known = member, st.Addr
-		st.permit = permit{step: s.id(), reason: "it was still joining"}
+		st.permit = s.permitExit("it was still joining")
 	})
 	return nil
 }
@@ -121,7 +121,7 @@ func joinedTask(ctx context.Context, s *step, nd *node) error {
 	}
 	if slot := s.n.named(old.Node); slot != nd {
 		slot.set(func(st *state) {
-			st.standing, st.permit = removed, permit{step: s.id(), reason: "it was replaced"}
+			st.standing, st.permit = removed, s.permitExit("it was replaced")
 		})
 	} else {
 		// A successor that inherits the ID in the same slot is the same member to
@@ -187,7 +187,7 @@ func readdressTask(ctx context.Context, s *step, nd *node) error {
 }
 
 func removeTask(ctx context.Context, s *step, nd *node) error {
-	nd.set(func(st *state) { st.permit = permit{step: s.id(), reason: "it was removed from the cluster"} })
+	nd.set(func(st *state) { st.permit = s.permitExit("it was removed from the cluster") })
 	st := nd.get()
 	st.Addr = st.known
 	err := s.request(ctx, "remove", nd, st.change(history.Remove), func(ctx context.Context, _ *step, conn systems.Conn) error {
@@ -203,7 +203,7 @@ func removeTask(ctx context.Context, s *step, nd *node) error {
 // may be cut off from the others, so the member is in doubt until a removal
 // confirms that they know.
 func leaveTask(ctx context.Context, s *step, nd *node) error {
-	nd.set(func(st *state) { st.permit = permit{step: s.id(), reason: "it was asked to leave"} })
+	nd.set(func(st *state) { st.permit = s.permitExit("it was asked to leave") })
 	st := nd.get()
 	leaver, ok := st.conn.(systems.Leaver)
 	if !ok || !s.n.can[leaving] {

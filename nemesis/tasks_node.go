@@ -128,7 +128,7 @@ func moveTask(donor *node) task {
 func awaitTask(ctx context.Context, s *step, nd *node) error {
 	return s.part("await").run(func(p *step) error {
 		p.begin("wait until "+nd.slot+" serves", nd)
-		why := errors.New("it is not running")
+		why, firstBoot := errors.New("it is not running"), nd.get().Boot
 		for deadline := time.Now().Add(s.n.rules.Deadline); time.Now().Before(deadline); {
 			switch st := nd.get(); {
 			case st.running():
@@ -148,6 +148,9 @@ func awaitTask(ctx context.Context, s *step, nd *node) error {
 			if err := pause.For(ctx, 100*time.Millisecond); err != nil {
 				return err
 			}
+		}
+		if st := nd.get(); st.Boot > firstBoot && st.exitCause != "" {
+			why = fmt.Errorf("it has exited with %q", st.exitCause)
 		}
 		return &miss{history.Fail, fmt.Sprintf("%s does not serve after %v: %v", nd.slot, s.n.rules.Deadline, why)}
 	})

@@ -100,7 +100,7 @@ func (n *Nemesis) seenAs(subject *node, want string) bool {
 	case plan.Serving:
 		return n.cfg.Board.serves(subject.slot)
 	}
-	id := subject.get().ID
+	id := subject.get().Identity
 	observers := without(n.where(func(st state) bool { return st.standing == member && st.up() }), subject)
 	var answers int
 	for _, layer := range n.rules.Layers {
@@ -112,7 +112,7 @@ func (n *Nemesis) seenAs(subject *node, want string) bool {
 			}
 			asked++
 			if slices.ContainsFunc(v.Members, func(m history.Member) bool {
-				return m.ID == id && listedAs(m, want)
+				return listedAs(m, want) && n.cfg.Board.describes(layer.Name, m, id)
 			}) {
 				agree++
 			}

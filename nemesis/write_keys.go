@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/checkers/integrity"
 	"github.com/sunder-harness/sunder/internal/pause"
 	"github.com/sunder-harness/sunder/nemesis/plan"
 	"github.com/sunder-harness/sunder/workloads"
@@ -23,7 +24,7 @@ var writeKeysKind = plan.Kind{
 }
 
 const (
-	bulk = "bulk"
+	bulk = integrity.Bulk
 	// bulkWriters is enough for a server to commit writes in batches.
 	bulkWriters = 32
 	mostKeys    = 1_000_000

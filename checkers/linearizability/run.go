@@ -1,6 +1,7 @@
 package linearizability
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/text"
 )
 
 const (
@@ -48,8 +50,35 @@ func Registers(b Budget) checkers.Checker {
 		case reads == 0:
 			doubt(report, "no read succeeded")
 		}
+		if f, found := wrongRefusal(h); found {
+			report.Properties[0].Status, report.Properties[0].Detail = checkers.Broken, f.Summary
+			report.Findings = append(report.Findings, f)
+		}
 		return report
 	})
+}
+
+// wrongRefusal finds the first compare-and-set that was refused although it found
+// what it expected. To the search it is only a read, and may well be a right one.
+func wrongRefusal(h *history.History) (checkers.Finding, bool) {
+	end := slices.IndexFunc(h.Events, func(e history.Event) bool {
+		op := e.Op
+		return op != nil && op.Workload == registerWorkload && op.Outcome == history.OK && op.F == history.CAS && op.Refused && op.Found == op.Old
+	})
+	if end < 0 {
+		return checkers.Finding{}, false
+	}
+	op, to := h.Events[end].Op, h.Events[end].Time
+	call := slices.IndexFunc(h.Events, func(e history.Event) bool { return e.Op != nil && e.Op.ID == op.ID })
+	from, old := h.Events[call].Time, legible(cmp.Or(op.Old, "nil"))
+	return checkers.Finding{
+		Property: Property, Kind: "wrong-refusal", Nodes: []string{op.Node}, From: from, To: to, Evidence: []int{call, end},
+		Summary: fmt.Sprintf("p%d on %s was refused a compare-and-set of %s at %s, though it found %s as it expected", op.Process, op.Node, op.Key, text.Clock(to), old),
+		Witness: []checkers.WitnessOp{{
+			Index: call, Process: op.Process, Node: op.Node, Key: op.Key, Outcome: op.Outcome, Call: from, Return: to,
+			Text: fmt.Sprintf("cas %s -> %s: refused, found %s", old, legible(op.Value), old),
+		}},
+	}, true
 }
 
 // Workload judges the operations of any workload of a run, key by key, against

@@ -7,6 +7,8 @@ import (
 
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/fingerprint"
+	"github.com/sunder-harness/sunder/internal/text"
 )
 
 var canJoin = property{
@@ -22,6 +24,8 @@ type joinWatcher struct {
 	// fresh is the joining node while it runs, and admitted is set once another lists it.
 	fresh    *history.Identity
 	admitted bool
+	// refusals are the different causes of its exits, in order.
+	refusals []string
 }
 
 func (w *joinWatcher) observe(m *Monitor, e history.Event) {
@@ -39,6 +43,12 @@ func (w *joinWatcher) observe(m *Monitor, e history.Event) {
 	case w.fresh == nil:
 	case e.Exit != nil && e.Exit.Node == w.fresh.Node:
 		w.fresh, w.admitted = nil, false
+		end := endingOf(e.Exit)
+		cause := cmp.Or(end.Refusal, end.Message)
+		alike := func(other string) bool { return fingerprint.Message(other) == fingerprint.Message(cause) }
+		if cause != "" && !slices.ContainsFunc(w.refusals, alike) {
+			w.refusals = append(w.refusals, cause)
+		}
 	case e.View != nil && e.View.Observer != w.fresh.Node:
 		w.admitted = w.admitted || slices.ContainsFunc(e.View.Members, func(m history.Member) bool {
 			return m.Status == history.Alive && m.Addr == w.fresh.Addr
@@ -63,12 +73,12 @@ func (w *joinWatcher) outcome(a *audit) outcome {
 	}
 	reason := ""
 	if s.Error != "" {
-		reason = ": " + quote(s.Error)
+		reason = ": " + text.Quote(s.Error)
 	}
-	during := span{w.first.Time, w.last.Time}
+	during := span(w.first.Time, w.last.Time)
 	switch s.Outcome {
 	case history.OK:
-		return held(fmt.Sprintf("%s joined and served in %s", who, seconds(during.to-during.from)))
+		return afterJoin(a, fmt.Sprintf("%s joined and served in %s", who, seconds(during.Length())))
 	case history.Fail:
 	case history.Skipped:
 		return undecided("the join was skipped" + reason)
@@ -76,24 +86,61 @@ func (w *joinWatcher) outcome(a *audit) outcome {
 		return undecided("the outcome of the join is unknown" + reason)
 	}
 	kind, summary := "join-failed", who+" could not join the healed cluster"
-	if w.admitted {
+	cause := fingerprint.Error(s.Error)
+	switch n := len(w.refusals); {
+	case w.admitted:
 		kind, summary = "admitted-not-serving", who+" was admitted to the healed cluster, and never came to serve"
+	case n > 0:
+		// The step knows only that the node does not answer. Its log says why.
+		reason, cause = ": it exited with "+text.Quote(w.refusals[0]), fingerprint.Message(w.refusals[0])
+		if n > 1 {
+			reason += ", and later with " + text.Quote(w.refusals[n-1])
+		}
 	}
-	excuse := cmp.Or(w.starved, a.window.excuse)
+	excuse := cmp.Or(w.starved, a.healed.excuse)
 	// A deadline is generous, so stalls must have taken a good part of it.
-	if a.stalls.lost(during) > (during.to-during.from)/4 {
+	if a.stalls.Lost(during) > during.Length()/4 {
 		excuse = stalledExcuse
 	}
 	if excuse != "" {
 		return undecided(summary + ", but " + excuse)
 	}
 	return broken(finding{Finding: checkers.Finding{
-		Kind:     kind,
-		Summary:  summary + reason,
-		Nodes:    s.Nodes,
-		From:     during.from,
-		To:       during.to,
-		Evidence: []int{w.first.Index, w.last.Index},
-		Table:    w.table,
+		Kind:        kind,
+		Summary:     summary + reason,
+		Fingerprint: cause,
+		Nodes:       s.Nodes,
+		From:        during.From,
+		To:          during.To,
+		Evidence:    []int{w.first.Index, w.last.Index},
+		Table:       w.table,
 	}})
+}
+
+// afterJoin judges the cluster with the newcomer in it. A node that serves may
+// still have founded a cluster of its own, or have broken the old one.
+func afterJoin(a *audit, joined string) outcome {
+	switch {
+	case a.history.Header.Edition == 0 && a.joined.after == "":
+		return held(joined)
+	case len(a.healed.open) > 0:
+		return held(joined + "; the cluster had not settled before, and so was not judged again")
+	case !a.joined.closed:
+		return undecided(joined + ", but the run ended before the cluster had settled again")
+	}
+	result := held(joined + "; then every member served, and the cluster settled again")
+	for _, p := range ofViews {
+		if p.problems == nil || p.applies != nil && !p.applies(a.monitor) {
+			continue
+		}
+		switch o := a.eventually(&a.joined, p); o.status {
+		case checkers.Broken:
+			f := o.findings[0]
+			f.Kind, f.Summary = "after-join-"+f.Kind, joined+", but "+f.Summary
+			return broken(f)
+		case checkers.Undecided:
+			result = undecided(joined + ", but then " + o.detail)
+		}
+	}
+	return result
 }

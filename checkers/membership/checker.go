@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/stall"
 )
 
 // Checker judges every membership property that applies to a history.
@@ -16,8 +18,11 @@ func Checker() checkers.Checker { return checkers.Func(check) }
 type audit struct {
 	history *history.History
 	monitor *Monitor
-	stalls  stalls
-	window  window
+	stalls  stall.Times
+	// healed and joined are the times of settling after the heal and after the final join.
+	healed, joined window
+	// settling is the one of them that is open, if any is.
+	settling *window
 	// views counts those that hold an answer.
 	views int
 	// cut means that the context ended before the history did.
@@ -57,9 +62,9 @@ func check(ctx context.Context, h *history.History) checkers.Report {
 			continue
 		}
 		report.Properties = append(report.Properties, checkers.Property{Name: p.name, Status: o.status, Detail: o.detail})
-		if o.status == checkers.Broken {
-			o.finding.Property = p.name
-			findings = append(findings, o.finding)
+		for _, f := range o.findings {
+			f.Property = p.name
+			findings = append(findings, f)
 		}
 	}
 	report.Findings = arrange(findings)
@@ -67,16 +72,35 @@ func check(ctx context.Context, h *history.History) checkers.Report {
 }
 
 func (a *audit) observe(e history.Event) {
+	m := a.monitor
 	switch {
 	case e.View != nil && e.View.Error == "":
 		a.views++
-	case e.Stall != nil && e.Stall.Length >= a.monitor.rules.Patience:
-		a.stalls = a.stalls.with(span{e.Time - e.Stall.Length, e.Time})
-	case e.Phase == history.PhaseFinal && a.monitor.settling:
-		a.window.close(a.monitor, e.Time)
+	case e.Stall != nil && e.Stall.Length >= m.rules.Patience:
+		a.stalls = a.stalls.With(e.Time, e.Stall.Length)
+	case e.Phase != "":
+		a.enter(e)
 	}
-	if s := a.monitor.fold(e); s != nil {
-		a.window.record(a.monitor, s)
+	if s := m.fold(e); s != nil {
+		a.settling.record(m, s)
+	}
+}
+
+// enter closes the window that a phase ends, and opens the one that it begins.
+func (a *audit) enter(e history.Event) {
+	if a.settling != nil && (e.Phase == history.PhaseFinal || e.Phase == history.PhaseReread) {
+		a.settling.close(a.monitor, e.Time)
+	}
+	opened := window{start: e.Time, hold: holdFor(a.monitor.rules, e.Phase)}
+	switch e.Phase {
+	case history.PhaseSettle:
+		a.healed, a.settling = opened, &a.healed
+		a.healed.after = "after the heal"
+	case history.PhaseJoined:
+		a.joined, a.settling = opened, &a.joined
+		a.joined.after = "after the join"
+	default:
+		a.settling = nil
 	}
 }
 
@@ -89,10 +113,11 @@ func (a *audit) judge(p property, w watcher) outcome {
 		o = w.outcome(a)
 	}
 	if p.problems != nil && o.status != checkers.Broken {
-		if late := a.missedDeadline(p); late.status != "" {
+		switch late := a.eventually(&a.healed, p); {
+		case late.status == checkers.Held && o.status == checkers.Held:
+			o.detail = late.detail + "; " + o.detail
+		case late.status != "":
 			o = late
-		} else if !p.safety {
-			o = a.keptHolding(p)
 		}
 	}
 	if a.cut && o.status != checkers.Broken {
@@ -116,6 +141,10 @@ func arrange(findings []finding) []checkers.Finding {
 		} else {
 			causes = append(causes, f)
 		}
+		// Only the leading finding is shown with its table, which names the layer.
+		if len(out) > 0 && f.layer != "" && !strings.Contains(f.Summary, " in "+f.layer) {
+			f.Summary += " (in " + f.layer + ")"
+		}
 		f.Evidence = slices.Compact(slices.Sorted(slices.Values(f.Evidence)))
 		out = append(out, f.Finding)
 	}
@@ -124,12 +153,18 @@ func arrange(findings []finding) []checkers.Finding {
 
 // rank puts the findings of safety properties, however they were found, first.
 func (f finding) rank() int {
+	if f.incidental {
+		return -1
+	}
 	safety := slices.ContainsFunc(properties, func(p property) bool { return p.name == f.Property && p.safety })
 	return score(safety || f.sudden)
 }
 
 func (f finding) explains(symptom finding) bool {
-	if !symptom.sudden {
+	switch {
+	case f.Property == symptom.Property:
+		return false // its findings are of different bugs
+	case !symptom.sudden:
 		return !f.passed
 	}
 	shared := slices.ContainsFunc(symptom.Nodes, func(n string) bool { return slices.Contains(f.Nodes, n) })

@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/fingerprint"
+	"github.com/sunder-harness/sunder/internal/text"
 )
 
 var everyNodeServes = property{
@@ -48,12 +50,13 @@ func failedRequests(kind string, nodes []*node, predicate string) problem {
 	for _, n := range nodes {
 		found.witness(n.Node, n.serves.last.Serve.Began, n.serves.last)
 	}
-	found.what = list(found.nodes) + " " + predicate
+	found.what = text.List(found.nodes) + " " + predicate
 	byError := group(nodes, func(n *node) string { return n.serves.last.Serve.Error })
 	speaker := byError[0][0]
-	found.detail = ": " + quote(speaker.serves.last.Serve.Error)
+	found.detail = ": " + text.Quote(speaker.serves.last.Serve.Error)
+	found.fingerprint = fingerprint.Error(speaker.serves.last.Serve.Error)
 	if len(byError) > 1 {
-		found.detail = fmt.Sprintf("; %s fails with %s", speaker.Node, quote(speaker.serves.last.Serve.Error))
+		found.detail = fmt.Sprintf("; %s fails with %s", speaker.Node, text.Quote(speaker.serves.last.Serve.Error))
 	}
 	return found
 }

@@ -37,6 +37,26 @@ func (r *roster) entryOf(id history.Identity) *entry {
 	})
 }
 
+// leader returns the entry that a view names as its leader, or nil. A system
+// may call its leader by ID, by name or by address.
+func (r *roster) leader(layer history.Layer, v *history.View) *entry {
+	if v.Leader == "" {
+		return nil
+	}
+	for _, named := range []history.Member{{ID: v.Leader}, {Name: v.Leader}, {Addr: v.Leader}} {
+		// The view's own listing says more about the member than the one word.
+		for _, m := range active(layer, v.Members) {
+			if same(m.ID, named.ID) || same(m.Name, named.Name) || same(m.Addr, named.Addr) {
+				return r.match(layer, m)
+			}
+		}
+		if en := r.match(layer, named); en != nil {
+			return en
+		}
+	}
+	return nil
+}
+
 // best returns the entry with the highest positive score. A tie goes to the one
 // likelier to be a member, then to the newer: names and addresses are reused.
 func (r *roster) best(rate func(*entry) int) *entry {

@@ -19,9 +19,9 @@ type Monitor struct {
 	// led holds the layers in which a kind of node has ever named a leader.
 	led map[layerKind]bool
 
-	// healed is the time of PhaseSettle, if hasHealed. settling lasts from then
-	// until the next phase.
-	healed              time.Duration
+	// healed is the time of PhaseSettle, or later that of PhaseJoined, if hasHealed.
+	// settling lasts from then until the next phase, and must be calm for hold.
+	healed, hold        time.Duration
 	hasHealed, settling bool
 	// leaders holds the last leader that each layer agreed on while settling.
 	leaders map[string]string
@@ -82,12 +82,23 @@ func (m *Monitor) fold(e history.Event) *scene {
 }
 
 func (m *Monitor) phase(e history.Event) {
-	if m.settling = e.Phase == history.PhaseSettle; m.settling {
-		m.healed, m.hasHealed, m.calm = e.Time, true, false
-		for _, n := range m.nodes {
-			n.forget()
-		}
+	m.settling = e.Phase == history.PhaseSettle || e.Phase == history.PhaseJoined
+	if !m.settling {
+		return
 	}
+	m.healed, m.hold, m.hasHealed, m.calm = e.Time, holdFor(m.rules, e.Phase), true, false
+	for _, n := range m.nodes {
+		n.forget()
+	}
+}
+
+// holdFor is how long the eventual properties must hold in a phase of settling.
+// The final join meets a cluster with no fault to get over, so half a window does.
+func holdFor(r history.Rules, phase history.Phase) time.Duration {
+	if phase == history.PhaseJoined {
+		return r.Window / 2
+	}
+	return r.Window
 }
 
 func (m *Monitor) identity(e history.Event) {
@@ -175,19 +186,19 @@ func (m *Monitor) Trouble() string {
 
 // Settled reports whether the wait after PhaseSettle is over: the eventual
 // properties have been seen to hold without a break for Rules.Window, or
-// Deadline and Window have both passed.
+// Deadline and Window have both passed. After PhaseJoined, half a window does.
 func (m *Monitor) Settled(now time.Duration) bool {
 	r := m.rules
 	switch {
 	case !m.hasHealed:
 		return false
-	case now-m.healed >= r.Deadline+r.Window:
+	case now-m.healed >= r.Deadline+m.hold:
 		return true
-	case !m.calm || now-m.calmSince < r.Window:
+	case !m.calm || now-m.calmSince < m.hold:
 		return false
 	}
 	// Stricter than the Checker, which looks a little later and must still agree.
-	return m.scene().unheard(func(f *feed) bool { return f.covers(now-r.Window, now-longestGap(r)/2) }) == ""
+	return m.scene().unheard(func(f *feed) bool { return f.covers(now-m.hold, now-longestGap(r)/2) }) == ""
 }
 
 // Roster returns the expected membership, oldest identity first.
@@ -205,6 +216,36 @@ func (m *Monitor) Roster() []Entry {
 func (m *Monitor) Match(layer string, listed history.Member) int {
 	l, _ := m.layer(layer)
 	return slices.Index(m.roster.entries, m.roster.match(l, listed))
+}
+
+// Describes reports whether a member of a view stands for the node with an identity.
+func (m *Monitor) Describes(layer string, listed history.Member, id history.Identity) bool {
+	l, _ := m.layer(layer)
+	if en := m.roster.entryOf(id); en != nil {
+		return m.roster.match(l, listed) == en
+	}
+	return same(listed.ID, id.ID) || !conflict(listed.ID, id.ID) && same(listed.Name, id.Name)
+}
+
+// Leads reports whether a view names the node with an identity as its leader.
+func (m *Monitor) Leads(v history.View, id history.Identity) bool {
+	l, _ := m.layer(v.Layer)
+	leader, own := m.roster.leader(l, &v), m.roster.entryOf(id)
+	if leader != nil && own != nil {
+		return leader == own
+	}
+	return same(v.Leader, id.ID) || same(v.Leader, id.Name)
+}
+
+// MustServe lists the running nodes that a settled cluster must serve through.
+func (m *Monitor) MustServe() []history.Identity {
+	var nodes []history.Identity
+	for _, st := range m.scene().up {
+		if st.attended && st.mustServe() {
+			nodes = append(nodes, st.holder.Identity)
+		}
+	}
+	return nodes
 }
 
 // Conforms reports whether a settled cluster may list a member like this.

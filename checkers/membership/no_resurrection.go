@@ -52,7 +52,7 @@ func ghosts(s *scene) []problem {
 	for i := range problems {
 		p := &problems[i]
 		p.what = fmt.Sprintf("%s, which was removed, is back as a member of %s", p.subject.label(), p.panel.Name)
-		p.detail = fmt.Sprintf("; %s had dropped it, and %s it again", list(p.observers), verb(len(p.observers), "lists", "list"))
+		p.detail = fmt.Sprintf("; %s had dropped it, and %s it again", text.List(p.observers), verb(len(p.observers), "lists", "list"))
 	}
 	return problems
 }
@@ -140,7 +140,7 @@ func (w *ghostWatcher) report(m *Monitor, key sighting, e history.Event) {
 	w.found = broken(finding{sudden: true, Finding: checkers.Finding{
 		Kind: kindReturned,
 		Summary: fmt.Sprintf("%s came back as a member of %s %s after its removal; %s had dropped it, and %s it again",
-			label, key.layer, seconds(first.Time-en.since), list(observers), verb(len(observers), "lists", "list")),
+			label, key.layer, seconds(first.Time-en.since), text.List(observers), verb(len(observers), "lists", "list")),
 		Nodes:    nodes,
 		From:     first.Time,
 		To:       e.Time,

@@ -1,16 +1,14 @@
 package membership
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/crash"
+	"github.com/sunder-harness/sunder/internal/fingerprint"
 	"github.com/sunder-harness/sunder/internal/text"
 )
 
@@ -20,112 +18,133 @@ var noUnplannedExit = property{
 	watch:  func() watcher { return &exitWatcher{} },
 }
 
-var (
-	panicLine = regexp.MustCompile(`^panic: |^fatal error: |"level":"panic"|\bpanicked at\b|\bAssertion .* failed|^Segmentation fault|^Aborting on\b`)
-	errorLine = regexp.MustCompile(`(?i)\b(fatal|error|critical|failed)\b`)
-)
+// mostCrashes bounds the findings about a server that dies in ever new words.
+const mostCrashes = 5
 
-// exitWatcher reports one unplanned exit and counts the rest, which are mostly
-// the same crash again.
+// exitWatcher reports each different crash once, so that a known one cannot hide
+// another. Exits that are no crashes lead only if nothing crashed, since they
+// are mostly a crashed server's attempts to start again.
 type exitWatcher struct {
-	unplanned []history.Event
+	unplanned []unplannedExit
 	planned   int
-	// lead is the first panic, or else the first exit.
-	lead  history.Event
+	// joining are the nodes of the final join, until it has succeeded.
+	joining []string
+}
+
+type unplannedExit struct {
+	history.Event
+	crash.Ending
 	table *checkers.Table
 }
 
+// reported means that the server printed a report of its crash.
+func (x unplannedExit) reported() bool {
+	return x.Crashed && slices.ContainsFunc(x.Exit.Tail, crash.Begins)
+}
+
+func (x unplannedExit) fingerprint() string {
+	// The last words before a signal are only what the server happened to be doing.
+	if x.Exit.Signal != "" && !x.reported() {
+		return fingerprint.Name(x.Exit.Signal)
+	}
+	return fingerprint.Crash(x.Message, x.Frame)
+}
+
+func endingOf(x *history.Exit) crash.Ending { return crash.Read(x.Tail, x.Code, x.Signal) }
+
 func (w *exitWatcher) observe(m *Monitor, e history.Event) {
-	switch x := e.Exit; {
-	case x == nil || x.OutOfMemory:
-	case x.Permit != "":
-		w.planned++
-	default:
-		w.unplanned = append(w.unplanned, e)
-		if w.lead.Exit == nil || panicked(x) && !panicked(w.lead.Exit) {
-			w.lead, w.table = e, m.tableOf("")
+	if s := e.Step; s != nil && s.Verb == history.VerbCanJoin {
+		w.joining = s.Nodes
+		if s.Outcome == history.OK {
+			w.joining = nil
 		}
 	}
+	if e.Exit == nil || e.Exit.OutOfMemory {
+		return
+	}
+	end := endingOf(e.Exit)
+	// Stored histories hold runtime errors that a step has permitted.
+	if e.Exit.Permit != "" && (!end.RuntimeError || e.Exit.Step == 0) {
+		w.planned++
+		return
+	}
+	w.unplanned = append(w.unplanned, unplannedExit{e, end, m.tableOf("")})
 }
 
 func (w *exitWatcher) outcome(a *audit) outcome {
-	m, x := a.monitor, w.lead.Exit
 	switch {
-	case x != nil:
-	case len(m.nodes) == 0:
+	case len(w.unplanned) > 0:
+	case len(a.monitor.nodes) == 0:
 		return undecided("no node was started")
 	case w.planned == 0:
 		return held("no server exited")
 	default:
 		return held(text.Plural(w.planned, "exit") + ", all asked for or permitted")
 	}
-	f := finding{sudden: true, passed: true, Finding: checkers.Finding{Nodes: []string{x.Node}, From: w.unplanned[0].Time, Table: w.table}}
-	for _, e := range w.unplanned {
+	crashes, plain := split(w.unplanned, func(x unplannedExit) bool { return x.Crashed })
+	var bugs [][]unplannedExit
+	for _, x := range crashes {
+		i := slices.IndexFunc(bugs, func(bug []unplannedExit) bool { return bug[0].fingerprint() == x.fingerprint() })
+		switch {
+		case i >= 0:
+			bugs[i] = append(bugs[i], x)
+		case len(bugs) < mostCrashes:
+			bugs = append(bugs, []unplannedExit{x})
+		default:
+			plain = append(plain, x)
+		}
+	}
+	if len(bugs) == 0 {
+		bugs = append(bugs, nil)
+	}
+	bugs[0] = append(bugs[0], plain...)
+	findings := make([]finding, len(bugs))
+	for i, exits := range bugs {
+		findings[i] = w.explain(a, exits)
+	}
+	return broken(findings...)
+}
+
+// explain tells of the first exit, and counts the others.
+func (w *exitWatcher) explain(a *audit, exits []unplannedExit) finding {
+	lead := exits[0]
+	x := lead.Exit
+	f := finding{sudden: true, passed: true, incidental: true}
+	f.From, f.Table, f.Fingerprint = lead.Time, lead.table, lead.fingerprint()
+	for _, e := range exits {
 		if !slices.Contains(f.Nodes, e.Exit.Node) {
 			f.Nodes = append(f.Nodes, e.Exit.Node)
 		}
-		f.To, f.Evidence = e.Time, append(f.Evidence, e.Index)
-		n := m.node(e.Exit.Node)
-		f.passed = f.passed && e.Time < m.healed && n != nil && n.Boot > e.Exit.Boot
+		f.From, f.To, f.Evidence = min(f.From, e.Time), max(f.To, e.Time), append(f.Evidence, e.Index)
+		n := a.monitor.node(e.Exit.Node)
+		f.passed = f.passed && e.Time < a.healed.start && n != nil && n.Boot > e.Exit.Boot
+		f.incidental = f.incidental && e.Refusal != "" && slices.Contains(w.joining, e.Exit.Node)
 	}
-	how := fmt.Sprintf("exited with status %d", x.Code)
-	switch f.Kind = "exit"; {
-	case panicked(x):
+	var how string
+	switch {
+	case lead.reported():
 		f.Kind, how = "panic", "panicked"
 	case x.Signal != "":
-		f.Kind, how = "signal", fmt.Sprintf("died of a signal (%s)", x.Signal)
+		f.Kind, how = "signal", fmt.Sprintf("died of a signal (%s) when no step asked it to", x.Signal)
+	default:
+		f.Kind, how = "exit", fmt.Sprintf("exited with status %d when no step asked it to", x.Code)
 	}
 	f.Summary = fmt.Sprintf("%s on %s %s", cmp.Or(x.Process, "the server"), x.Node, how)
-	if f.Kind != "panic" {
-		f.Summary += " when no step asked it to"
+	if lead.Frame != "" {
+		f.Summary += " in " + lead.Frame
 	}
-	if n := len(w.unplanned); n > 1 {
+	if n := len(exits); n > 1 {
 		f.Summary += fmt.Sprintf(" (one of %s unplanned exits)", number(n))
 	}
-	if line := tellingLine(x.Tail); line != "" {
-		f.Summary += ": " + quote(line)
+	if lead.Message != "" {
+		f.Summary += ": " + text.Quote(lead.Message)
 	}
-	return broken(f)
-}
-
-func panicked(x *history.Exit) bool { return slices.ContainsFunc(x.Tail, panicLine.MatchString) }
-
-// tellingLine picks the start of a panic, else the last error, else the last words.
-func tellingLine(tail []string) string {
-	if i := slices.IndexFunc(tail, panicLine.MatchString); i >= 0 {
-		return message(tail[i])
+	if lead.Refusal != "" {
+		f.Summary += ", after " + text.Quote(lead.Refusal)
 	}
-	last := ""
-	for _, line := range slices.Backward(tail) {
-		if errorLine.MatchString(line) {
-			return message(line)
-		}
-		last = cmp.Or(last, strings.TrimSpace(line))
-	}
-	return message(last)
-}
-
-// message strips a structured log line down to its words.
-func message(line string) string {
-	var record struct{ Msg, Error string }
-	switch err := json.Unmarshal([]byte(line), &record); {
-	case err != nil || record.Msg == "":
-		return line
-	case record.Error == "":
-		return record.Msg
-	default:
-		return record.Msg + ": " + record.Error
-	}
+	return f
 }
 
 // IsCrash reports whether a line of a server's output announces a panic, a
 // failed assertion or the like.
-func IsCrash(line []byte) bool {
-	// The pattern is slow, and every line that a server prints comes here.
-	for _, hint := range []string{"panic", "fatal error", "Assertion", "Segmentation", "Aborting"} {
-		if bytes.Contains(line, []byte(hint)) {
-			return panicLine.Match(line)
-		}
-	}
-	return false
-}
+func IsCrash(line []byte) bool { return crash.Begins(string(line)) }

@@ -58,6 +58,8 @@ type feed struct {
 	// last is the latest event, and answer the latest that says something. A
 	// failed view says nothing, but a failed request does.
 	last, answer history.Event
+	// before is the answer before that one.
+	before history.Event
 	// count answers have come since the time steady, with no long gap.
 	steady time.Duration
 	count  int
@@ -71,7 +73,7 @@ func (f *feed) add(e history.Event, gap time.Duration) {
 	if f.count == 0 || e.Time-f.answer.Time > gap {
 		f.steady, f.count = e.Time, 0
 	}
-	f.answer = e
+	f.before, f.answer = f.answer, e
 	f.count++
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/text"
 )
 
 // problem is one way in which a scene breaks an eventual property. It becomes a
@@ -15,8 +16,10 @@ type problem struct {
 	property, kind string
 	// A finding's sentence is what, then the time since the heal, then detail.
 	what, detail string
-	nodes        []string
-	evidence     []int
+	// fingerprint tells it from other problems of its kind.
+	fingerprint string
+	nodes       []string
+	evidence    []int
 	// The problem existed at some moment between began and seen.
 	began, seen time.Duration
 	// fleeting marks what a healthy cluster also shows now and then, such as a
@@ -30,6 +33,14 @@ type problem struct {
 	// subject is the member that the observers are wrong about, if there is one.
 	subject   *seat
 	observers []string
+}
+
+// layer is empty for a problem that no view shows.
+func (p *problem) layer() string {
+	if p.panel == nil {
+		return ""
+	}
+	return p.panel.Name
 }
 
 // witness adds an observation that shows the problem by itself.
@@ -128,7 +139,7 @@ func (s *scene) flawed(judge func(*panel, *seat, opinion) flaw) []problem {
 
 // describe words how some observers see a member, and how the others do.
 func (p *panel) describe(st *seat, f flaw, wrong, others []opinion) problem {
-	who := list(names(wrong))
+	who := text.List(names(wrong))
 	if len(others) == 0 && len(p.silent) == 0 && len(wrong) > 2 {
 		who = fmt.Sprintf("all %s nodes", number(len(wrong)))
 	}
@@ -144,7 +155,7 @@ func (p *panel) describe(st *seat, f flaw, wrong, others []opinion) problem {
 	}
 	camps := group(others, func(o opinion) string { return o.says(p.Layer, st, f.aspect) })
 	for _, camp := range camps {
-		who := list(names(camp))
+		who := text.List(names(camp))
 		if len(camps) == 1 && len(camp) > 1 && len(p.silent) == 0 {
 			who = "the other " + number(len(camp))
 		}

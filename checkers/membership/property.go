@@ -8,6 +8,8 @@
 package membership
 
 import (
+	"slices"
+
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/history"
 )
@@ -31,7 +33,10 @@ type property struct {
 
 // properties is in the order of cause and effect: when several are broken, the
 // earlier one is the likelier explanation of the later.
-var properties = []property{
+var properties = append(slices.Clone(ofViews), canJoin)
+
+// ofViews are all the properties but can-join, which judges them again after the join.
+var ofViews = []property{
 	uniqueIdentity,
 	noResurrection,
 	noUnplannedExit,
@@ -41,7 +46,6 @@ var properties = []property{
 	rosterHolds,
 	viewsAgree,
 	layersAgree,
-	canJoin,
 }
 
 // watcher follows a history from start to end.
@@ -54,10 +58,10 @@ type watcher interface {
 // outcome is the judgement of a property, or of one part of it. The zero value
 // leaves the property out.
 type outcome struct {
-	status  checkers.Status
-	detail  string
-	finding finding
-	notes   []string
+	status   checkers.Status
+	detail   string
+	findings []finding
+	notes    []string
 }
 
 // finding is a Finding with what is needed to tell causes from symptoms.
@@ -66,13 +70,18 @@ type finding struct {
 	// sudden marks an event that no earlier lag explains, as opposed to a
 	// missed deadline. passed marks one whose effect was over before the heal.
 	sudden, passed bool
+	// incidental marks a crash of a server that had already given up for a cause
+	// which another finding tells.
+	incidental bool
+	// layer is that of the views which show it, if any do.
+	layer string
 }
 
 func held(detail string) outcome      { return outcome{status: checkers.Held, detail: detail} }
 func undecided(detail string) outcome { return outcome{status: checkers.Undecided, detail: detail} }
 
-func broken(f finding) outcome {
-	return outcome{status: checkers.Broken, detail: f.Summary, finding: f}
+func broken(findings ...finding) outcome {
+	return outcome{status: checkers.Broken, detail: findings[0].Summary, findings: findings}
 }
 
 func hasViews(m *Monitor) bool { return len(m.rules.Layers) > 0 }

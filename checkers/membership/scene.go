@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/text"
 )
 
 // scene is the cluster at one moment: who should be a member, who should be
@@ -36,6 +37,8 @@ type opinion struct {
 	listed   map[*seat][]history.Member
 	// knowsLeaders means that its kind of node tells a leader in this layer.
 	knowsLeaders bool
+	// leader is nil if the view names none, or one that is not in the roster.
+	leader *seat
 }
 
 func (o opinion) name() string { return o.event.View.Observer }
@@ -90,7 +93,10 @@ func (m *Monitor) settledOn(seats []*seat, doubtful *seat) bool {
 
 func (m *Monitor) opinion(s *scene, layer history.Layer, e history.Event) opinion {
 	n := m.node(e.View.Observer)
-	o := opinion{observer: n, event: e, listed: map[*seat][]history.Member{}, knowsLeaders: m.led[layerKind{layer.Name, n.Kind}]}
+	o := opinion{observer: n, event: e, listed: map[*seat][]history.Member{}, knowsLeaders: layer.HasLeader || m.led[layerKind{layer.Name, n.Kind}]}
+	if i := slices.Index(m.roster.entries, m.roster.leader(layer, e.View)); i >= 0 {
+		o.leader = s.seats[i]
+	}
 	for _, member := range e.View.Members {
 		var st *seat
 		if i := slices.Index(m.roster.entries, m.roster.match(layer, member)); i >= 0 {
@@ -119,12 +125,15 @@ func (s *scene) strangerSeat(m history.Member) *seat {
 
 // assess finds the problems, those of the likeliest cause first.
 func (s *scene) assess() {
-	for _, p := range properties {
+	for _, p := range ofViews {
 		if p.problems == nil {
 			continue
 		}
 		for _, found := range p.problems(s) {
 			found.property = p.name
+			if found.panel != nil && len(s.panels) > 1 {
+				found.fingerprint = found.panel.Name
+			}
 			s.problems = append(s.problems, found)
 		}
 	}
@@ -163,7 +172,7 @@ func (s *scene) unviewed(ok func(*feed) bool) string {
 			switch {
 			case !includes(p.Observers, n.Kind) || ok(f):
 			case f.last.View != nil && f.last.View.Error != "":
-				return fmt.Sprintf("%s gives no view of %s: %s", n.Node, p.Name, quote(f.last.View.Error))
+				return fmt.Sprintf("%s gives no view of %s: %s", n.Node, p.Name, text.Quote(f.last.View.Error))
 			default:
 				return fmt.Sprintf("too few views of %s came from %s", p.Name, n.Node)
 			}

@@ -1,18 +1,20 @@
 package membership
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/text"
 )
 
 var singleLeader = property{
-	name:     "single-leader",
-	applies:  func(m *Monitor) bool { return len(m.led) > 0 },
-	holds:    "no two leaders shared a term, and all nodes followed one leader",
+	name: "single-leader",
+	applies: func(m *Monitor) bool {
+		return len(m.led) > 0 || slices.ContainsFunc(m.rules.Layers, func(l history.Layer) bool { return l.HasLeader })
+	},
+	holds:    "all nodes followed one member as their leader",
 	problems: leaderProblems,
 	watch: func() watcher {
 		return &termWatcher{claims: map[nodeLayer]history.Event{}, reigns: map[layerTerm]reign{}}
@@ -21,12 +23,20 @@ var singleLeader = property{
 
 const kindChurn = "leader-churn"
 
+// leaderName is the same for all who follow one member, whatever they call it.
+func (o opinion) leaderName() string {
+	if o.leader != nil {
+		return o.leader.label()
+	}
+	return shortID(o.event.View.Leader)
+}
+
 // followers returns the opinions that name a leader, grouped by it, and those
 // that should name one and do not.
 func (p *panel) followers() (camps [][]opinion, leaderless []opinion) {
 	able, _ := split(p.opinions, func(o opinion) bool { return o.knowsLeaders })
 	led, leaderless := split(able, func(o opinion) bool { return o.event.View.Leader != "" })
-	return group(led, func(o opinion) string { return o.event.View.Leader }), leaderless
+	return group(led, opinion.leaderName), leaderless
 }
 
 // noteElections marks the layers that agree on another leader than they last did.
@@ -36,7 +46,7 @@ func (s *scene) noteElections(leaders map[string]string) {
 		if len(camps) != 1 || len(leaderless) > 0 || len(p.silent) > 0 {
 			continue
 		}
-		leader := camps[0][0].event.View.Leader
+		leader := camps[0][0].leaderName()
 		if leaders[p.Name] != leader {
 			p.deposed, leaders[p.Name] = leaders[p.Name], leader
 		}
@@ -47,7 +57,7 @@ func leaderProblems(s *scene) []problem {
 	var problems []problem
 	for _, p := range s.panels {
 		camps, leaderless := p.followers()
-		leader := func(camp int) string { return s.nameOf(camps[camp][0].event.View.Leader) }
+		leader := func(camp int) string { return camps[camp][0].leaderName() }
 		add := func(kind string, witnesses []opinion, what, detail string) {
 			found := problem{kind: kind, what: what, detail: detail, fleeting: true, panel: p}
 			for _, o := range witnesses {
@@ -56,26 +66,41 @@ func leaderProblems(s *scene) []problem {
 			problems = append(problems, found)
 		}
 		if p.deposed != "" {
-			add(kindChurn, camps[0], "leadership is still changing", fmt.Sprintf(", from %s to %s", s.nameOf(p.deposed), leader(0)))
+			add(kindChurn, camps[0], "leadership is still changing", fmt.Sprintf(", from %s to %s", p.deposed, leader(0)))
 		}
 		if n := len(leaderless); n > 0 {
-			add("no-leader", leaderless, fmt.Sprintf("%s %s no leader", list(names(leaderless)), verb(n, "knows", "know")), "")
+			add("no-leader", leaderless, fmt.Sprintf("%s %s no leader", text.List(names(leaderless)), verb(n, "knows", "know")), "")
+		}
+		follow := func(camp int) string {
+			return fmt.Sprintf("%s %s %s", text.List(names(camps[camp])), verb(len(camps[camp]), "follows", "follow"), leader(camp))
 		}
 		if len(camps) > 1 {
-			follow := func(camp int) string {
-				return fmt.Sprintf("%s %s %s", list(names(camps[camp])), verb(len(camps[camp]), "follows", "follow"), leader(camp))
-			}
 			add("leaders-differ", camps[1], follow(1), "; "+follow(0))
+		}
+		for i, camp := range camps {
+			switch st := camp[0].leader; {
+			case st == nil || st.Presence == Absent:
+				add("leader-not-member", camp, follow(i), ", and it is not a member")
+			case st.gone():
+				add("leader-not-member", camp, follow(i), ", and it is lost")
+			}
+		}
+		if climbing, _ := split(p.opinions, opinion.termMoved); len(climbing) > 0 {
+			o := climbing[0]
+			add("term-climbs", climbing, "the term is still changing",
+				fmt.Sprintf(": on %s it went from %d to %d under the same leader", o.name(), o.previous().Term, o.event.View.Term))
 		}
 	}
 	return problems
 }
 
-func (s *scene) nameOf(id string) string {
-	if i := slices.IndexFunc(s.seats, func(st *seat) bool { return st.Member.ID == id }); i >= 0 {
-		return s.seats[i].label()
-	}
-	return shortID(id)
+// previous is the observer's answer before this one, or nil.
+func (o opinion) previous() *history.View { return o.observer.views[o.event.View.Layer].before.View }
+
+// termMoved reports a new term with no new leader, which a cluster at rest has no reason for.
+func (o opinion) termMoved() bool {
+	was, now := o.previous(), o.event.View
+	return was != nil && was.Leader == now.Leader && was.Term != 0 && now.Term != 0 && was.Term != now.Term
 }
 
 type nodeLayer struct{ node, layer string }
@@ -86,7 +111,11 @@ type layerTerm struct {
 }
 
 // reign is a node's claim to lead, made in two consecutive views.
-type reign struct{ first, second history.Event }
+type reign struct {
+	first, second history.Event
+	// leader is nil for a node that is not in the roster.
+	leader *entry
+}
 
 // termWatcher looks for two leaders in one term. A view's leader and term may
 // be read apart, but a node that says "I lead in term 5" twice did lead in it:
@@ -105,7 +134,7 @@ func (w *termWatcher) observe(m *Monitor, e history.Event) {
 	n, source := m.node(v.Observer), nodeLayer{v.Observer, v.Layer}
 	before := w.claims[source]
 	delete(w.claims, source)
-	if n == nil || !n.ranSince(v.Began) || v.Term == 0 || !same(v.Leader, cmp.Or(n.ID, n.Name)) {
+	if n == nil || !n.ranSince(v.Began) || v.Term == 0 || !m.Leads(*v, n.Identity) {
 		return
 	}
 	w.claims[source] = e
@@ -113,10 +142,11 @@ func (w *termWatcher) observe(m *Monitor, e history.Event) {
 		return
 	}
 	term := layerTerm{v.Layer, v.Term}
+	own := m.roster.entryOf(n.Identity)
 	rival, ok := w.reigns[term]
 	if !ok {
-		w.reigns[term] = reign{before, e}
-	} else if other := rival.first.View; other.Leader != v.Leader {
+		w.reigns[term] = reign{before, e, own}
+	} else if other := rival.first.View; other.Leader != v.Leader && (own == nil || own != rival.leader) {
 		w.found = broken(finding{sudden: true, Finding: checkers.Finding{
 			Kind:     "two-leaders",
 			Summary:  fmt.Sprintf("%s and %s both claim to lead %s in term %d", other.Observer, v.Observer, v.Layer, v.Term),
@@ -129,4 +159,12 @@ func (w *termWatcher) observe(m *Monitor, e history.Event) {
 	}
 }
 
-func (w *termWatcher) outcome(*audit) outcome { return w.found }
+func (w *termWatcher) outcome(*audit) outcome {
+	switch {
+	case w.found.status != "":
+		return w.found
+	case len(w.reigns) == 0:
+		return held("terms were not checked, since no leader told its own")
+	}
+	return held("the term came to rest, and " + text.Plural(len(w.reigns), "term") + " had one leader each")
+}

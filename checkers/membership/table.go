@@ -82,7 +82,7 @@ func (o opinion) cell(st *seat) string {
 		if conflict(m.Addr, st.Member.Addr) {
 			words = append(words, byAddr(m))
 		}
-		if same(m.ID, o.event.View.Leader) {
+		if st == o.leader || same(m.ID, o.event.View.Leader) {
 			words = append(words, "leader")
 		}
 		cells = append(cells, strings.Join(words, ", "))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/text"
 )
 
 var uniqueIdentity = property{
@@ -185,7 +186,7 @@ func (w *twinWatcher) outcome(a *audit) outcome {
 	var o outcome
 	switch f := w.found; {
 	case f.Kind != "":
-		f.Summary = fmt.Sprintf("%s share the %s %s, %s", list(f.Nodes), w.trait.noun, w.trait.value, w.consequence())
+		f.Summary = fmt.Sprintf("%s share the %s %s, %s", text.List(f.Nodes), w.trait.noun, w.trait.value, w.consequence())
 		o = broken(finding{Finding: f, sudden: true})
 	case a.views == 0 && len(w.streaks) == 0:
 		return undecided(noViews)
@@ -223,5 +224,5 @@ func note(clones []clone) string {
 	if clones[0].admitted {
 		fate = "admitted in its place, never beside it"
 	}
-	return fmt.Sprintf("%s, %s of %s, %s %s", list(nodes), verb(n, "a clone", "clones"), clones[0].of, verb(n, "was", "were"), fate)
+	return fmt.Sprintf("%s, %s of %s, %s %s", text.List(nodes), verb(n, "a clone", "clones"), clones[0].of, verb(n, "was", "were"), fate)
 }

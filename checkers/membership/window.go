@@ -6,13 +6,19 @@ import (
 	"time"
 
 	"github.com/sunder-harness/sunder/checkers"
+	"github.com/sunder-harness/sunder/internal/stall"
 )
 
-// window is the record of the time between PhaseSettle and PhaseFinal.
+// window is the record of one time of settling: that after the heal, or that
+// after the final join.
 type window struct {
+	// start is when it began, and hold how long the properties must then hold.
+	start, hold time.Duration
+	// after names its start in a sentence: "after the heal".
+	after    string
 	episodes []*episode
 	open     []*episode
-	// closed is set at PhaseFinal, which came at end. The two phrases say what
+	// closed is set at the next phase, which came at end. The two phrases say what
 	// had been observed too thinly by then.
 	closed                bool
 	end                   time.Duration
@@ -36,7 +42,7 @@ type episode struct {
 const recurrences = 3
 
 func (w *window) record(m *Monitor, s *scene) {
-	deadline := m.healed + m.rules.Deadline
+	deadline := w.start + m.rules.Deadline
 	var open []*episode
 	for _, p := range s.problems {
 		alike := func(ep *episode) bool { return ep.property == p.property && ep.kind == p.kind }
@@ -63,7 +69,7 @@ func (w *window) record(m *Monitor, s *scene) {
 
 func (w *window) close(m *Monitor, now time.Duration) {
 	gap := longestGap(m.rules)
-	covered := func(f *feed) bool { return f.covers(now-m.rules.Window+gap, now-gap) }
+	covered := func(f *feed) bool { return f.covers(now-w.hold+gap, now-gap) }
 	s := m.scene()
 	w.closed, w.end, w.fewViews, w.fewRequests = true, now, s.unviewed(covered), s.unserved(covered)
 	w.excuse = s.excuse()
@@ -71,12 +77,12 @@ func (w *window) close(m *Monitor, now time.Duration) {
 
 // missedDeadline judges the problems that were seen after the deadline. It
 // returns the zero outcome if there were none.
-func (a *audit) missedDeadline(p property) outcome {
-	w, m := &a.window, a.monitor
+func (a *audit) missedDeadline(w *window, p property) outcome {
+	m := a.monitor
 	if !w.closed {
 		return outcome{}
 	}
-	deadline := m.healed + m.rules.Deadline
+	deadline := w.start + m.rules.Deadline
 	var (
 		worst *episode
 		doubt outcome
@@ -91,7 +97,7 @@ func (a *audit) missedDeadline(p property) outcome {
 		}
 		during, open := w.extent(ep)
 		excuse := ep.excuse
-		if excuse == "" && a.stalled(ep) {
+		if excuse == "" && a.stalled(w, ep) {
 			excuse = stalledExcuse
 		}
 		if at := occasions[ep.kind]; excuse == "" && (len(at) == 0 || ep.from-at[len(at)-1] >= brief) {
@@ -106,7 +112,7 @@ func (a *audit) missedDeadline(p property) outcome {
 			excuse = "that was too brief to judge"
 		}
 		if excuse != "" {
-			doubt = undecided(fmt.Sprintf("%s %s after the heal, but %s", ep.what, seconds(during.to-m.healed), excuse))
+			doubt = undecided(fmt.Sprintf("%s %s %s, but %s", ep.what, seconds(during.To-w.start), w.after, excuse))
 		} else if worst == nil || w.weight(ep, brief) > w.weight(worst, brief) {
 			worst = ep
 		}
@@ -115,23 +121,24 @@ func (a *audit) missedDeadline(p property) outcome {
 		return doubt
 	}
 	during, _ := w.extent(worst)
-	return broken(finding{Finding: checkers.Finding{
-		Kind:     worst.kind,
-		Summary:  fmt.Sprintf("%s %s after the heal%s", worst.what, seconds(during.to-m.healed), worst.detail),
-		Nodes:    worst.nodes,
-		From:     during.from,
-		To:       during.to,
-		Evidence: slices.Concat(worst.first, worst.evidence),
-		Table:    worst.scene.table(worst.panel),
+	return broken(finding{layer: worst.layer(), Finding: checkers.Finding{
+		Kind:        worst.kind,
+		Summary:     fmt.Sprintf("%s %s %s%s", worst.what, seconds(during.To-w.start), w.after, worst.detail),
+		Fingerprint: worst.fingerprint,
+		Nodes:       worst.nodes,
+		From:        during.From,
+		To:          during.To,
+		Evidence:    slices.Concat(worst.first, worst.evidence),
+		Table:       worst.scene.table(worst.panel),
 	}})
 }
 
 // extent says when an episode was, and whether it lasted to the end.
-func (w *window) extent(ep *episode) (during span, open bool) {
+func (w *window) extent(ep *episode) (during stall.Span, open bool) {
 	if slices.Contains(w.open, ep) {
-		return span{ep.from, w.end}, true
+		return span(ep.from, w.end), true
 	}
-	return span{ep.from, max(ep.from, ep.seen)}, false
+	return span(ep.from, max(ep.from, ep.seen)), false
 }
 
 // weight ranks the episodes of one property by length. A change of leader takes
@@ -141,24 +148,23 @@ func (w *window) weight(ep *episode, brief time.Duration) time.Duration {
 		return brief
 	}
 	during, _ := w.extent(ep)
-	return during.to - during.from
+	return during.To - during.From
 }
 
 // stalled reports whether stalls could explain an episode: they took as much
 // time as it is overdue, or one came just before it.
-func (a *audit) stalled(ep *episode) bool {
+func (a *audit) stalled(w *window, ep *episode) bool {
 	m := a.monitor
-	during, open := a.window.extent(ep)
-	overdue := during.to - m.healed - m.rules.Deadline
-	if overdue >= 0 && a.stalls.lost(span{m.healed, during.to}) > overdue {
+	during, open := w.extent(ep)
+	overdue := during.To - w.start - m.rules.Deadline
+	if overdue >= 0 && a.stalls.Lost(span(w.start, during.To)) > overdue {
 		return true
 	}
-	return a.stalls.upset(m.rules, during, !open)
+	return upset(a.stalls, m.rules, during, !open)
 }
 
 // keptHolding judges a property that had no problem after the deadline.
-func (a *audit) keptHolding(p property) outcome {
-	w, m := &a.window, a.monitor
+func (w *window) keptHolding(p property) outcome {
 	if !w.closed {
 		return undecided("the run ended before the cluster had healed and settled")
 	}
@@ -169,7 +175,7 @@ func (a *audit) keptHolding(p property) outcome {
 	if thin != "" {
 		return undecided(thin)
 	}
-	since := m.healed
+	since := w.start
 	for _, ep := range w.episodes {
 		if ep.property != p.name {
 			continue
@@ -179,8 +185,16 @@ func (a *audit) keptHolding(p property) outcome {
 		}
 		since = max(since, ep.began)
 	}
-	if w.end-since < m.rules.Window {
-		return undecided(fmt.Sprintf("it was seen to hold for only %s of the %s required", seconds(w.end-since), seconds(m.rules.Window)))
+	if w.end-since < w.hold {
+		return undecided(fmt.Sprintf("it was seen to hold for only %s of the %s required", seconds(w.end-since), seconds(w.hold)))
 	}
 	return held(fmt.Sprintf("%s for the last %s of settling", p.holds, seconds(w.end-since)))
+}
+
+// eventually judges the eventual part of a property in a window.
+func (a *audit) eventually(w *window, p property) outcome {
+	if late := a.missedDeadline(w, p); late.status != "" || p.safety {
+		return late
+	}
+	return w.keptHolding(p)
 }

@@ -3,18 +3,8 @@ package membership
 import (
 	"fmt"
 	"strconv"
-	"strings"
 	"time"
 )
-
-// list joins names as in "n1, n2 and n3".
-func list(names []string) string {
-	if len(names) < 2 {
-		return strings.Join(names, "")
-	}
-	last := len(names) - 1
-	return strings.Join(names[:last], ", ") + " and " + names[last]
-}
 
 func verb(subjects int, one, many string) string {
 	if subjects == 1 {
@@ -44,15 +34,4 @@ func shortID(id string) string {
 		return string(r[:8]) + "…"
 	}
 	return id
-}
-
-// quote fits a server's words into a sentence. A long error loses its middle,
-// because wrapping puts the cause at the end.
-func quote(text string) string {
-	const half = 100
-	r := []rune(strings.Join(strings.Fields(text), " "))
-	if len(r) > 2*half {
-		return `"` + string(r[:half]) + "…" + string(r[len(r)-half:]) + `"`
-	}
-	return `"` + string(r) + `"`
 }

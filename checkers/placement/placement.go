@@ -53,7 +53,7 @@ func read(h *history.History) ending {
 	for _, e := range h.Events {
 		switch op := e.Op; {
 		case e.Phase != "":
-			final = e.Phase == history.PhaseFinal
+			final = final || e.Phase == history.PhaseFinal
 		case e.Identity != nil:
 			end.ids[e.Identity.Node] = e.Identity.ID
 		case e.Exit != nil && !final:

@@ -30,6 +30,7 @@ func Properties() []string { return []string{Watch, linearizability.Property} }
 func Checker(workload string) checkers.Checker {
 	return checkers.Func(func(ctx context.Context, h *history.History) checkers.Report {
 		j := examine(ctx, h, workload)
+		j.checkClosingWatches()
 		return join(j.watchReport(ops.TooFew(j.delivered, "event", "delivered")), j.orderReport(ops.TooFew(j.acknowledged, "write", "succeeded")))
 	})
 }
@@ -57,6 +58,7 @@ func Scripted(workload string) checkers.Checker {
 }
 
 type judge struct {
+	run          *run
 	all          []*ops.Op
 	log          *log
 	watch, order ops.Findings
@@ -67,7 +69,7 @@ type judge struct {
 }
 
 func examine(ctx context.Context, h *history.History, workload string) *judge {
-	j := &judge{watch: ops.Findings{Property: Watch}, order: ops.Findings{Property: linearizability.Property}}
+	j := &judge{run: runOf(h), watch: ops.Findings{Property: Watch}, order: ops.Findings{Property: linearizability.Property}}
 	var err error
 	if j.all, err = ops.Of(h, workload); err == nil {
 		j.log, err = newLog(j.all)
@@ -86,7 +88,7 @@ func examine(ctx context.Context, h *history.History, workload string) *judge {
 		j.doubt = "not judged, since the store's revisions contradict each other"
 		return j
 	}
-	for _, check := range []func(){j.checkRealTime, j.checkReads, j.checkWatches} {
+	for _, check := range []func(){j.checkRealTime, j.checkReads, j.checkCompacted, j.checkWatches} {
 		if ctx.Err() != nil {
 			j.doubt = "the check was cut short"
 			break

@@ -24,6 +24,7 @@ func (j *judge) checkWatches() {
 			w := watch{op, receives[op.ID]}
 			got, last := j.checkOrder(w)
 			j.checkComplete(w, got, last)
+			j.checkCutOff(w, last)
 			j.checkCaughtUp(w, last)
 		}
 	}
@@ -95,18 +96,5 @@ func (j *judge) checkComplete(w watch, got map[history.Edit]bool, last int64) {
 		}
 		j.watch.Add(kind, fmt.Sprintf("%v never delivered %s, but went on to %s by %s", w, words(f.Edit), words(next.Edit), ops.Seconds(next.source.To)),
 			next.cite(), f.cite(), w.cite())
-	}
-}
-
-// checkCaughtUp doubts a watch that was waited for in vain. No store promises
-// how soon it delivers, so that is no finding.
-func (j *judge) checkCaughtUp(w watch, last int64) {
-	if slices.ContainsFunc(w.receives, func(op *ops.Op) bool { return op.Compacted }) {
-		return
-	}
-	for _, op := range w.receives {
-		if op.At > last {
-			j.behind = fmt.Sprintf("%v did not reach revision %d in time", w, op.At)
-		}
 	}
 }

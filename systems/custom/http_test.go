@@ -51,7 +51,7 @@ func TestAnswersBecomeOutcomes(t *testing.T) {
 		{false, `200 {"w": 7}`, "", history.Unknown, `:8: register.read.value: unknown key "v"`},
 		{true, `200 {"ok": true}`, "old", history.OK, ""},
 		{true, `200 {"ok": false, "v": 7}`, "7", history.OK, ""},
-		{true, `200 {"ok": false, "v": "old"}`, "", history.Fail, ""},
+		{true, `200 {"ok": false, "v": "old"}`, "old", history.Fail, ""},
 		{true, `200 {"ok": 1}`, "old", history.Unknown, "neither true nor false"},
 	} {
 		aborted = nil

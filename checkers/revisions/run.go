@@ -1,0 +1,49 @@
+package revisions
+
+import (
+	"time"
+
+	"github.com/sunder-harness/sunder/checkers/internal/ops"
+	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/stall"
+)
+
+// run is what a history says beside the operations of the workload being judged.
+type run struct {
+	history.Header
+	// healed and final are the positions at which PhaseSettle and PhaseFinal begin.
+	healed, final int
+	deadline      time.Duration
+	stalls        stall.Times
+	// lastExit holds the position of each node's last exit.
+	lastExit map[string]int
+	// compactions are those of all workloads, by their IDs, except those that were turned down.
+	compactions map[int64]compaction
+}
+
+type compaction struct {
+	call     int
+	revision int64
+}
+
+func runOf(h *history.History) *run {
+	r := &run{Header: h.Header, healed: ops.Never, final: ops.Never, lastExit: map[string]int{}, compactions: map[int64]compaction{}}
+	for i, e := range h.Events {
+		switch op := e.Op; {
+		case e.Phase == history.PhaseSettle:
+			r.healed, r.deadline = i, e.Time+r.Rules.Deadline
+		case e.Phase == history.PhaseFinal:
+			r.final = i
+		case e.Stall != nil && e.Stall.Length >= r.Rules.Patience:
+			r.stalls = r.stalls.With(e.Time, e.Stall.Length)
+		case e.Exit != nil:
+			r.lastExit[e.Exit.Node] = i
+		case op == nil || op.F != history.Compact:
+		case op.Outcome == history.Begin:
+			r.compactions[op.ID] = compaction{i, op.At}
+		case op.Outcome == history.Fail || op.Compacted:
+			delete(r.compactions, op.ID)
+		}
+	}
+	return r
+}
