@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 
+	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/internal/atomicfile"
 	"github.com/sunder-harness/sunder/results/internal/page"
 )
@@ -32,6 +33,11 @@ func WriteIndex(file string, runs []Folder) error {
 			return err
 		}
 		entries[i] = indexEntry(os.DirFS(filepath.Dir(dir)), filepath.Base(dir), filepath.ToSlash(rel))
+		if r, unread := f.Result(); unread == nil {
+			if err := f.Confirm(r); err != nil {
+				entries[i].Verdict, entries[i].Headline = checkers.Inconclusive, err.Error()
+			}
+		}
 	}
 	var index bytes.Buffer
 	if err := page.WriteIndex(&index, entries); err != nil {

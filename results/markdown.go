@@ -37,15 +37,15 @@ func WriteMarkdown(w io.Writer, runs ...Result) error {
 	for _, r := range runs {
 		verdicts = append(verdicts, r.Verdict)
 		for i, f := range r.Findings {
-			if f.FollowsFrom != "" || slices.ContainsFunc(r.Findings[:i], func(g checkers.Finding) bool { return g.Signature == f.Signature }) {
+			if f.FollowsFrom != "" || slices.ContainsFunc(r.Findings[:i], func(g checkers.Finding) bool { return g.ID() == f.ID() }) {
 				continue
 			}
-			if showing[f.Signature] == nil {
-				signatures = append(signatures, f.Signature)
+			if showing[f.ID()] == nil {
+				signatures = append(signatures, f.ID())
 			}
 			shown := r
 			shown.Findings = r.Findings[i:]
-			showing[f.Signature] = append(showing[f.Signature], shown)
+			showing[f.ID()] = append(showing[f.ID()], shown)
 		}
 	}
 	fmt.Fprintf(&b, "## sunder: %s\n\n%s\n", checkers.Worst(verdicts...), page.Tally(verdicts))

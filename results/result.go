@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -54,6 +55,10 @@ func Summarize(dir string, h *history.History, j checkers.Judgement) Result {
 	// Lists are never null in JSON.
 	j.Findings = append([]checkers.Finding{}, j.Findings...)
 	j.Properties = append([]checkers.Property{}, j.Properties...)
+	all := steps.Fold(h)
+	for i := range j.Findings {
+		j.Findings[i].Witness = withFaults(j.Findings[i].Witness, all)
+	}
 	r := Result{
 		Format:    Format,
 		Judgement: j,
@@ -68,7 +73,7 @@ func Summarize(dir string, h *history.History, j checkers.Judgement) Result {
 		Secure:    h.Header.Secure,
 		Config:    h.Header.Config,
 		Started:   h.Header.Started,
-		Faults:    steps.CountFaults(steps.Fold(h)),
+		Faults:    steps.CountFaults(all),
 	}
 	var begun int
 	for _, e := range h.Events {
@@ -89,6 +94,21 @@ func Summarize(dir string, h *history.History, j checkers.Judgement) Result {
 	}
 	r.Ops.Unknown = max(r.Ops.Unknown, begun-r.Ops.OK-r.Ops.Fail)
 	return r
+}
+
+// withFaults names, for each operation of a witness, the faults during which it ran.
+func withFaults(witness []checkers.WitnessOp, all []*steps.Step) []checkers.WitnessOp {
+	witness = slices.Clone(witness)
+	for i, op := range witness {
+		var during []string
+		for _, s := range all {
+			if s.WholeFault() && s.Applied() && s.InPlace(op.Call, op.Return) {
+				during = append(during, s.Text)
+			}
+		}
+		witness[i].During = strings.Join(during, "; ")
+	}
+	return witness
 }
 
 // Result reads result.json. If the run has none yet, the error is fs.ErrNotExist.

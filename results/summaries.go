@@ -70,7 +70,7 @@ func (m *Markdown) Table(rows [][]string) { markdownTable(&m.b, rows) }
 // A run that cannot be read adds nothing.
 func (m *Markdown) Evidence(run Folder, signature string) {
 	r, _ := run.Result()
-	if i := slices.IndexFunc(r.Findings, func(f checkers.Finding) bool { return f.Signature == signature }); i >= 0 {
+	if i := slices.IndexFunc(r.Findings, func(f checkers.Finding) bool { return f.Is(signature) }); i >= 0 {
 		markdownEvidence(&m.b, r.Findings[i])
 		markdownCommands(&m.b, run.commands())
 	}

@@ -196,7 +196,7 @@ func (s *session) tellRun(run campaign.Case, r results.Result, asJSON bool) {
 	}
 	line += fmt.Sprintf(", %.0f s", r.Duration.Seconds())
 	for _, f := range leading(r.Findings) {
-		line += "  " + f.Signature
+		line += "  " + f.ID()
 	}
 	if len(r.Findings) == 0 && len(r.Reasons) > 0 {
 		line += "  " + r.Reasons[0]
@@ -210,7 +210,7 @@ func campaignText(sum *campaign.Summary) string {
 	var b strings.Builder
 	b.WriteString(indented("", fmt.Sprintf("%s  %s: %s", strings.ToUpper(string(sum.Verdict)), sum.Title(), sum.Headline())))
 	for _, g := range sum.Findings {
-		b.WriteString(indented("  ", fmt.Sprintf("%s: %s, %s", g.Standing, g.Signature, g.Seen())))
+		b.WriteString(indented("  ", fmt.Sprintf("%s: %s, %s", g.Standing, g.ID(), g.Seen())))
 		b.WriteString(indented("    ", g.Reason))
 		if g.Standing == campaign.Fresh {
 			b.WriteString(indented("    ", g.Summary+"\nreport: "+results.Folder{Dir: g.Dirs[0]}.ReportPath()))

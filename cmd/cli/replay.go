@@ -30,6 +30,7 @@ sunder replay sunder-runs/20260101-120000-etcd-ab12 --pin --version 3.7.4`,
 			&urfave.StringSliceFlag{Name: "set", Usage: "change a setting, as `KEY=VALUE`"},
 			&urfave.IntFlag{Name: "repeat", Usage: "run `N` times", Value: 1},
 			&urfave.IntFlag{Name: "parallel", Usage: "run `N` clusters at once", Value: 1},
+			&urfave.BoolFlag{Name: "fail-fast", Usage: "end a run as soon as a violation is certain"},
 			&urfave.BoolFlag{Name: "keep", Usage: "leave the cluster running until sunder clean"},
 		),
 		Action: s.replay,
@@ -53,7 +54,7 @@ func (s *session) replay(c *urfave.Context) error {
 	if err := override(c, sc); err != nil {
 		return err
 	}
-	o.Keep = c.Bool("keep")
+	o.Keep, o.FailFast = c.Bool("keep"), c.Bool("fail-fast")
 	all, err := s.repeat(c, sc, o, 0)
 	if err != nil {
 		return err
@@ -63,9 +64,9 @@ func (s *session) replay(c *urfave.Context) error {
 		for _, f := range leading(s.findings(c, saved, o)) {
 			var rate replay.Rate
 			for _, r := range all {
-				rate.Count(r.Judgement, f.Signature)
+				rate.Count(r.Judgement, f.ID())
 			}
-			rows = append(rows, []string{fmt.Sprintf("%s came back in %v conclusive runs", f.Signature, rate)})
+			rows = append(rows, []string{fmt.Sprintf("%s came back in %v conclusive runs", f.ID(), rate)})
 		}
 		s.print(table("", rows))
 	}
@@ -120,11 +121,11 @@ func (s *session) findings(c *urfave.Context, saved *replay.Run, o harness.Optio
 	return harness.Judge(c.Context, saved.History, o).Findings
 }
 
-// leading keeps one finding of each signature, and none that is another's symptom.
+// leading keeps one finding of each fingerprint, and none that is another's symptom.
 func leading(findings []checkers.Finding) []checkers.Finding {
 	var kept []checkers.Finding
 	for _, f := range findings {
-		if f.FollowsFrom == "" && !slices.ContainsFunc(kept, func(k checkers.Finding) bool { return k.Signature == f.Signature }) {
+		if f.FollowsFrom == "" && !slices.ContainsFunc(kept, func(k checkers.Finding) bool { return k.ID() == f.ID() }) {
 			kept = append(kept, f)
 		}
 	}

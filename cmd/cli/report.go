@@ -111,6 +111,9 @@ func (s *session) draw(ctx context.Context, folder results.Folder, again bool) (
 	}
 	r, err := folder.Result()
 	unjudged := errors.Is(err, fs.ErrNotExist)
+	if err == nil {
+		err = folder.Confirm(r)
+	}
 	if _, missing := os.Stat(folder.ReportPath()); !unjudged && (err != nil || !again && missing == nil) {
 		return r, err
 	}

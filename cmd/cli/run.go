@@ -50,6 +50,7 @@ sunder run my-scenario.yaml --control`,
 			&urfave.IntFlag{Name: "repeat", Usage: "run `N` times, and tell the rate of each finding", Value: 1},
 			&urfave.IntFlag{Name: "parallel", Usage: "run `N` clusters at once", Value: 1},
 			&urfave.BoolFlag{Name: "control", Usage: "apply the scenario's control, after which it must pass"},
+			&urfave.BoolFlag{Name: "fail-fast", Usage: "end a run as soon as a violation is certain"},
 			&urfave.BoolFlag{Name: "keep", Usage: "leave the cluster running until sunder clean"},
 		),
 		Action: s.run,
@@ -76,7 +77,8 @@ func (s *session) run(c *urfave.Context) error {
 	if err != nil {
 		return err
 	}
-	switch o.Keep = c.Bool("keep"); {
+	o.Keep, o.FailFast = c.Bool("keep"), c.Bool("fail-fast")
+	switch {
 	case c.IsSet("nemesis") && len(sc.Steps) > 0:
 		return errors.New("--nemesis generates steps, and the scenario has its own")
 	case c.IsSet("nemesis"):
@@ -168,7 +170,7 @@ func expectations(sc *plan.Scenario, r results.Result) []string {
 	var lines []string
 	for _, property := range sc.Expect {
 		outcome := "this run did not show that"
-		if slices.ContainsFunc(r.Findings, func(f checkers.Finding) bool { return f.Property == string(property) }) {
+		if slices.ContainsFunc(r.Findings, func(f checkers.Finding) bool { return f.Is(string(property)) }) {
 			outcome = "it did"
 		}
 		lines = append(lines, fmt.Sprintf("the scenario is expected to break %s, and %s", property, outcome))
@@ -185,7 +187,7 @@ func worstOf(all []results.Result) error {
 	return verdict(checkers.Worst(verdicts...))
 }
 
-// rates tells how often each verdict and each signature came up.
+// rates tells how often each verdict and each fingerprint came up.
 func rates(all []results.Result) string {
 	all = slices.DeleteFunc(slices.Clone(all), func(r results.Result) bool { return r.Verdict == "" })
 	verdicts, signatures := map[string]int{}, map[string]int{}
@@ -193,9 +195,9 @@ func rates(all []results.Result) string {
 		verdicts[string(r.Verdict)]++
 		seen := map[string]bool{}
 		for _, f := range r.Findings {
-			if !seen[f.Signature] {
-				seen[f.Signature] = true
-				signatures[f.Signature]++
+			if !seen[f.ID()] {
+				seen[f.ID()] = true
+				signatures[f.ID()]++
 			}
 		}
 	}

@@ -36,7 +36,7 @@ sunder shrink sunder-runs/20260101-120000-etcd-ab12
 sunder shrink sunder-runs/20260101-120000-etcd-ab12 --budget 30m --parallel 2 --to bug.yaml`,
 		Flags: append(clusterFlags(),
 			&urfave.StringFlag{Name: "to", Usage: "write the scenario to a new `FILE`", DefaultText: "shrunk.yaml in the run's folder"},
-			&urfave.StringFlag{Name: "signature", Usage: "the `SIGNATURE` to keep", DefaultText: "that of the run's first finding"},
+			&urfave.StringFlag{Name: "signature", Aliases: []string{"fingerprint"}, Usage: "the `SIGNATURE` or the fingerprint to keep", DefaultText: "the fingerprint of the run's first finding"},
 			&urfave.StringFlag{Name: "budget", Usage: "stop after `DURATION`, with the best so far", DefaultText: "10m"},
 			&urfave.StringFlag{Name: "version", Usage: "the server's `VERSION`", DefaultText: "the run's"},
 			&urfave.StringSliceFlag{Name: "set", Usage: "give a secret setting again, or change one, as `KEY=VALUE`"},
@@ -63,7 +63,7 @@ func (s *session) shrink(c *urfave.Context) error {
 	if _, err := harness.Prepare(saved.Scenario, o); err != nil {
 		return err
 	}
-	job := &shrinking{session: s, saved: saved, finding: finding, options: o}
+	job := &shrinking{session: s, saved: saved, finding: finding, goal: cmp.Or(c.String("signature"), finding.ID()), options: o}
 	if job.file, err = shrunkFile(c.String("to"), saved.Dir); err != nil {
 		return err
 	}
@@ -72,9 +72,9 @@ func (s *session) shrink(c *urfave.Context) error {
 		return failed{err}
 	}
 	job.options.Out, job.began = trials.Dir, time.Now()
-	s.say(fmt.Sprintf("shrinking %s towards %s", size(saved.Scenario), finding.Signature))
+	s.say(fmt.Sprintf("shrinking %s towards %s", size(saved.Scenario), job.goal))
 	outcome, err := shrink.Shrink(c.Context, saved.Scenario, shrink.Options{
-		Runner: job, Signature: finding.Signature, OperatorError: finding.OperatorError != "", Suspects: saved.Suspects(finding), Improved: job.improved,
+		Runner: job, Signature: job.goal, OperatorError: finding.OperatorError != "", Suspects: saved.Suspects(finding), Improved: job.improved,
 		Budget: cmp.Or(budget.Std(), shrinkBudget), Parallel: c.Int("parallel"), Repeat: min(c.Int("repeat"), mostRepeats),
 	})
 	if err != nil {
@@ -109,7 +109,10 @@ func chosenFinding(findings []checkers.Finding, signature, dir string) (checkers
 	if len(findings) == 0 {
 		return checkers.Finding{}, fmt.Errorf("%s has no finding, so there is nothing to shrink towards", dir)
 	}
-	return nearest.Find("signature", cmp.Or(signature, findings[0].Signature), findings, func(f checkers.Finding) string { return f.Signature })
+	if i := slices.IndexFunc(findings, func(f checkers.Finding) bool { return signature == "" || f.Is(signature) }); i >= 0 {
+		return findings[i], nil
+	}
+	return nearest.Find("signature", signature, findings, checkers.Finding.ID)
 }
 
 // shrinking is one use of the command, and its shrink.Runner.
@@ -117,6 +120,8 @@ type shrinking struct {
 	*session
 	saved   *replay.Run
 	finding checkers.Finding
+	// goal is the fingerprint or the signature that a trial must show.
+	goal    string
 	options harness.Options
 	file    string
 	began   time.Time
@@ -132,10 +137,10 @@ func (j *shrinking) Run(ctx context.Context, sc *plan.Scenario) results.Result {
 	r := j.runQuietly(ctx, sc, j.options)
 	outcome := string(r.Verdict)
 	switch {
-	case replay.Shows(r.Judgement, j.finding.Signature):
+	case replay.Shows(r.Judgement, j.goal):
 		outcome = "it showed"
 	case len(r.Findings) > 0:
-		outcome = "only " + r.Findings[0].Signature
+		outcome = "only " + r.Findings[0].ID()
 	case r.Verdict == checkers.Error:
 		outcome += ": " + r.Reasons[0]
 	default:
@@ -159,29 +164,34 @@ func (j *shrinking) improved(best shrink.Outcome, change string) error {
 // text is the scenario, with what it shows and how often at the top.
 func (j *shrinking) text(best shrink.Outcome) []byte {
 	sc := *best.Scenario
-	shown := best.Proof.Findings[slices.IndexFunc(best.Proof.Findings, func(f checkers.Finding) bool { return f.Signature == j.finding.Signature })]
+	shown := best.Proof.Findings[slices.IndexFunc(best.Proof.Findings, func(f checkers.Finding) bool { return f.Is(j.goal) })]
 	rate := "Its rate has not been measured"
 	if best.Rate.Runs > 0 {
 		rate = fmt.Sprintf("It did in %v runs", best.Rate)
 	}
 	sc.Comment = fmt.Sprintf("%s\nThis shows %s. %s.\nShrunk from the %s of %s.",
-		text.Printable(shown.Summary), shown.Signature, rate, size(j.saved.Scenario), text.Printable(filepath.Base(j.saved.Dir)))
+		text.Printable(shown.Summary), j.goal, rate, size(j.saved.Scenario), text.Printable(filepath.Base(j.saved.Dir)))
 	sc.Name, sc.Expect = "", []plan.Word{plan.Word(shown.Property)}
+	if j.goal != shown.Signature {
+		sc.Expect[0] = plan.Word(j.goal)
+	}
 	sc.System = sc.SystemFrom(filepath.Dir(j.file))
 	return sc.Marshal()
 }
 
 // shrunk is what --json prints.
 type shrunk struct {
-	Format    int         `json:"format"`
-	Signature string      `json:"signature"`
-	File      string      `json:"file,omitempty"`
-	Dir       string      `json:"dir,omitempty"`
-	Before    int         `json:"episodes_before"`
-	After     int         `json:"episodes_after"`
-	Rate      replay.Rate `json:"rate"`
-	Trials    int         `json:"trials"`
-	Minimal   bool        `json:"minimal"`
+	Format    int    `json:"format"`
+	Signature string `json:"signature"`
+	// Fingerprint is empty if any finding with the signature would do.
+	Fingerprint string      `json:"fingerprint,omitempty"`
+	File        string      `json:"file,omitempty"`
+	Dir         string      `json:"dir,omitempty"`
+	Before      int         `json:"episodes_before"`
+	After       int         `json:"episodes_after"`
+	Rate        replay.Rate `json:"rate"`
+	Trials      int         `json:"trials"`
+	Minimal     bool        `json:"minimal"`
 }
 
 func (j *shrinking) finish(best shrink.Outcome, asJSON bool) error {
@@ -189,8 +199,11 @@ func (j *shrinking) finish(best shrink.Outcome, asJSON bool) error {
 		Format: results.Format, Signature: j.finding.Signature, Rate: best.Rate, Trials: best.Trials, Minimal: best.Minimal,
 		Before: len(plan.Episodes(j.saved.Scenario.Steps)), After: len(plan.Episodes(best.Scenario.Steps)),
 	}
+	if j.goal == j.finding.Fingerprint {
+		out.Fingerprint = j.goal
+	}
 	ending := checkers.Inconclusive
-	report := indented("", fmt.Sprintf("INCONCLUSIVE  %s did not come back in %d trials, so nothing was shrunk", out.Signature, best.Trials))
+	report := indented("", fmt.Sprintf("INCONCLUSIVE  %s did not come back in %d trials, so nothing was shrunk", j.goal, best.Trials))
 	if best.Proof != nil {
 		scenario := j.text(best)
 		if err := atomicfile.Write(j.file, scenario); err != nil {

@@ -71,6 +71,9 @@ func writeFinding(b *strings.Builder, f checkers.Finding) {
 		return
 	}
 	b.WriteString(indented("  ", f.Property+": "+f.Summary))
+	if f.ID() != f.Signature {
+		b.WriteString(indented("    ", "fingerprint: "+f.ID()))
+	}
 	if f.OperatorError != "" {
 		b.WriteString(indented("    ", "This follows an operator error: "+f.OperatorError+"."))
 	}
@@ -82,6 +85,9 @@ func writeFinding(b *strings.Builder, f checkers.Finding) {
 		}
 		if op.Call == 0 && op.Return == 0 {
 			span = fmt.Sprint("event ", op.Index)
+		}
+		if op.During != "" {
+			span += ", during: " + op.During
 		}
 		rows = append(rows, []string{strings.TrimSpace(fmt.Sprintf("p%d %s", op.Process, op.Node)), op.Key, op.Label(), span})
 	}

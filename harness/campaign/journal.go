@@ -2,6 +2,7 @@ package campaign
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -54,15 +55,20 @@ type record struct {
 // sighting is a finding that follows from no other, with its symptoms.
 type sighting struct {
 	Signature string `json:"signature"`
-	Summary   string `json:"summary"`
+	// Fingerprint is missing from the journals of earlier releases.
+	Fingerprint string `json:"fingerprint,omitempty"`
+	Summary     string `json:"summary"`
 	// Expected means that the scenario is there to show it.
 	Expected bool `json:"expected,omitempty"`
 	// Controlled means that the run is a control, there to show its absence.
 	Controlled bool `json:"controlled,omitempty"`
 }
 
-func (r record) shows(signature string) bool {
-	return slices.ContainsFunc(r.Findings, func(s sighting) bool { return s.Signature == signature })
+func (s sighting) id() string { return cmp.Or(s.Fingerprint, s.Signature) }
+
+// shows takes a fingerprint or a signature.
+func (r record) shows(id string) bool {
+	return slices.ContainsFunc(r.Findings, func(s sighting) bool { return s.id() == id || s.Signature == id })
 }
 
 func recordOf(cell *cell, c Case, result results.Result) record {
@@ -78,11 +84,14 @@ func recordOf(cell *cell, c Case, result results.Result) record {
 		r.Reason = result.Reasons[0]
 	}
 	for _, f := range result.Findings {
-		if f.FollowsFrom != "" || r.shows(f.Signature) {
+		if f.FollowsFrom != "" || slices.ContainsFunc(r.Findings, func(s sighting) bool { return s.id() == f.ID() }) {
 			continue
 		}
-		property := plan.Word(f.Property)
-		r.Findings = append(r.Findings, sighting{f.Signature, f.Summary, slices.Contains(cell.base.Expect, property), slices.Contains(cell.controls, property)})
+		names := func(word plan.Word) bool { return f.Is(string(word)) }
+		r.Findings = append(r.Findings, sighting{
+			Signature: f.Signature, Fingerprint: f.Fingerprint, Summary: f.Summary,
+			Expected: slices.ContainsFunc(cell.base.Expect, names), Controlled: slices.ContainsFunc(cell.controls, names),
+		})
 	}
 	return r
 }

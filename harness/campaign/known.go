@@ -14,10 +14,12 @@ import (
 	"github.com/sunder-harness/sunder/nemesis/plan"
 )
 
-// Known is a signature that does not fail a campaign.
+// Known is a finding that does not fail a campaign.
 type Known struct {
-	Signature plan.Word `yaml:"signature"`
-	Reason    string    `yaml:"reason"`
+	// Signature covers every bug with that symptom, and Fingerprint only one. One of them is enough.
+	Signature   plan.Word `yaml:"signature"`
+	Fingerprint plan.Word `yaml:"fingerprint"`
+	Reason      string    `yaml:"reason"`
 	// Versions, if any, are the only ones in which the signature is known.
 	Versions []Series `yaml:"versions" empty:"no"`
 	// Expires is the last day on which the entry counts, in UTC.
@@ -58,8 +60,13 @@ func (d Day) passed(now time.Time) bool {
 	return d != "" && string(d) < now.UTC().Format(time.DateOnly)
 }
 
-func (k Known) covers(signature, version string) bool {
-	return string(k.Signature) == signature &&
+func (k Known) covers(f sighting, version string) bool {
+	// A fingerprint that was pasted as the signature can mean only itself.
+	named := strings.EqualFold(string(k.Signature), f.Signature) || strings.EqualFold(string(k.Signature), f.id())
+	if k.Fingerprint != "" {
+		named = strings.EqualFold(string(k.Fingerprint), f.id())
+	}
+	return named &&
 		(len(k.Versions) == 0 || slices.ContainsFunc(k.Versions, func(s Series) bool { return s.has(version) }))
 }
 
@@ -85,11 +92,18 @@ func checkKnown(known []Known, source yamlfile.Source) error {
 		if source.Lines["known"] > 0 {
 			path = "known." + path
 		}
-		if !signatureText.MatchString(string(k.Signature)) {
-			return source.ErrorAt(path+".signature", fmt.Errorf("%q is not a signature: copy one from a report, as system/property/kind", k.Signature))
+		key, name := "signature", string(k.Signature)
+		if k.Fingerprint != "" {
+			key, name = "fingerprint", string(k.Fingerprint)
+		}
+		if !signatureText.MatchString(name) {
+			return source.ErrorAt(path+"."+key, fmt.Errorf("%q is not a %s: copy one from a report, as system/property/kind", name, key))
+		}
+		if !strings.HasPrefix(name, string(k.Signature)) {
+			return source.ErrorAt(path+".fingerprint", fmt.Errorf("%s is not a fingerprint of the signature %s", name, k.Signature))
 		}
 		if strings.TrimSpace(k.Reason) == "" {
-			return source.ErrorAt(path, fmt.Errorf(`%s has no "reason": say why it is known, or link to the bug`, k.Signature))
+			return source.ErrorAt(path, fmt.Errorf(`%s has no "reason": say why it is known, or link to the bug`, name))
 		}
 	}
 	return nil

@@ -130,7 +130,7 @@ func (t *Tally) merge(other Tally) {
 }
 
 func (s *Summary) mergeGroup(g *Group) {
-	i := slices.IndexFunc(s.Findings, func(have *Group) bool { return have.Signature == g.Signature && have.Standing == g.Standing })
+	i := slices.IndexFunc(s.Findings, func(have *Group) bool { return have.ID() == g.ID() && have.Standing == g.Standing })
 	if i < 0 {
 		s.Findings = append(s.Findings, g)
 		return

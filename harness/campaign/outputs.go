@@ -81,9 +81,9 @@ func (s *Summary) checks() []results.Check {
 		checks = append(checks, results.Check{Name: row.Name, Verdict: row.Verdict, Lines: row.Reasons})
 	}
 	for _, g := range s.Findings {
-		check := results.Check{Name: g.Signature, Verdict: checkers.Violation, Lines: append([]string{g.Summary, g.Seen()}, g.Dirs...)}
+		check := results.Check{Name: g.ID(), Verdict: checkers.Violation, Lines: append([]string{g.Summary, g.Seen()}, g.Dirs...)}
 		if g.Standing != Fresh {
-			check.Name, check.Excused = fmt.Sprintf("%s (%s)", g.Signature, g.Standing), true
+			check.Name, check.Excused = fmt.Sprintf("%s (%s)", g.ID(), g.Standing), true
 			check.Lines[0] = strings.TrimPrefix(g.Reason+": "+g.Summary, ": ")
 		}
 		checks = append(checks, check)
@@ -104,13 +104,13 @@ func (s *Summary) Markdown() string {
 	excused := [][]string{{"signature", "standing", "seen", "reason"}}
 	for _, g := range s.Findings {
 		if g.Standing != Fresh {
-			excused = append(excused, []string{g.Signature, string(g.Standing), g.Seen(), g.Reason})
+			excused = append(excused, []string{g.ID(), string(g.Standing), g.Seen(), g.Reason})
 			continue
 		}
-		doc.Heading(3, "New: "+g.Signature)
+		doc.Heading(3, "New: "+g.ID())
 		doc.Paragraph(g.Summary)
 		doc.Paragraph(strings.TrimSuffix("Seen "+g.Seen()+"; "+g.Reason, "; ") + ".")
-		doc.Evidence(results.Folder{Dir: g.Dirs[0]}, g.Signature)
+		doc.Evidence(results.Folder{Dir: g.Dirs[0]}, g.ID())
 	}
 	if len(excused) > 1 {
 		doc.Heading(3, "Not new")

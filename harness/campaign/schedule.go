@@ -93,9 +93,9 @@ func (q *schedule) note(r record) {
 		p.conclusive, p.spent = p.conclusive+1, p.spent+r.Duration
 	}
 	for _, f := range r.Findings {
-		if standing, _ := q.standing(f, r.Version); standing == Fresh && !q.seen[f.Signature] {
-			q.seen[f.Signature] = true
-			owed := task{i, Case{Cell: r.Cell, Round: r.Round, Replay: f.Signature}}
+		if standing, _ := q.standing(f, r.Version); standing == Fresh && !q.seen[f.id()] {
+			q.seen[f.id()] = true
+			owed := task{i, Case{Cell: r.Cell, Round: r.Round, Replay: f.id()}}
 			q.replays = append(q.replays, slices.Repeat([]task{owed}, q.Replays)...)
 		}
 	}

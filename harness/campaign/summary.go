@@ -1,6 +1,7 @@
 package campaign
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -72,10 +73,11 @@ func (t Tally) conclusive() int { return t.Pass + t.Violation }
 // Total counts all the runs.
 func (t Tally) Total() int { return t.conclusive() + t.Inconclusive + t.Error }
 
-// Group is the runs that share a signature and its standing.
+// Group is the runs that share a fingerprint and its standing.
 type Group struct {
-	Signature string   `json:"signature"`
-	Standing  Standing `json:"standing"`
+	Signature   string   `json:"signature"`
+	Fingerprint string   `json:"fingerprint,omitempty"`
+	Standing    Standing `json:"standing"`
 	// Reason is why the signature is known, or that its entry has expired.
 	Reason string `json:"reason,omitempty"`
 	// Summary is the first run's sentence, and After how long it took to get there.
@@ -85,6 +87,9 @@ type Group struct {
 	Dirs     []string    `json:"dirs"`
 	Replayed replay.Rate `json:"replayed"`
 }
+
+// ID is the group's fingerprint, or its signature if it was stored without one.
+func (g *Group) ID() string { return cmp.Or(g.Fingerprint, g.Signature) }
 
 // Row is the outcome of one cell.
 type Row struct {
@@ -107,7 +112,7 @@ func (s *Session) standing(f sighting, version string) (Standing, string) {
 	var expired string
 	for _, k := range s.Known {
 		switch {
-		case !k.covers(f.Signature, version):
+		case !k.covers(f, version):
 		case !k.Expires.passed(time.Now()):
 			return Listed, strings.Join(strings.Fields(k.Reason), " ")
 		default:
@@ -168,17 +173,17 @@ func (s *Session) groups() []*Group {
 	for _, r := range s.journal.records {
 		for _, f := range r.Findings {
 			standing, reason := s.standing(f, r.Version)
-			i := slices.IndexFunc(groups, func(g *Group) bool { return g.Signature == f.Signature && g.Standing == standing })
+			i := slices.IndexFunc(groups, func(g *Group) bool { return g.ID() == f.id() && g.Standing == standing })
 			if i < 0 {
-				i, groups = len(groups), append(groups, &Group{Signature: f.Signature, Standing: standing, Reason: reason, Summary: f.Summary, After: r.At})
+				i, groups = len(groups), append(groups, &Group{Signature: f.Signature, Fingerprint: f.Fingerprint, Standing: standing, Reason: reason, Summary: f.Summary, After: r.At})
 			}
-			if r.Replay != f.Signature || len(groups[i].Dirs) == 0 {
+			if r.Replay != f.id() || len(groups[i].Dirs) == 0 {
 				groups[i].Dirs = append(groups[i].Dirs, filepath.Join(s.Dir, r.Run))
 			}
 		}
 		for _, g := range groups {
-			if r.Replay == g.Signature && g.Standing != Expected && replay.Conclusive(r.Verdict) {
-				if g.Replayed.Runs++; r.shows(g.Signature) {
+			if r.Replay == g.ID() && g.Standing != Expected && replay.Conclusive(r.Verdict) {
+				if g.Replayed.Runs++; r.shows(g.ID()) {
 					g.Replayed.Shown++
 				}
 			}
@@ -197,8 +202,8 @@ func (s *Session) row(cell *cell) *Row {
 		}
 		row.Runs.add(r.Verdict)
 		for _, f := range r.Findings {
-			if standing, _ := s.standing(f, r.Version); standing == Fresh && !slices.Contains(fresh, f.Signature) {
-				fresh = append(fresh, f.Signature)
+			if standing, _ := s.standing(f, r.Version); standing == Fresh && !slices.Contains(fresh, f.id()) {
+				fresh = append(fresh, f.id())
 			}
 		}
 		if r.Failed {

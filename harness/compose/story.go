@@ -18,6 +18,7 @@ import (
 	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/harness/replay"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/fingerprint"
 	"github.com/sunder-harness/sunder/internal/text"
 	"github.com/sunder-harness/sunder/nemesis/plan"
 )
@@ -42,9 +43,9 @@ var promises = map[string]string{
 	"unique-identity":   "No two running nodes are admitted under one ID, name or address.",
 	"no-stuck-member":   "Once the faults have ended, no member stays joining, leaving or without its vote.",
 	"layers-agree":      "Once the faults have ended, each node's lists of members agree with each other.",
-	"single-leader":     "No two leaders share a term, and a calm cluster keeps one leader.",
+	"single-leader":     "No two leaders share a term, and a calm cluster keeps one member as its leader, in one term.",
 	"every-node-serves": "Once the faults have ended, every member serves requests that need the leader.",
-	"can-join":          "Once the faults have ended, a fresh node can join.",
+	"can-join":          "Once the faults have ended, a fresh node can join, and the cluster stays in order.",
 	"no-unplanned-exit": "No server exits unless it is asked to.",
 	"linearizability":   "Each operation appears to take effect at one instant between its call and its return.",
 	"set":               "Every acknowledged element is read back, once, and no other.",
@@ -52,6 +53,7 @@ var promises = map[string]string{
 	"watch":             "A watch delivers every change, once and in order.",
 	"replicas-agree":    "Once the faults have ended, all replicas hold the same data.",
 	"isolation":         "Transactions show no anomaly that the promised isolation level forbids.",
+	"clients-recover":   "Once the faults have ended, every kind of request succeeds again through every member.",
 	"availability":      "While a quorum is up and connected, writes fail for no longer than the plan's max-outage.",
 }
 
@@ -101,7 +103,9 @@ func (e *Export) tell(seen Evidence, saved string) story {
 		s.Observed = append(s.Observed, observation{Summary: f.Summary, OperatorError: f.OperatorError, Rows: proof(f)})
 	}
 	if len(properties) == 0 {
-		properties = words(sc.Expect)
+		for _, expected := range sc.Expect {
+			properties = append(properties, fingerprint.Property(string(expected)))
+		}
 	}
 	for _, property := range properties {
 		if promise := cmp.Or(promises[property], "The property "+property+" holds."); !slices.Contains(s.Expected, promise) {
@@ -201,9 +205,9 @@ func rates(seen Evidence) (told []string) {
 	for _, f := range seen.Findings {
 		var rate replay.Rate
 		for _, trial := range seen.Trials {
-			rate.Count(trial, f.Signature)
+			rate.Count(trial, f.ID())
 		}
-		told = append(told, fmt.Sprintf("%s showed in %v conclusive runs, out of %d made to measure it.", f.Signature, rate, len(seen.Trials)))
+		told = append(told, fmt.Sprintf("%s showed in %v conclusive runs, out of %d made to measure it.", f.ID(), rate, len(seen.Trials)))
 	}
 	if len(told) == 0 {
 		var rate replay.Rate

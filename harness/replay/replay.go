@@ -113,10 +113,10 @@ func (r *Rate) Count(j checkers.Judgement, signature string) {
 
 func (r Rate) String() string { return fmt.Sprintf("%d of %d", r.Shown, r.Runs) }
 
-// Shows reports whether a run has a finding with the signature. The symptom of
-// another finding does not count, since it has another cause.
+// Shows reports whether a run has a finding with the signature, or the fingerprint.
+// The symptom of another finding does not count, since it has another cause.
 func Shows(j checkers.Judgement, signature string) bool {
-	return slices.ContainsFunc(j.Findings, func(f checkers.Finding) bool { return f.Signature == signature && f.FollowsFrom == "" })
+	return slices.ContainsFunc(j.Findings, func(f checkers.Finding) bool { return f.Is(signature) && f.FollowsFrom == "" })
 }
 
 // Conclusive reports whether a verdict says something about the system.

@@ -42,7 +42,7 @@ type Runner interface {
 // Options say what to shrink towards, and at what cost.
 type Options struct {
 	Runner Runner
-	// Signature is the finding that a candidate must show. No other counts.
+	// Signature, which may be a fingerprint, is the finding that a candidate must show. No other counts.
 	Signature string
 	// OperatorError means that the finding came after one, so a candidate's may too.
 	OperatorError bool

@@ -40,7 +40,7 @@ func (s *search) race(ctx context.Context, stage []plan.Candidate) (winner plan.
 // rules, as dropping one step of several can.
 func (s *search) shows(r results.Result) bool {
 	return replay.Shows(r.Judgement, s.Signature) && slices.ContainsFunc(r.Findings, func(f checkers.Finding) bool {
-		return f.Signature == s.Signature && (s.OperatorError || f.OperatorError == "")
+		return f.Is(s.Signature) && (s.OperatorError || f.OperatorError == "")
 	})
 }
 

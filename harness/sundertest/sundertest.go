@@ -114,7 +114,7 @@ func scratch(t *testing.T) string {
 func describe(r results.Result, seed int64) string {
 	lines := []string{fmt.Sprintf("%s with seed %d: %d operations ok, %d failed, %d unknown", r.Verdict, seed, r.Ops.OK, r.Ops.Fail, r.Ops.Unknown)}
 	for _, f := range r.Findings {
-		lines = append(lines, f.Signature+": "+f.Summary)
+		lines = append(lines, f.ID()+": "+f.Summary)
 	}
 	return strings.Join(append(append(lines, r.Reasons...), "report: "+results.Folder{Dir: r.Dir}.ReportPath()), "\n")
 }

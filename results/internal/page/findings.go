@@ -32,6 +32,7 @@ type finding struct {
 	Link      string
 	Events    []eventRow
 	MoreCited int
+	LastWords []lastWords
 	Timeline  *witness
 	// Porcupine is a page of its own.
 	Porcupine string
@@ -74,7 +75,7 @@ func (d *drawing) findings(layers []layer) findings {
 		for _, e := range events[:min(len(events), maxEvidence)] {
 			f.Events = append(f.Events, eventRow{e.Index, e.Time, eventText(e)})
 		}
-		f.MoreCited = len(events) - len(f.Events)
+		f.MoreCited, f.LastWords = len(events)-len(f.Events), d.lastWords(events)
 		if f.Timeline != nil && drawn < maxPorcupine {
 			// Porcupine draws only registers; for the rest the witness stands alone.
 			if html, err := linearizability.Visualize(d.History, found); err == nil {

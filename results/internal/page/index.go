@@ -90,9 +90,9 @@ func signatures(runs []Entry) []*signature {
 	byName := map[string]*signature{}
 	for _, r := range runs {
 		for _, f := range r.Findings {
-			if f.FollowsFrom == "" && byName[f.Signature] == nil {
-				s := &signature{Name: f.Signature, Latest: f, Last: r}
-				all, byName[f.Signature] = append(all, s), s
+			if f.FollowsFrom == "" && byName[f.ID()] == nil {
+				s := &signature{Name: f.ID(), Latest: f, Last: r}
+				all, byName[f.ID()] = append(all, s), s
 			}
 		}
 	}
@@ -106,7 +106,7 @@ func signatures(runs []Entry) []*signature {
 func (s *signature) count(runs []Entry) {
 	s.Days = trend(runs)
 	for _, r := range runs {
-		hit := slices.ContainsFunc(r.Findings, func(f checkers.Finding) bool { return f.Signature == s.Name && f.FollowsFrom == "" })
+		hit := slices.ContainsFunc(r.Findings, func(f checkers.Finding) bool { return f.ID() == s.Name && f.FollowsFrom == "" })
 		if !hit && (r.System != s.Last.System || r.Verdict != checkers.Pass && r.Verdict != checkers.Violation) {
 			continue
 		}

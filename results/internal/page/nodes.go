@@ -122,13 +122,18 @@ type lastWords struct {
 	Lines []string
 }
 
-func (d *drawing) lastWords() []lastWords {
+// lastWords picks the exits among the events, except those that left nothing to read and were asked for.
+func (d *drawing) lastWords(events []history.Event) []lastWords {
 	var all []lastWords
-	for _, e := range d.History.Events {
-		if x := e.Exit; x != nil && x.Permit == "" && d.Verdict != checkers.Pass {
+	for _, e := range events {
+		if x := e.Exit; x != nil && (x.Permit == "" || len(x.Tail) > 0) {
 			w := lastWords{At: e.Time, Text: exitText(x)}
-			// A tail starts at the panic, so its head is what matters.
-			for _, line := range x.Tail[:min(len(x.Tail), tailLines)] {
+			// A crash report has its cause at the top, except Python's, which ends with it.
+			lines := x.Tail
+			if len(lines) > tailLines {
+				lines = slices.Concat(lines[:tailLines-3], []string{"…"}, lines[len(lines)-2:])
+			}
+			for _, line := range lines {
 				w.Lines = append(w.Lines, text.Clip(line, 500))
 			}
 			all = append(all, w)
@@ -136,4 +141,15 @@ func (d *drawing) lastWords() []lastWords {
 	}
 	d.omit(maxLastWords, len(all), "unplanned exits with their last lines", "the history")
 	return all[:min(len(all), maxLastWords)]
+}
+
+// leadingLastWords are shown under the headline. The stack trace of a mere
+// consequence stays with its own finding.
+func (d *drawing) leadingLastWords(leading *finding) []lastWords {
+	if leading != nil {
+		return leading.LastWords
+	}
+	return d.lastWords(slices.DeleteFunc(slices.Clone(d.History.Events), func(e history.Event) bool {
+		return e.Exit == nil || e.Exit.Permit != "" || d.Verdict == checkers.Pass
+	}))
 }

@@ -123,7 +123,7 @@ func Write(w io.Writer, run Run) error {
 	r.Data.Layers, r.Data.Answers = d.beliefs()
 	r.findings = d.findings(r.Data.Layers)
 	r.Data.Opening = d.opening(r.Leading, r.Data.Layers)
-	r.Story, r.LastWords, r.Data.Faults = d.story(), d.lastWords(), d.faultSpans()
+	r.Story, r.LastWords, r.Data.Faults = d.story(), d.leadingLastWords(r.Leading), d.faultSpans()
 	r.Doubts = d.doubts()
 	r.Load, r.Recoveries = d.load(), d.recoveries()
 	r.Plan, r.Identities = d.plan(), d.identities()

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/internal/text"
+	"github.com/sunder-harness/sunder/results/internal/steps"
 )
 
 const maxWitness = 24
@@ -57,14 +59,11 @@ func (d *drawing) witness(f checkers.Finding) *witness {
 		}
 	}
 	first, final := slices.Min(moments), slices.Max(moments)
-	for _, s := range d.faults() {
-		if s.From < final && s.Until > first {
-			w.Faults = append(w.Faults, witnessFault{Verb: s.Verb, Text: s.Text, interval: interval{s.From, s.Until}})
-		}
+	for _, s := range d.faultsAround(ops, first, final) {
+		w.Faults = append(w.Faults, witnessFault{Verb: s.Verb, Text: s.Text, interval: interval{s.From, s.Until}})
 	}
-	w.Faults = w.Faults[max(0, len(w.Faults)-storySteps):]
 	for _, fault := range w.Faults {
-		moments = append(moments, max(fault.From, first), min(fault.To, final))
+		moments = append(moments, min(max(fault.From, first), final), min(fault.To, final))
 	}
 	slices.Sort(moments)
 	moments = slices.Compact(moments)
@@ -88,6 +87,23 @@ func (d *drawing) witness(f checkers.Finding) *witness {
 		w.Faults[i].place = between(fault.From, fault.To)
 	}
 	return w
+}
+
+// faultsAround returns a few of the faults between two times. Those during which
+// an operation ran are the last to be left out, and then the latest.
+func (d *drawing) faultsAround(ops []checkers.WitnessOp, from, to time.Duration) []*steps.Step {
+	var during, between []*steps.Step
+	for _, s := range d.faults() {
+		switch {
+		case slices.ContainsFunc(ops, func(op checkers.WitnessOp) bool { return s.InPlace(op.Call, op.Return) }):
+			during = append(during, s)
+		case s.InPlace(from, to):
+			between = append(between, s)
+		}
+	}
+	during = during[:min(len(during), maxWitness)]
+	between = between[max(0, len(between)-max(0, storySteps-len(during))):]
+	return slices.SortedStableFunc(slices.Values(append(during, between...)), func(a, b *steps.Step) int { return cmp.Compare(a.From, b.From) })
 }
 
 // Client names who sent an operation: "p3 on n2".

@@ -77,6 +77,9 @@ func (s *Step) Applied() bool { return s.Outcome == history.OK || s.Outcome == h
 // Length is how long the step, or its effect, lasted.
 func (s *Step) Length() time.Duration { return s.Until - s.From }
 
+// InPlace reports whether the step's effect was there at some time between two others.
+func (s *Step) InPlace(from, to time.Duration) bool { return s.From <= max(from, to) && s.Until > from }
+
 // WholeFault reports whether the step is a fault and not a part of a larger one.
 func (s *Step) WholeFault() bool {
 	for outer := s.Within; outer != nil; outer = outer.Within {
