@@ -155,7 +155,10 @@ func TestAWriteIsSentOnce(t *testing.T) {
 	for name, value := range map[string]string{"healthy": "1", "two-paused": "4", "two-down": "5"} {
 		var sent atomic.Int32
 		r := loadRecording(t, name, addr1)
-		r.hangUp = func() bool { return sent.Add(1) < 0 }
+		r.hangUp = func() bool {
+			sent.Add(1)
+			return false
+		}
 		err := r.connect(t, recordedVersion).Write(t.Context(), "k", value)
 		if sent.Load() != 1 {
 			t.Errorf("%s: the write was sent %d times (%v)", name, sent.Load(), err)

@@ -1,6 +1,7 @@
 package scylla
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"encoding/json"
@@ -31,7 +32,7 @@ const recordedVersion = "v5.2.0"
 type recording struct {
 	addr string
 	live bool
-	// hangUp, if set, is asked before a statement is answered whether to close the connection instead.
+	// hangUp, if set, is asked before a statement on the key "k" is answered whether to close the connection instead.
 	hangUp func() bool
 
 	mu sync.Mutex
@@ -181,6 +182,8 @@ const (
 	streamAt, operationAt, lengthAt, bodyAt = 2, 4, 5, 9
 
 	opStartup, opExecute = 0x01, 0x0a
+
+	encodedKey = "\x00\x00\x00\x01k"
 )
 
 func readFrame(from io.Reader) ([]byte, error) {
@@ -204,7 +207,8 @@ func (r *recording) serveFrame(client, server net.Conn) error {
 		// Its options come in any order.
 		request = request[:1]
 	case opExecute:
-		if r.hangUp != nil && r.hangUp() {
+		// The driver also sends a statement of its own, which names no key.
+		if r.hangUp != nil && bytes.Contains(request, []byte(encodedKey)) && r.hangUp() {
 			return net.ErrClosed
 		}
 	}
