@@ -7,26 +7,30 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"github.com/prometheus/procfs"
+
 	"github.com/sunder-harness/sunder/cluster/internal/wire"
 )
 
 func TestOOMKillsComeFromTheNearestCounter(t *testing.T) {
+	memory := []string{"memory"}
 	for _, test := range []struct {
-		name, cgroup, counter string
-		want                  int
+		name    string
+		cgroups []procfs.Cgroup
+		counter string
+		want    int
 	}{
-		{"version 2", "0::/user.slice/run\n", "sys/fs/cgroup/user.slice/run/memory.events", 2},
-		{"version 2 in a container", "0::/\n", "sys/fs/cgroup/memory.events", 2},
-		{"version 1", "5:cpu:/\n4:memory:/job\n0::/\n", "sys/fs/cgroup/memory/job/memory.oom_control", 2},
-		{"version 1 in a container", "4:memory:/docker/abc\n", "sys/fs/cgroup/memory/memory.oom_control", 2},
-		{"no cgroup", "", "unrelated", 9},
+		{"version 2", []procfs.Cgroup{{Path: "/user.slice/run"}}, "sys/fs/cgroup/user.slice/run/memory.events", 2},
+		{"version 2 in a container", []procfs.Cgroup{{Path: "/"}}, "sys/fs/cgroup/memory.events", 2},
+		{"version 1", []procfs.Cgroup{{Controllers: []string{"cpu"}, Path: "/"}, {Controllers: memory, Path: "/job"}, {Path: "/"}}, "sys/fs/cgroup/memory/job/memory.oom_control", 2},
+		{"version 1 in a container", []procfs.Cgroup{{Controllers: memory, Path: "/docker/abc"}}, "sys/fs/cgroup/memory/memory.oom_control", 2},
+		{"no cgroup", nil, "unrelated", 9},
 	} {
 		root := fstest.MapFS{
-			"proc/self/cgroup": {Data: []byte(test.cgroup)},
-			"proc/vmstat":      {Data: []byte("pgfault 1\noom_kill 9\n")},
-			test.counter:       {Data: []byte("oom_kill_disable 0\noom 5\noom_kill 2\n")},
+			"proc/vmstat": {Data: []byte("pgfault 1\noom_kill 9\n")},
+			test.counter:  {Data: []byte("oom_kill_disable 0\noom 5\noom_kill 2\n")},
 		}
-		if got := countOOMKills(root); got != test.want {
+		if got := countOOMKills(root, test.cgroups); got != test.want {
 			t.Errorf("%s: got %d, want %d", test.name, got, test.want)
 		}
 	}
