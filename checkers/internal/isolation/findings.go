@@ -173,8 +173,8 @@ func (w *witness) explainExample(kind anomalyKind, e example) string {
 		return fmt.Sprintf("%s as %s and %s read it as %s, so an append was lost or moved",
 			read, w.listUpTo(e.read, e.position+1), w.who(e.other), w.listUpTo(e.other, e.position+1))
 	case lostUpdate:
-		return fmt.Sprintf("%s and %s both read %s as %s and then %s to it, so neither saw the other's %s",
-			w.who(e.read), w.who(e.other), w.key(e.read), w.result(e.read), w.wrote(), w.write())
+		return fmt.Sprintf("%s and %s both read %s as %s and then %s to it, so one of them acted on an outdated read",
+			w.who(e.read), w.who(e.other), w.key(e.read), w.result(e.read), w.wrote())
 	default:
 		return fmt.Sprintf("%s as %s, after it had %s", read, w.result(e.read), w.earlier(e.other, e.third))
 	}

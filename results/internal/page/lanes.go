@@ -50,7 +50,7 @@ func newBar(lane string, during interval, kind, words, hint string) bar {
 func (d *drawing) lanes() []laneGroup {
 	var all []bar
 	for _, g := range []laneBars{
-		{"Findings", d.findingBars()},
+		{"Findings", append(d.findingBars(), d.transactionBars()...)},
 		{"Processes and faults", d.nodeBars()},
 		{"Versions", d.versionBars()},
 		{"Leaders", d.leaderBars()},

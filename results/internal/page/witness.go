@@ -22,6 +22,11 @@ type witness struct {
 	Ops    []witnessOp
 	Faults []witnessFault
 	More   int
+	// Transactions means that the operations are transactions, which have names.
+	// They are in the order of their Cycle, if they have one.
+	Transactions bool
+	Cycle        []checkers.Dependency
+	Drawing      cycleDrawing
 }
 
 // place is a stretch of a witness, in shares of its width.
@@ -47,14 +52,18 @@ func (d *drawing) witness(f checkers.Finding) *witness {
 		return nil
 	}
 	ops := f.Witness[max(0, len(f.Witness)-maxWitness):]
-	w := &witness{Key: ops[0].Key, More: len(f.Witness) - len(ops)}
+	w := &witness{Key: ops[0].Key, More: len(f.Witness) - len(ops), Transactions: ops[0].Name != ""}
+	if w.Transactions {
+		// The finding's sentence is about the first ones.
+		ops, w.Cycle, w.Drawing = f.Witness[:len(ops)], f.Cycle[:min(len(f.Cycle), maxWitness)], drawCycle(f.Cycle)
+	}
 	var moments []time.Duration
 	blamed := -1
 	for i, op := range ops {
 		if moments = append(moments, op.Call); op.Outcome != history.Unknown {
 			moments = append(moments, op.Return)
 		}
-		if op.Outcome == history.OK && strings.HasPrefix(f.Summary, Client(op)+" ") {
+		if op.Outcome == history.OK && strings.HasPrefix(f.Summary, cmp.Or(op.Name, Client(op))+" ") {
 			blamed = i
 		}
 	}

@@ -59,6 +59,13 @@ func opText(o *history.Op) string {
 	case value != "":
 		s += ": " + value
 	}
+	if o.Key == "" && len(o.Parts) > 0 {
+		var parts []string
+		for _, p := range o.Parts {
+			parts = append(parts, opText(&history.Op{F: p.F, Key: p.Key, Value: p.Value}))
+		}
+		s = text.Clip(strings.Join(parts, ", "), 240)
+	}
 	if o.Refused {
 		s += ", refused"
 	}
