@@ -43,7 +43,7 @@ func (s *source) readMaps(pairs *pairer) error {
 		}
 	}
 	for ; ; first = false {
-		cells := len(s.cells)
+		used := s.cells.used
 		if err := s.attempt(next); err != nil || done {
 			return err
 		}
@@ -53,7 +53,7 @@ func (s *source) readMaps(pairs *pairer) error {
 			}
 		}
 		if !client || r.ending != typeInvoke && r.ending != typeOK {
-			s.cells = s.cells[:cells]
+			s.cells.used = used
 		}
 	}
 }

@@ -122,7 +122,7 @@ func (h *History) Ops() iter.Seq[*Op] {
 // Size estimates the bytes that the history holds.
 func (h *History) Size() int64 {
 	const opSize, cellSize = 56, 4
-	return int64(h.ops)*opSize + int64(cap(h.cells))*cellSize + h.atomBytes
+	return int64(h.ops)*opSize + int64(len(h.cells.pages))*pageCells*cellSize + h.atomBytes
 }
 
 // mostSize keeps positions and values within their 32 bits.

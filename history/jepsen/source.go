@@ -42,14 +42,14 @@ func (s *source) lineAt(pos int) int {
 // attempt runs a parse until it has had all the input it needs.
 func (s *source) attempt(parse func()) error {
 	for {
-		from, cells := s.pos, len(s.cells)
+		from, used := s.pos, s.cells.used
 		if parse(); s.err == nil {
 			return nil
 		}
 		if !errors.Is(s.err, errShort) {
 			return &Error{Line: s.lineAt(s.errAt), Cause: s.err.Error()}
 		}
-		s.err, s.pos, s.cells = nil, from, s.cells[:cells]
+		s.err, s.pos, s.cells.used = nil, from, used
 		if err := s.refill(); err != nil {
 			return err
 		}

@@ -45,7 +45,7 @@ type values struct {
 	atoms   []string
 	numbers map[string]Value
 	// cells holds each collection as length<<tagBits|shape, then its items.
-	cells     []Value
+	cells     cells
 	atomBytes int64
 }
 
@@ -77,18 +77,18 @@ func (vs *values) integer(n int64) Value {
 }
 
 func (vs *values) collection(shape int, items []Value) Value {
-	v := Value(len(vs.cells))<<tagBits | tagCollection
-	vs.cells = append(append(vs.cells, Value(len(items)<<tagBits|shape)), items...)
-	return v
+	at, room := vs.cells.take(1 + len(items))
+	room[0] = Value(len(items)<<tagBits | shape)
+	copy(room[1:], items)
+	return Value(at)<<tagBits | tagCollection
 }
 
 func (vs *values) items(v Value) (items []Value, shape int) {
 	if !v.IsCollection() {
 		return nil, -1
 	}
-	at := int(v >> tagBits)
-	head := vs.cells[at]
-	return vs.cells[at+1 : at+1+int(head>>tagBits)], int(head & tagMask)
+	stored := vs.cells.from(int(v >> tagBits))
+	return stored[1 : 1+stored[0]>>tagBits], int(stored[0] & tagMask)
 }
 
 func (vs *values) spelling(v Value) (kind byte, text string) {
