@@ -5,7 +5,7 @@ GOLANGCI_LINT_VERSION := v2.15.0
 TOOLS := $(or $(SUNDER_TOOLS),$(shell go env GOCACHE)/../sunder-tools)
 GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 
-.PHONY: build test short lint vet bench track-record
+.PHONY: build test short lint lint-python vet bench track-record
 
 build:
 	go build -o bin/sunder ./cmd/sunder
@@ -20,9 +20,15 @@ test: short
 short:
 	go test -count 1 -short -race ./...
 
-lint: $(GOLANGCI_LINT)
+lint: $(GOLANGCI_LINT) lint-python
 	$(GOLANGCI_LINT) run ./...
 	cd examples/zookeeper && $(abspath $(GOLANGCI_LINT)) run ./...
+
+# Each driver is a program of its own, and several have the same name, so mypy takes one at a time.
+# The stubs of psycopg2 leave some of its functions untyped.
+lint-python:
+	flake8 examples
+	for file in $(wildcard examples/*/*.py); do mypy --strict --allow-untyped-calls --cache-dir $(TOOLS)/mypy "$$file" || exit; done
 
 vet:
 	go vet ./...

@@ -43,7 +43,8 @@ class Client:
 
     def members(self) -> list[Json]:
         with urlopen(f"http://{self.address}:8008/cluster", timeout=self.time_left()) as response:
-            return json.load(response)["members"]
+            members: list[Json] = json.load(response)["members"]
+            return members
 
     def connect(self) -> connection:
         try:

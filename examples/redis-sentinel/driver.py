@@ -6,16 +6,20 @@ master is, and sends the command there.
 import json
 import socket
 import sys
+from typing import Any, BinaryIO
+
+Address = tuple[str, int]
 
 REDIS, SENTINEL = 6379, 26379
-connections = {}
+connections: dict[Address, tuple[socket.socket, BinaryIO]] = {}
 
 
 class Refused(Exception):
     """The command surely did not happen."""
 
 
-def parse(stream):
+def parse(stream: BinaryIO) -> Any:
+    """Reads one reply: a string, or a list of replies, as the command decides."""
     line = stream.readline()
     if not line.endswith(b"\r\n"):
         raise ConnectionError("the connection was closed")
@@ -29,7 +33,7 @@ def parse(stream):
     return rest
 
 
-def send(address, timeout, *words):
+def send(address: Address, timeout: float, *words: str) -> Any:
     """Sends a command once. After an error the connection is dropped, and the command is not repeated."""
     try:
         if address not in connections:
@@ -40,23 +44,25 @@ def send(address, timeout, *words):
         connection.sendall(" ".join(words).encode() + b"\r\n")
         return parse(stream)
     except OSError:
-        for part in connections.pop(address, ()):
-            part.close()
+        if address in connections:
+            connection, stream = connections.pop(address)
+            stream.close()
+            connection.close()
         raise
 
 
-def fields(flat):
+def fields(flat: list[str]) -> dict[str, str]:
     return dict(zip(flat[::2], flat[1::2]))
 
 
-def handle(request):
-    def sentinel(question):
+def handle(request: dict[str, Any]) -> dict[str, Any]:
+    def sentinel(question: str) -> Any:
         try:
             return send((request["address"], SENTINEL), request["timeout"], "SENTINEL", question, "main")
         except OSError as error:
             raise Refused(f"no answer from the Sentinel: {error}")
 
-    def master(*words):
+    def master(*words: str) -> Any:
         return send((sentinel("get-master-addr-by-name")[0], REDIS), request["timeout"], *words)
 
     if request["f"] == "view":
