@@ -18,6 +18,7 @@ var transactionCases = []modelCase{
 	{Options{}, "txn [[:append :x 1]] | txn [[:r :x nil]] => [[:r :x [1]]]", "list-append: held no anomaly that strict-serializable forbids in 2 committed"},
 	{Options{}, `txn [["append" [1 2] "a"]] | txn [["r" [1 2] nil]] => [["r" [1 2] ["a"]]]`, "list-append: held"},
 	{Options{}, "append [[:append :x 1] [:r :y nil]] | read [[:r :x nil]] => [[:r :x [1]]]", "list-append: held"},
+	{Options{}, "txn [[:append :x 1]] | txn [[:append :x 2] [:r :x nil]] => [[:append :x 2] [:r :x [1 2]]]", "list-append: held"},
 	{Options{}, writeSkew, "list-append: G2-item T1 read key :x without T2's append of 1, yet T2 read key :y without T1's append of 1 (G2-item)"},
 	{Options{Consistency: "snapshot-isolation"}, writeSkew, "list-append: held"},
 	{Options{}, "txn [[:append :x 1]] | 1 :invoke :txn [[:r :x nil]] | 1 :ok :txn [[:r :x nil]]",

@@ -130,9 +130,13 @@ func (k *keyState) observe(read, written int32) {
 		k.anomalies.add(intermediateRead, example{read: read, other: w.op, third: k.writes[written+1].op})
 	}
 	if !w.failed {
-		k.informative++
 		k.depend(w.op, read, wr)
 	}
+}
+
+// isOthers reports whether a write, by its index, is that of another transaction which did not fail.
+func (k *keyState) isOthers(read, written int32) bool {
+	return written != none && !k.writes[written].failed && !k.sameTxn(read, k.writes[written].op)
 }
 
 // noteUpdate remembers a transaction whose operations begin with a read and include a write.

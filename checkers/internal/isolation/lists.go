@@ -174,6 +174,9 @@ func (s *listState) examineRead(read int32) {
 			s.anomalies.add(f.kind, f.example)
 		}
 	}
+	if slices.ContainsFunc(s.appendAt[:length], func(w int32) bool { return s.isOthers(read, w) }) {
+		s.informative++
+	}
 	if length > 0 && s.appendAt[length-1] != none {
 		s.observe(read, s.appendAt[length-1])
 	}

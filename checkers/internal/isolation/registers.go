@@ -84,6 +84,9 @@ func (s *registerState) examineRead(read int32) bool {
 		s.unexplained++
 		return false
 	}
+	if s.isOthers(read, written) {
+		s.informative++
+	}
 	w := s.writes[written]
 	s.observe(read, written)
 	switch {

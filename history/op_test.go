@@ -1,0 +1,15 @@
+package history_test
+
+import (
+	"testing"
+
+	"github.com/sunder-harness/sunder/history"
+)
+
+func TestATransactionWritesOnlyIfAPartDoes(t *testing.T) {
+	for f, want := range map[history.Func]bool{history.Read: false, history.Check: false, history.Append: true, history.Write: true, history.Delete: true} {
+		if op := (history.Op{F: history.Txn, Parts: []history.Part{{F: history.Read}, {F: f}}}); op.Writes() != want {
+			t.Errorf("with %s: got %v", f, !want)
+		}
+	}
+}
