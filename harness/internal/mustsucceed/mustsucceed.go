@@ -4,10 +4,11 @@ package mustsucceed
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/fingerprint"
+	"github.com/sunder-harness/sunder/internal/stall"
 	"github.com/sunder-harness/sunder/internal/text"
 )
 
@@ -52,7 +53,8 @@ func Check(_ context.Context, h *history.History) checkers.Report {
 			}
 			report.Findings = append(report.Findings, checkers.Finding{
 				Property: Property, Kind: s.Verb + "-failed", Summary: step + ", and failed: " + s.Error,
-				Nodes: s.Nodes, From: a.begin.Time, To: a.end.Time, Evidence: evidence,
+				Fingerprint: fingerprint.Error(s.Error),
+				Nodes:       s.Nodes, From: a.begin.Time, To: a.end.Time, Evidence: evidence,
 			})
 		}
 	}
@@ -85,17 +87,13 @@ func attemptsOf(h *history.History) (attempts []*attempt) {
 }
 
 // stalled reports whether stalls took a quarter of the time between two events.
-// The controller and every agent report the same hiccup, so theirs are not added.
 func stalled(h *history.History, from, to history.Event) bool {
-	lost := map[string]time.Duration{}
+	var stalls stall.Times
 	for _, e := range h.Events {
-		if e.Stall == nil {
-			continue
-		}
-		lost[e.Stall.Node] += max(0, min(e.Time, to.Time)-max(e.Time-e.Stall.Length, from.Time))
-		if lost[e.Stall.Node] > (to.Time-from.Time)/4 {
-			return true
+		if e.Stall != nil {
+			stalls = stalls.With(e.Time, e.Stall.Length)
 		}
 	}
-	return false
+	during := stall.Span{From: from.Time, To: to.Time}
+	return stalls.Lost(during) > during.Length()/4
 }

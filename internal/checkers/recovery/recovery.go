@@ -114,7 +114,7 @@ func (j *judge) unrecovered() (failing []route, doubt string) {
 		}
 	}
 	for _, r := range routes {
-		if why := j.excuse(j.attempts(r)); why != "" {
+		if why := j.excuse(r); why != "" {
 			doubt = fmt.Sprintf("%s of %s through %s %s", r.f, r.workload, r.node, why)
 		} else {
 			failing = append(failing, r)
@@ -124,11 +124,15 @@ func (j *judge) unrecovered() (failing []route, doubt string) {
 }
 
 // excuse says why a route that has not recovered is no finding, or returns "".
-func (j *judge) excuse(a *attempts) string {
-	if a.failures == 0 && a.recovered {
+func (j *judge) excuse(r route) string {
+	a := j.attempts(r)
+	switch {
+	case a.failures > 0:
+	case a.recovered:
 		return "failed in the final reads"
-	}
-	if a.failures == 0 {
+	case !j.kind(r.workload, r.f).succeeded:
+		return "never succeeded, and was not tried after the heal"
+	default:
 		return "was not tried after the heal"
 	}
 	rules, streak := j.header.Rules, stall.Span{From: a.since.Time, To: a.end.Time}

@@ -1,0 +1,54 @@
+package planted_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/sunder-harness/sunder/checkers"
+	"github.com/sunder-harness/sunder/cluster/clustertest"
+	"github.com/sunder-harness/sunder/cluster/local"
+	"github.com/sunder-harness/sunder/harness"
+	"github.com/sunder-harness/sunder/history"
+)
+
+func TestFailFastEndsARunAtItsFirstViolation(t *testing.T) {
+	clustertest.Need(t, local.New())
+	t.Parallel()
+	failFast := func(o *harness.Options) { o.FailFast = true }
+	r := run(t, "workload: register\nsteps: [{partition: n3, for: 10m}]\n", is("write").ignored(), checkers.Violation, failFast)
+	if r.Verdict != checkers.Violation || r.Findings[0].Property != "linearizability" || len(r.Reasons) != 1 || !historyOf(t, r).End().FailedFast {
+		t.Errorf("got %s", told(r))
+	}
+	if witness := r.Findings[0].Witness; witness[len(witness)-1].During == "" {
+		t.Errorf("the witness does not name the partition: %+v", witness)
+	}
+	if r := run(t, registers, nil, checkers.Pass, failFast); r.Verdict != checkers.Pass {
+		t.Errorf("with no defect, got %s", told(r))
+	}
+}
+
+func TestATriggerTellsMembersApartWithoutIDs(t *testing.T) {
+	clustertest.Need(t, local.New())
+	t.Parallel()
+	noIDs := is("view").alters(func(_ *hub, _ request, answer *response) {
+		for i := range answer.View.Members {
+			answer.View.Members[i].ID = ""
+		}
+	})
+	const scenario = `
+workload: none
+steps:
+  - kill: n2
+  - wait: {member: n2, is: down}
+  - wait: {member: n3, is: down, within: 1s}
+`
+	var outcomes []history.Outcome
+	for _, e := range historyOf(t, run(t, scenario, noIDs, checkers.Inconclusive)).Events {
+		if s := e.Step; s != nil && s.Verb == "wait" && s.Outcome != history.Begin {
+			outcomes = append(outcomes, s.Outcome)
+		}
+	}
+	if want := []history.Outcome{history.OK, history.Skipped}; !slices.Equal(outcomes, want) {
+		t.Errorf("the waits ended %v, want %v", outcomes, want)
+	}
+}
