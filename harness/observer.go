@@ -78,6 +78,7 @@ func (r *run) serveOf(node string) question {
 		if err := conn.Serve(ctx); err != nil {
 			serve.Error = err.Error()
 		}
+		serve.OK = serve.Error == ""
 		return history.Event{Serve: serve}
 	}
 }

@@ -81,3 +81,36 @@ func TestAFaultThatDoesNotTakeEffectIsAnError(t *testing.T) {
 		t.Errorf("the partition is recorded as %+v", cut)
 	}
 }
+
+func TestWritesThatStopForGoodAreAFinding(t *testing.T) {
+	t.Parallel()
+	r, _ := run(t, "system: etcd\nset: {quota-backend-bytes: 30000}\nrate: 30\ntime-limit: 2s", harness.Options{})
+	wantFinding(t, r, "database-space-exceeded")
+}
+
+// Reported as etcd-io/etcd#18810.
+func TestANilPointerOnAFullDiskIsAFinding(t *testing.T) {
+	t.Parallel()
+	r, _ := run(t, `
+system: etcd
+version: 3.5.0
+workload: none
+steps:
+  - write-keys: 200
+  - {disk-full: {nodes: follower, size: 160MiB}, as: victim, when: 1s}
+  - defragment: {node: victim, may-fail: true}
+  - put: {key: a, via: leader}
+  - wait: 2s
+`, harness.Options{})
+	wantFinding(t, r, "no-unplanned-exit/panic/runtime-error-invalid-memory-address-or-nil-pointer-dereference@")
+}
+
+func wantFinding(t *testing.T, r results.Result, fingerprint string) {
+	t.Helper()
+	if len(r.Findings) == 0 && strings.Contains(strings.Join(r.Reasons, "\n"), "the machine stalled") {
+		t.Skipf("the machine is too busy for a verdict: %q", r.Reasons)
+	}
+	if len(r.Findings) == 0 || !strings.Contains(r.Findings[0].Fingerprint, fingerprint) {
+		t.Errorf("got %s for %q with findings %+v, want %s", r.Verdict, r.Reasons, r.Findings, fingerprint)
+	}
+}

@@ -79,6 +79,9 @@ type Serve struct {
 	Node  string        `json:"node"`
 	Began time.Duration `json:"began"`
 	Error string        `json:"error,omitempty"`
+	// OK is set whenever Error is not, so that a lost error is not taken for a
+	// success. A history with no edition lacks it.
+	OK bool `json:"ok,omitempty"`
 }
 
 // Replica is a digest of the data that one member holds. Digests of the same

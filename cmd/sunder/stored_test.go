@@ -153,3 +153,47 @@ func TestANewerFormatIsRefused(t *testing.T) {
 		})
 	}
 }
+
+// healthyRun copies a run that passed under the first release, which knew nothing of editions.
+func healthyRun(t *testing.T) string {
+	dir := filepath.Join(t.TempDir(), "a healthy run")
+	expect.NoError(t, os.CopyFS(dir, os.DirFS(filepath.Join("testdata", "healthy"))))
+	return dir
+}
+
+func TestAHealthyStoredRunIsJudgedByWhatItRecorded(t *testing.T) {
+	dir := healthyRun(t)
+	code, stdout, stderr := call(t, "", "check", dir, "--json")
+	if code != 0 || strings.Contains(stdout, "clients-recover") || !strings.Contains(stdout, `"can-join"`) {
+		t.Errorf("check: exit %d, %s%s", code, stdout, stderr)
+	}
+	if code, _, stderr := call(t, "", "report", dir); code != 0 {
+		t.Errorf("report: exit %d, %s", code, stderr)
+	}
+}
+
+func TestAStoredPassIsNotDrawnOverADamagedHistory(t *testing.T) {
+	lines := strings.SplitAfter(strings.TrimSpace(contentOf(t, healthyRun(t), "history.jsonl")), "\n")
+	whole := strings.Join(lines, "")
+	for damage, text := range map[string]string{
+		"no events":       lines[0],
+		"only the end":    lines[0] + lines[len(lines)-1],
+		"no rules":        strings.Replace(whole, `"rules":`, `"other":`, 1),
+		"no workloads":    strings.Replace(whole, `"workloads":`, `"other":`, 1),
+		"another outcome": strings.Replace(whole, `"outcome":"ok","workload"`, `"outcome":"okay","workload"`, 1),
+		"no digests":      strings.ReplaceAll(whole, `"digest":"revision`, `"other":"revision`),
+	} {
+		dir := healthyRun(t)
+		expect.NoError(t, os.WriteFile(filepath.Join(dir, "history.jsonl"), []byte(text), 0o600))
+		if code, stdout, stderr := call(t, "", "check", dir); code != 2 && code != 3 {
+			t.Errorf("check with %s: exit %d, %s%s", damage, code, stdout, stderr)
+		}
+		if code, _, stderr := call(t, "", "report", dir); code != 2 {
+			t.Errorf("report with %s: exit %d, %s", damage, code, stderr)
+		}
+		index := filepath.Join(dir, "all.html")
+		if _, stdout, _ := call(t, "", "report", dir, "--index", index, "--markdown"); !strings.Contains(stdout, "sunder: inconclusive") || !strings.Contains(contentOf(t, index), "1 inconclusive") {
+			t.Errorf("the summary or the index of a run with %s is no warning: %s", damage, stdout)
+		}
+	}
+}

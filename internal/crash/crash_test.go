@@ -77,6 +77,7 @@ func TestEndings(t *testing.T) {
 		{"a nil pointer in Go, before many goroutines", chatter(30) + goNil + strings.Repeat("goroutine 9 [select]:\nmain.idle()\n", 400), 2, "",
 			bug("panic: runtime error: invalid memory address or nil pointer dereference", "store.batch.commit")},
 		{"a closed channel", "panic: close of closed channel\n", 2, "", bug("panic: close of closed channel", "")},
+		{"a refusal that only mentions a sync", "panic: cannot sync: disk full\n", 2, "", crash.Ending{Crashed: true, Message: "panic: cannot sync: disk full"}},
 		{"a race on a map", "fatal error: concurrent map writes\n\ngoroutine 7 [running]:\nmain.put(...)\n", 2, "", bug("fatal error: concurrent map writes", "main.put")},
 		{"a logger's panic, cut short", goRefusal, 2, "", crash.Ending{Crashed: true, Message: "cannot save the log: no space left on device", Frame: "wal.Save"}},
 		{"a runtime error while a refusal unwinds", "panic: no space [recovered]\n\tpanic: runtime error: index out of range [3] with length 2\n", 2, "",

@@ -78,7 +78,7 @@ func languageOf(line string) *language {
 
 var (
 	goRuntimeError = regexp.MustCompile(`runtime error|^fatal error: |^SIG|(close of|send on) (closed|nil) channel|entry in nil map|` +
-		`interface conversion|\bsync: |\breflect[.:]|(?i:assertion (failed|violat))`)
+		`interface conversion|^panic: (sync: |reflect[.:])|(?i:assertion (failed|violat))`)
 	goFrame = regexp.MustCompile(`^([\w./~%-]+\.[\w.*()\[\]-]+)\(.*\)$`)
 	// goPlumbing matches the frames of the standard library, of loggers, and of helpers that only panic.
 	goPlumbing = regexp.MustCompile(`^(runtime|internal|sync|reflect|testing|log|os|io|net|syscall|bytes|strings|slices|maps|sort|container|encoding|` +

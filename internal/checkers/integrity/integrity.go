@@ -31,7 +31,7 @@ func Check(h *history.History) error {
 	if err := checkHeader(h); err != nil {
 		return err
 	}
-	r := &reader{Header: h.Header, started: map[string]bool{}, calls: map[int64]*history.Op{}}
+	r := &reader{Header: h.Header, boots: map[string]int{}, steps: map[int]history.Outcome{}, calls: map[int64]*history.Op{}}
 	for i, e := range h.Events {
 		if err := r.event(e); err != nil {
 			return fmt.Errorf("event %d %w", i, err)
@@ -64,6 +64,8 @@ func checkHeader(h *history.History) error {
 	switch {
 	case header.System == "" || len(header.Nodes) == 0:
 		return errors.New("its header names no system or no nodes")
+	case header.Edition > history.Edition:
+		return fmt.Errorf("its edition is %d, and this sunder judges up to %d", header.Edition, history.Edition)
 	case header.Rules.Deadline <= 0 || header.Rules.Window <= 0:
 		return errors.New("its header has no rules: a deadline and a window")
 	}
@@ -80,9 +82,11 @@ type reader struct {
 	history.Header
 	now time.Duration
 	// phases counts those that have begun.
-	phases  int
-	started map[string]bool
-	calls   map[int64]*history.Op
+	phases int
+	boots  map[string]int
+	// steps holds the latest outcome of each.
+	steps map[int]history.Outcome
+	calls map[int64]*history.Op
 }
 
 func (r *reader) event(e history.Event) error {
@@ -96,15 +100,16 @@ func (r *reader) event(e history.Event) error {
 	case e.Step != nil:
 		return r.step(e.Step)
 	case e.Identity != nil:
-		id := e.Identity
-		r.started[id.Node] = true
-		return cmp.Or(r.slot(id.Node), need(id.Name != "" && id.Addr != "" && id.Boot > 0, "a name, an address or a boot"))
+		return r.identity(e.Identity)
 	case e.Exit != nil:
-		return cmp.Or(r.running(e.Exit.Node), need(e.Exit.Boot > 0, "a boot"))
+		x := e.Exit
+		return cmp.Or(r.running(x.Node), need(x.Process != "" && x.Boot > 0, "a process or a boot"))
 	case e.View != nil:
 		return r.view(e.View)
 	case e.Serve != nil:
-		return cmp.Or(r.running(e.Serve.Node), r.began(e.Serve.Began))
+		return cmp.Or(r.running(e.Serve.Node), r.began(e.Serve.Began), need(r.Edition == 0 || e.Serve.OK == (e.Serve.Error == ""), "one outcome"))
+	case e.Match != nil:
+		return r.running(e.Match.Node)
 	case e.Replica != nil:
 		return cmp.Or(r.running(e.Replica.Node), need(e.Replica.Digest != "" || e.Replica.Error != "", "a digest"))
 	case e.Phase != "":
@@ -134,9 +139,25 @@ func (r *reader) op(op *history.Op) error {
 	return cmp.Or(r.slot(op.Node), need(op.ID > 0 && op.F != "", "an id or a function"))
 }
 
+func (r *reader) identity(id *history.Identity) error {
+	last := r.boots[id.Node]
+	r.boots[id.Node] = id.Boot
+	inTurn := id.Boot > 0 && (id.Boot == last || id.Boot == last+1)
+	return cmp.Or(r.slot(id.Node), need(id.Name != "" && id.Addr != "" && inTurn, "a name, an address or the next boot"))
+}
+
 func (r *reader) step(s *history.Step) error {
-	for _, node := range s.Nodes {
-		if err := r.slot(node); err != nil {
+	before, seen := r.steps[s.ID]
+	if seen && before != history.Begin {
+		return fmt.Errorf("repeats step %d", s.ID)
+	}
+	r.steps[s.ID] = s.Outcome
+	nodes := slices.Clone(s.Nodes)
+	for _, l := range s.Links {
+		nodes = append(nodes, l.From, l.To)
+	}
+	for _, node := range nodes {
+		if err := r.slot(node); err != nil && node != history.Clients {
 			return err
 		}
 	}
@@ -146,12 +167,26 @@ func (r *reader) step(s *history.Step) error {
 			return err
 		}
 	}
-	return need(s.ID > 0 && s.Verb != "", "an id or a verb")
+	return cmp.Or(r.begun(s.Undoes), need(s.ID > 0 && s.Verb != "", "an id or a verb"), need(!s.Fault || s.Plan > 0, "its place in the plan"))
+}
+
+// begun checks a reference to a step, where 0 is none.
+func (r *reader) begun(step int) error {
+	if _, seen := r.steps[step]; step != 0 && !seen {
+		return fmt.Errorf("refers to step %d, which has not begun", step)
+	}
+	return nil
 }
 
 func (r *reader) view(v *history.View) error {
 	if !slices.ContainsFunc(r.Rules.Layers, func(l history.Layer) bool { return l.Name == v.Layer }) {
 		return fmt.Errorf("is a view of %q, which is no layer in the header's rules", v.Layer)
+	}
+	for _, m := range v.Members {
+		statuses := []history.Status{"", history.Alive, history.Joining, history.Leaving, history.Down, history.Left}
+		if !slices.Contains(statuses, m.Status) || !slices.Contains([]history.Role{"", history.Voter, history.Learner}, m.Role) {
+			return fmt.Errorf("lists a member as %.40q and %.40q, which is no status and role", m.Status, m.Role)
+		}
 	}
 	return cmp.Or(r.running(v.Observer), r.began(v.Began))
 }
@@ -164,7 +199,7 @@ func (r *reader) slot(node string) error {
 }
 
 func (r *reader) running(node string) error {
-	if !r.started[node] {
+	if r.boots[node] == 0 {
 		return fmt.Errorf("tells of the node %q, which was never started", node)
 	}
 	return nil
