@@ -15,7 +15,7 @@ import (
 )
 
 // WriteIndex writes a page over many runs to file, with their findings grouped
-// by signature. Its links are relative, so it can move along with the runs. A
+// by fingerprint. Its links are relative, so it can move along with the runs. A
 // run without a readable result is listed as inconclusive, with the cause.
 func WriteIndex(file string, runs []Folder) error {
 	base, err := filepath.Abs(filepath.Dir(file))

@@ -274,3 +274,27 @@ func TestANewFindingIsGroupedAndReplayedOnce(t *testing.T) {
 		t.Errorf("got\n%s", page)
 	}
 }
+
+func TestAKnownFingerprintHidesNoOtherBug(t *testing.T) {
+	const panics = "etcd/no-unplanned-exit/panic"
+	for entry, want := range map[string][]campaign.Standing{
+		"fingerprint: " + panics + "/nil@a.f":                            {campaign.Listed, campaign.Fresh},
+		"signature: " + panics + ", fingerprint: " + panics + "/nil@b.g": {campaign.Fresh, campaign.Listed},
+		"signature: " + panics:                                           {campaign.Listed, campaign.Listed},
+	} {
+		s := newStandIn(t, "runs: {system: etcd, seeds: 3}")
+		s.Parallel, s.outcome = 1, func(c campaign.Case) string { return panics + []string{"/nil@a.f", "/nil@b.g"}[1-c.Round%2] }
+		var err error
+		s.Known, err = campaign.ParseKnown("k.yaml", strings.NewReader("- {reason: old, "+entry+"}"))
+		expect.NoError(t, err)
+		var got []campaign.Standing
+		for _, g := range s.run(t).Findings {
+			got = append(got, g.Standing)
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("with %s, the findings are %v, want %v", entry, got, want)
+		}
+	}
+	_, err := campaign.ParseKnown("k.yaml", strings.NewReader("- {reason: old, signature: a/b/c, fingerprint: a/b/d/e}"))
+	expect.Error(t, err, "k.yaml:1", "not a fingerprint of the signature")
+}

@@ -55,7 +55,7 @@ type standIn struct {
 	campaign.Options
 	text     string
 	binaries []harness.Binary
-	// outcome returns a verdict, or the signature of a violation. Nil passes every run.
+	// outcome returns a verdict, or the fingerprint of a violation. Nil passes every run.
 	outcome func(campaign.Case) string
 	// interrupt, if set, is when the user presses Ctrl-C.
 	interrupt time.Duration
@@ -83,9 +83,9 @@ func (s *standIn) runCase(ctx context.Context, c campaign.Case, dir string) resu
 	}
 	signature, failed := strings.CutSuffix(string(r.Verdict), " and an error")
 	r.Verdict, r.HarnessFailed = checkers.Verdict(signature), failed
-	if parts := strings.Split(string(r.Verdict), "/"); len(parts) == 3 {
+	if parts := strings.Split(string(r.Verdict), "/"); len(parts) >= 3 {
 		r.Findings = []checkers.Finding{
-			{Property: parts[1], Signature: string(r.Verdict), Summary: "n1 is <wrong>"},
+			{Property: parts[1], Signature: strings.Join(parts[:3], "/"), Fingerprint: string(r.Verdict), Summary: "n1 is <wrong>"},
 			{Property: "can-join", Signature: "etcd/can-join/refused", FollowsFrom: parts[1]},
 		}
 		r.Verdict = checkers.Violation

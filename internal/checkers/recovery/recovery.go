@@ -79,6 +79,9 @@ func (j *judge) report() checkers.Report {
 	if len(j.servers) == 0 {
 		return status(checkers.Undecided, "no member was running for clients to use")
 	}
+	if !slices.ContainsFunc(slices.Collect(maps.Values(j.routes)), func(a *attempts) bool { return a.ever }) {
+		return status(checkers.Undecided, "no operation ever succeeded, so it may be the clients that are wrongly set up")
+	}
 	failing, doubt := j.unrecovered()
 	switch {
 	case len(failing) > 0:

@@ -117,7 +117,7 @@ func TestWhatIsNotHeldAgainstASystem(t *testing.T) {
 				op.Outcome, op.Unsupported = history.Fail, true
 			}
 		}), "held: after the heal, w (read) succeeded"},
-		"no operation at all": {healed(func(h *history.Header) { h.Operations = nil }), "undecided: no operation of w succeeded"},
+		"no operation at all": {healed(func(h *history.Header) { h.Operations = nil }), "undecided: no operation ever succeeded"},
 	} {
 		if got := c.story.status(t); !strings.HasPrefix(got, c.want) {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
