@@ -46,10 +46,11 @@ func System() systems.System {
 		Succeeds:    true,
 		Tested:      []string{"v5.2.0"},
 		Pace: systems.Pace{
-			TimeLimit: 2 * time.Minute,
-			// From a few elections to twice the 20 s after which gossip gives a node up.
+			// The waits after the heal take over three minutes more.
+			TimeLimit: 75 * time.Second,
+			// From a few elections to well past the 20 s after which gossip gives a node up.
 			ShortFault: 5 * time.Second,
-			LongFault:  45 * time.Second,
+			LongFault:  30 * time.Second,
 			Operation:  longestRequest,
 			Request:    longestRequest,
 			Change:     5 * time.Minute,
