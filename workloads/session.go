@@ -35,8 +35,9 @@ type Session struct {
 	workload string
 	process  int
 	last     history.Outcome
-	// atEnd is what the client still has to do after its last turn.
-	atEnd func(context.Context)
+	// atEnd is what the client still has to do after its last turn. A func would
+	// keep a Session from being compared, which the API promises.
+	atEnd interface{ catchUp(context.Context) }
 }
 
 // Session starts a client.
@@ -79,7 +80,7 @@ func (s *Session) Failing() bool { return s.last == history.Fail || s.last == hi
 // that keeps a watch open waits for it to catch up.
 func (s *Session) Finish(ctx context.Context) {
 	if s.atEnd != nil {
-		s.atEnd(ctx)
+		s.atEnd.catchUp(ctx)
 	}
 }
 

@@ -69,7 +69,7 @@ func (t *traffic) Client(rng *rand.Rand) func(context.Context, *Session) {
 	// Half the clients keep their watch for as long as it lives, as a cache does.
 	f := &follower{traffic: t, rng: rng, restless: t.clients%2 == 0}
 	return func(ctx context.Context, s *Session) {
-		s.atEnd = f.catchUp
+		s.atEnd = f
 		f.tend(ctx, s)
 		compacting := t.compacting>>(t.turns.Add(1)/season%64)&1 == 1
 		switch draw := rng.IntN(season); {
