@@ -85,10 +85,15 @@ var transactionCases = []modelCase{
 }
 
 func TestTransactionsNeedNoFunctionOrProcess(t *testing.T) {
-	const bare = `{:type :invoke :value [[:append 1 1]]} {:type :ok :value [[:append 1 1]]}
-		{:type :invoke :value [[:r 1 nil]]} {:type :ok :value [[:r 1 [1]]]}`
-	if got := outcome(Check(t.Context(), strings.NewReader(bare), Options{})); !strings.HasPrefix(got, "list-append: held") {
-		t.Error(got)
+	for _, bare := range []string{
+		`{:type :invoke :value [[:append 1 1]]} {:type :ok :value [[:append 1 1]]}
+		{:type :invoke :value [[:r 1 nil]]} {:type :ok :f :txn :process 0 :value [[:r 1 [1]]]}`,
+		`{"type": "invoke", "value": [["append", 1, 1]]} {"type": "ok", "value": [["append", 1, 1]]}
+		{"type": "invoke", "value": [["r", 1, null]]} {"type": "ok", "f": "txn", "process": 0, "value": [["r", 1, [1]]]}`,
+	} {
+		if got := outcome(Check(t.Context(), strings.NewReader(bare), Options{})); !strings.HasPrefix(got, "list-append: held") {
+			t.Error(got)
+		}
 	}
 }
 

@@ -134,7 +134,11 @@ func (p *parser) operation(r *record) (client bool) {
 	}
 	// Elle needs no f in a transaction, and its own examples have no process either.
 	if seen&fieldF == 0 && p.err == nil && p.isTransaction(r.value) {
-		r.f, client = p.atom([]byte(":txn")), client || seen&fieldProcess == 0
+		kind := byte(atomKeyword)
+		if p.json {
+			kind = atomString
+		}
+		r.f, client = p.atom(append([]byte{kind}, "txn"...)), client || seen&fieldProcess == 0
 		seen |= fieldF | fieldProcess
 	}
 	var cause string
