@@ -25,6 +25,9 @@ const Property = isolation.Property
 // fewestReads is how many reads must see another transaction's append for a pass.
 const fewestReads = 10
 
+// Levels lists the isolation levels, the strongest first.
+func Levels() []string { return isolation.Levels() }
+
 // CheckLevel returns an error that lists the levels, unless the name is one of
 // them or is empty, which means strict-serializable.
 func CheckLevel(name string) error {

@@ -8,6 +8,7 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"github.com/sunder-harness/sunder/checkers/imported"
+	"github.com/sunder-harness/sunder/checkers/transactions"
 	"github.com/sunder-harness/sunder/internal/nearest"
 )
 
@@ -110,6 +111,8 @@ func (s *session) namesFor(what string) (names []string) {
 		return s.namesUnder(what[2:] + "s")
 	case "--nemesis":
 		return append(s.namesUnder("faults"), "none")
+	case "--consistency":
+		return transactions.Levels()
 	case "--model":
 		return imported.Models()
 	}

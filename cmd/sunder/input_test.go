@@ -92,6 +92,8 @@ func TestBadInputExitsTwoBeforeAnythingStarts(t *testing.T) {
 		"run etcd-stale-read --nemesis kill": "has its own",
 		"check nowhere":                      "no such file",
 		"check . --model registre":           "register",
+		"check . --consistency serial":       "the levels are strict-serializable,",
+		"run etcd --consistency serial":      "the levels are strict-serializable,",
 		"check node.yaml":                    "node.yaml",
 		"list fault":                         `did you mean "faults"?`,
 		"export .":                           ".",
