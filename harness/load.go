@@ -128,7 +128,7 @@ func (l *load) finish(ctx context.Context, nodes []history.Identity) {
 		for i, generator := range l.generators {
 			name := l.workloads[i].Name
 			// Where clients have failed until the deadline, there is nothing more to learn.
-			hopeless := l.phase() == history.PhaseFinal && l.recovery.owes(name, node.Node)
+			hopeless := l.newcomer.Load() == nil && l.recovery.owes(name, node.Node)
 			all.Go(func() {
 				session := l.session(name, node)
 				defer func() { _ = session.Conn.Close() }()

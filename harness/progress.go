@@ -73,8 +73,6 @@ func (m *meter) count(outcome history.Outcome) {
 	}
 }
 
-func (r *run) phase() history.Phase { return *r.meter.phase.Load() }
-
 func (r *run) report(now time.Duration, news string) {
 	m := &r.meter
 	if phase := m.phase.Load(); phase != nil && r.options.Progress != nil {

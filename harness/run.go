@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -260,13 +261,15 @@ func (r *run) awaitSettled(ctx context.Context) error {
 	return err
 }
 
-// withOldNode returns the newcomer and the first other member that takes clients.
+// withOldNode returns the newcomer and one other member that takes clients. One
+// that is known to fail them could show nothing about the data.
 func (r *run) withOldNode(newcomer string) []history.Identity {
 	var old, fresh []history.Identity
 	for _, id := range recovery.Servers(r.header, r.board.MustServe()) {
+		owes := func(workload string) bool { return r.recovery.owes(workload, id.Node) }
 		if id.Node == newcomer {
 			fresh = append(fresh, id)
-		} else if old == nil {
+		} else if old == nil && !slices.ContainsFunc(r.header.Workloads, owes) {
 			old = append(old, id)
 		}
 	}

@@ -161,7 +161,7 @@ func (a *rollBack) apply(ctx context.Context, s *step) error {
 	by := cmp.Or(a.By.Std(), 5*time.Second)
 	s.beginDamage(fmt.Sprintf("roll the data of %s back by %v", list(nodes), by), nodes)
 	return s.probeEach(func(nd *node) (string, error) {
-		saved := path.Join(nd.Dir, fmt.Sprint("copy-", s.id()))
+		saved := path.Join(nd.dir, fmt.Sprint("copy-", s.id()))
 		if err := nd.snapshot(ctx, s, saved); err != nil {
 			return "", err
 		}

@@ -101,7 +101,8 @@ func (n *Nemesis) exited(nd *node, e cluster.Exit) {
 // A boot that served has got over whatever the permit was for, so the permit does
 // not pass to the next. Within that boot it lasts until the member has served for a deadline.
 func (n *Nemesis) hasRecovered(st state, asked bool) bool {
-	if st.standing != member || st.busy {
+	// A change of members that is unfinished may yet take effect.
+	if st.standing != member || st.busy && !st.permit.panics {
 		return false
 	}
 	served := n.cfg.Board.servedFor(st.Node, st.permit.granted)

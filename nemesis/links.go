@@ -10,6 +10,7 @@ import (
 
 	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/nemesis/internal/agent"
 )
 
 // linkState is the desired state of the network. It is kept by slot, and turned
@@ -121,14 +122,11 @@ func (n *Nemesis) relink(ctx context.Context, s *step, change func() error) erro
 	if err := each(n.nodes, func(nd *node) error { return nd.SetRules(ctx, n.rulesFor(nd)) }); err != nil {
 		return err
 	}
-	agents := make([]*cluster.Node, len(n.nodes))
+	agents := make([]agent.Agent, len(n.nodes))
 	for i, nd := range n.nodes {
-		agents[i] = nd.Node
+		agents[i] = nd.Agent
 	}
-	summary, err := cluster.Confirm(ctx, agents)
-	if err == nil && slices.ContainsFunc(s.rec.Links, isFromClients) {
-		summary, err = cluster.ConfirmClient(ctx, n.cfg.Network, agents)
-	}
+	summary, err := agent.On(n.cfg.Network).Confirm(ctx, agents, slices.ContainsFunc(s.rec.Links, isFromClients))
 	if err != nil && ctx.Err() == nil {
 		err = fmt.Errorf("the step did not take effect: %w", err)
 	}

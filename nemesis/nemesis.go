@@ -22,6 +22,7 @@ import (
 	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/internal/secret"
+	"github.com/sunder-harness/sunder/nemesis/internal/agent"
 	"github.com/sunder-harness/sunder/nemesis/plan"
 	"github.com/sunder-harness/sunder/systems"
 )
@@ -109,7 +110,7 @@ func New(ctx context.Context, cfg Config) (*Nemesis, error) {
 }
 
 func (n *Nemesis) connect(ctx context.Context, nd *node, slot cluster.Slot) (err error) {
-	nd.Node, err = cluster.Connect(ctx, slot, n.cfg.Keep, cluster.Hooks{
+	nd.Agent, err = agent.On(n.cfg.Network).Connect(ctx, slot, n.cfg.Keep, cluster.Hooks{
 		Log: func(process string, line []byte) {
 			line = n.cfg.Redactor.Bytes(line)
 			nd.noteLine(process, line)
@@ -145,7 +146,7 @@ func (n *Nemesis) Close() {
 		if conn := nd.get().conn; conn != nil {
 			_ = conn.Close()
 		}
-		if nd.Node != nil {
+		if nd.Agent != nil {
 			closing.Go(func() { _ = nd.Close() })
 		}
 	}
@@ -210,4 +211,4 @@ func each(nodes []*node, f func(*node) error) error {
 }
 
 // Agent returns the handle on a slot's agent.
-func (n *Nemesis) Agent(name string) *cluster.Node { return n.named(name).Node }
+func (n *Nemesis) Agent(name string) *cluster.Node { return agent.Node(n.named(name).Agent) }

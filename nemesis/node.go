@@ -11,6 +11,7 @@ import (
 	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/internal/crash"
+	"github.com/sunder-harness/sunder/nemesis/internal/agent"
 	"github.com/sunder-harness/sunder/nemesis/plan"
 	"github.com/sunder-harness/sunder/systems"
 )
@@ -28,8 +29,9 @@ const (
 
 // node is a slot with whatever lives in it.
 type node struct {
-	*cluster.Node
-	slot string
+	agent.Agent
+	// slot is its name, and dir the directory that it alone uses.
+	slot, dir string
 	// first is the identity that the slot was laid out with.
 	first history.Identity
 	// control lets one start or stop happen at a time.
@@ -87,7 +89,7 @@ type state struct {
 }
 
 func (n *Nemesis) newNode(slot cluster.Slot, kind string) *node {
-	nd := &node{slot: slot.Name, tails: map[string]*crash.Tail{}}
+	nd := &node{slot: slot.Name, dir: slot.Dir, tails: map[string]*crash.Tail{}}
 	nd.state.Identity = history.Identity{
 		Node: slot.Name, Name: slot.Name, Addr: slot.Addr.String(),
 		Version: n.cfg.Scenario.Version, Disk: int(n.disks.Add(1)),
@@ -113,7 +115,7 @@ func (nd *node) set(change func(*state)) {
 	change(&nd.state)
 }
 
-func (nd *node) dataDir() string { return path.Join(nd.Dir, "data") }
+func (nd *node) dataDir() string { return path.Join(nd.dir, "data") }
 
 func (s state) running() bool { return len(s.live) > 0 }
 

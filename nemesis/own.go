@@ -7,6 +7,7 @@ import (
 
 	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/nemesis/internal/agent"
 	"github.com/sunder-harness/sunder/nemesis/plan"
 	"github.com/sunder-harness/sunder/systems"
 )
@@ -101,5 +102,5 @@ func (nd *node) suffer(ctx context.Context, n *Nemesis, act func(context.Context
 	ctx, cancel := context.WithTimeout(ctx, n.rules.Deadline)
 	defer cancel()
 	st := nd.get()
-	return act(ctx, Victim{Identity: st.Identity, Node: nd.Node, DataDir: nd.dataDir(), Conn: st.conn})
+	return act(ctx, Victim{Identity: st.Identity, Node: agent.Node(nd.Agent), DataDir: nd.dataDir(), Conn: st.conn})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/internal/pause"
+	"github.com/sunder-harness/sunder/nemesis/internal/agent"
 	"github.com/sunder-harness/sunder/systems"
 )
 
@@ -123,8 +124,8 @@ func (n *Nemesis) prepare(ctx context.Context, nd *node) (systems.Setup, error) 
 	st := nd.get()
 	l := systems.Launch{
 		Self: st.Identity, Founder: st.founder, Replaces: st.replaces,
-		DataDir: nd.dataDir(), ConfigDir: path.Join(nd.Dir, "config"),
-		Program: func(name string) string { return n.cfg.Program(nd.Node, name, st.Version) },
+		DataDir: nd.dataDir(), ConfigDir: path.Join(nd.dir, "config"),
+		Program: func(name string) string { return n.cfg.Program(agent.Node(nd.Agent), name, st.Version) },
 	}
 	for i, other := range n.nodes {
 		if n.cfg.Layout.Slots[i].Kind == n.cfg.System.Kinds[0] {

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"strings"
 
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/text"
 	"github.com/sunder-harness/sunder/nemesis/plan"
 )
 
@@ -99,10 +99,4 @@ func (s *step) run(f func(*step) error) error {
 }
 
 // list joins names as a sentence does: "n1, n2 and n3".
-func list(nodes []*node) string {
-	names := slotsOf(nodes)
-	if len(names) < 2 {
-		return strings.Join(names, "")
-	}
-	return strings.Join(names[:len(names)-1], ", ") + " and " + names[len(names)-1]
-}
+func list(nodes []*node) string { return text.List(slotsOf(nodes)) }

@@ -10,7 +10,6 @@ package availability
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/sunder-harness/sunder/checkers"
@@ -133,9 +132,8 @@ func (o outage) String() string {
 }
 
 func were(nodes []string) string {
-	last := len(nodes) - 1
-	if last == 0 {
+	if len(nodes) == 1 {
 		return nodes[0] + " was"
 	}
-	return strings.Join(nodes[:last], ", ") + " and " + nodes[last] + " were"
+	return text.List(nodes) + " were"
 }

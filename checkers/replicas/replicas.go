@@ -105,8 +105,8 @@ func explain(events []history.Event, groups []group) checkers.Finding {
 	for i, g := range groups {
 		f.Nodes = append(f.Nodes, g.nodes...)
 		who := g.nodes[0] + " has"
-		if n := len(g.nodes) - 1; n > 0 {
-			who = strings.Join(g.nodes[:n], ", ") + " and " + g.nodes[n] + " have"
+		if len(g.nodes) > 1 {
+			who = text.List(g.nodes) + " have"
 		}
 		clauses[i] = who + " " + g.digest
 	}

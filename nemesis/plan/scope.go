@@ -139,7 +139,11 @@ func (s *Scope) UseVersion(version *string) error {
 	if err != nil {
 		return err
 	}
-	*version, s.layout.Versions = v, appendNew(s.layout.Versions, v)
+	// Plans that are validated side by side, as in shrinking, share their steps.
+	if *version != v {
+		*version = v
+	}
+	s.layout.Versions = appendNew(s.layout.Versions, v)
 	return nil
 }
 

@@ -46,7 +46,10 @@ const (
 
 var (
 	states = []string{"alive", "joining", "leaving", "down", "left", "voter", Learner, Leader, Absent, Serving}
-	parts  = []string{"announce", "start", "await", "promote", "readdress", "stop", "kill", "leave", "remove", "wipe", "copy", "move", "flush"}
+	parts  = []string{
+		"announce", "start", "await", "promote", "readdress", "stop", "kill", "leave", "remove", "wipe", "copy", "move", "flush",
+		"prepare", "notice", "doubt", "mend", "hand-over", "partition",
+	}
 )
 
 // Check implements Args.

@@ -167,7 +167,7 @@ func (r *reader) step(s *history.Step) error {
 			return err
 		}
 	}
-	return cmp.Or(r.begun(s.Undoes), need(s.ID > 0 && s.Verb != "", "an id or a verb"), need(!s.Fault || s.Plan > 0, "its place in the plan"))
+	return cmp.Or(r.begun(s.Undoes), need(s.ID > 0 && s.Verb != "", "an id or a verb"), need(!s.Fault || s.Plan > 0 || s.Parent > 0, "its place in the plan"))
 }
 
 // begun checks a reference to a step, where 0 is none.
