@@ -76,7 +76,7 @@ var healKind = plan.Kind{
 }
 
 type heal struct {
-	Steps []plan.Word `yaml:"steps" short:"true"`
+	Steps []plan.Word `yaml:"steps" empty:"no" short:"true"`
 }
 
 func (h *heal) all() bool { return len(h.Steps) == 0 || slices.Contains(h.Steps, plan.All) }

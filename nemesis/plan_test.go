@@ -217,7 +217,6 @@ func TestNothingThatWasWrittenIsTakenForLeftOut(t *testing.T) {
 		"steps:\n  - kill: n1\n    for:\n  - heal":        `s.yaml:4: "for" is empty`,
 		"steps: [{kill: n1, for: ~}]":                     `"for" is empty`,
 		"steps: [{kill: n1, when: null}]":                 `"when" is empty`,
-		"steps: [{kill: n1, background: null}]":           `"background" is empty`,
 		"steps: [{kill: {nodes: n1, process: ''}}]":       `"process" is empty`,
 		"steps: [{join: 0}]":                              `"count" cannot be 0`,
 		"steps: [{heal: []}]":                             `"steps" is empty`,
@@ -226,13 +225,9 @@ func TestNothingThatWasWrittenIsTakenForLeftOut(t *testing.T) {
 		"steps: [{stutter: {nodes: n1, freeze: 0}}]":      `"freeze" cannot be 0`,
 		"steps: [{join: 1, must: fail}]":                  `unknown value of "must"`,
 		"steps: [{put: {may-fail: true}, must: succeed}]": "contradict",
-		"max-outage: 0":                                   `"max-outage" cannot be 0`,
-		"time-limit: 0":                                   `"time-limit" cannot be 0`,
-		"concurrency: 0":                                  `"concurrency" cannot be 0`,
-		"seed:":                                           `"seed" is empty`,
-		"version:":                                        `"version" is empty`,
-		"workload: []":                                    `"workload" is empty`,
-		"boot: []":                                        `"boot" is empty`,
+		"max-outage:":   `"max-outage" is empty`,
+		"max-outage: 0": `"max-outage" cannot be 0`,
+		"boot: []":      `"boot" is empty`,
 	} {
 		sc, err := parse("system: etcd\n" + text + "\n")
 		if err == nil {
@@ -245,8 +240,8 @@ func TestNothingThatWasWrittenIsTakenForLeftOut(t *testing.T) {
 	}
 }
 
-func TestZerosAndEmptyDocumentsThatMeanWhatTheySayAreRead(t *testing.T) {
-	sc, err := parse("%YAML 1.2\n---\n---\nsystem: etcd\nrate: 0\nseed: 0\ntime-limit: 0\nset:\nexpect: []\nsteps:\n" +
+func TestZerosAndEmptyDocumentsThatDoNoHarmAreRead(t *testing.T) {
+	sc, err := parse("%YAML 1.2\n---\n---\nsystem: etcd\nrate: 0\nseed: 0\ntime-limit: 0\nconcurrency: 0\nversion:\nset:\nexpect: []\nsteps:\n" +
 		"  - {restart: {nodes: n1, down: 0}, when: 0s}\n  - wait: 0\n  - heal:\n---\n# the end\n...\n")
 	if err != nil || len(sc.Steps) != 3 || *sc.Rate != 0 {
 		t.Fatalf("%v, %+v", err, sc)

@@ -82,9 +82,9 @@ func (g *getKey) Check(s *plan.Scope) error                { return g.txn().Chec
 func (g *getKey) apply(ctx context.Context, s *step) error { return g.txn().apply(ctx, s) }
 
 type txn struct {
-	Put    []plan.Word `yaml:"put" empty:"ok"`
-	Delete []plan.Word `yaml:"delete" empty:"ok"`
-	Get    []plan.Word `yaml:"get" empty:"ok"`
+	Put    []plan.Word `yaml:"put"`
+	Delete []plan.Word `yaml:"delete"`
+	Get    []plan.Word `yaml:"get"`
 	// At is the step at whose revision the keys in Get are read.
 	At plan.Word `yaml:"at"`
 	request

@@ -25,10 +25,10 @@ const (
 type Config struct {
 	Hosts []Host `yaml:"hosts" short:"true"`
 	// SSHConfig is read in place of ~/.ssh/config and the system's, as by ssh -F.
-	SSHConfig string `yaml:"ssh-config" empty:"no"`
+	SSHConfig string `yaml:"ssh-config"`
 	// Dir is where uploads go on each host, from the user's home unless it is
 	// absolute. The default is .cache/sunder/ssh.
-	Dir string `yaml:"dir" empty:"no"`
+	Dir string `yaml:"dir"`
 	// Port is the UDP port on which the hosts carry the nodes' traffic. The default is 7198.
 	Port int `yaml:"port"`
 	// SudoPassword is given to a sudo that asks for one. No file can set it.
@@ -43,7 +43,7 @@ type Host struct {
 	Name string `yaml:"host" short:"true"`
 	// Address is the IPv4 address at which the other hosts reach this one. The
 	// default is the one on which its SSH server took the connection.
-	Address string `yaml:"address" empty:"no"`
+	Address string `yaml:"address"`
 }
 
 // ReadConfig reads a hosts file.
@@ -54,7 +54,7 @@ func ReadConfig(file string) (Config, error) {
 	}
 	defer discard(f)
 	var saved struct {
-		Format int `yaml:"format" empty:"ok"`
+		Format int `yaml:"format"`
 		Config
 	}
 	source, err := yamlfile.Read(file, f, &saved, yamlfile.ReaderOf(readHosts))

@@ -36,7 +36,7 @@ func arrange(commands []*urfave.Command, args []string) ([]string, error) {
 			positional = append(positional, arg)
 			continue
 		}
-		name, value, hasValue := strings.Cut(strings.TrimLeft(arg, "-"), "=")
+		name, _, hasValue := strings.Cut(strings.TrimLeft(arg, "-"), "=")
 		if name == "h" || name == "help" {
 			return []string{command.Name, "--help"}, nil
 		}
@@ -44,17 +44,11 @@ func arrange(commands []*urfave.Command, args []string) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		flags = append(flags, arg)
-		if takesValue && !hasValue {
-			rest = rest[1:]
-			if len(rest) == 0 {
+		if flags = append(flags, arg); takesValue && !hasValue {
+			if rest = rest[1:]; len(rest) == 0 {
 				return nil, fmt.Errorf("%s needs a value", arg)
 			}
-			value, flags = rest[0], append(flags, rest[0])
-		}
-		// An unset shell variable must not pass for the default. Only a register's first value can be empty.
-		if takesValue && strings.TrimSpace(value) == "" && name != "initial" {
-			return nil, fmt.Errorf("--%s is empty: give it a value, or leave the flag out", name)
+			flags = append(flags, rest[0])
 		}
 	}
 	return slices.Concat([]string{command.Name}, flags, []string{"--"}, positional), nil

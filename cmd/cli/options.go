@@ -45,6 +45,9 @@ func (s *session) optionsWithoutRuntime(c *urfave.Context) (harness.Options, err
 		Image: c.String("image"), Agent: c.String("agent"), Out: c.String("out"),
 		Config: c.String("config"), Secure: c.Bool("secure"), SaveData: c.Bool("save-data"),
 	}
+	if c.IsSet("config") && o.Config == "" {
+		return o, errors.New("--config is empty")
+	}
 	for _, flag := range c.StringSlice("binary") {
 		name, path, named := strings.Cut(flag, "=")
 		if !named || strings.ContainsAny(name, `/\`) {

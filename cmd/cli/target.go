@@ -133,9 +133,6 @@ func override(c *urfave.Context, sc *plan.Scenario) (err error) {
 	}
 	if given("workload") {
 		sc.Workload = plan.Words(strings.Join(c.StringSlice("workload"), ","))
-		if sc.Workload == nil {
-			return errors.New("--workload is empty: write none for no workload")
-		}
 	}
 	if given("consistency") {
 		sc.Consistency = c.String("consistency")

@@ -85,8 +85,6 @@ func TestBadInputExitsTwoBeforeAnythingStarts(t *testing.T) {
 		"run etcd --set read":                "KEY=VALUE",
 		"run etcd --binary nowhere":          "nowhere",
 		"run etcd --control":                 "no control",
-		"run etcd --version=":                "--version is empty",
-		"run etcd --workload ,":              "--workload is empty",
 		"run etcd --max-outage 0":            "more than 0",
 		"run etcd --runtime local --image x": "cannot run an --image",
 		"run etcd-stale-read --nemesis kill": "has its own",

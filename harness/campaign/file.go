@@ -15,7 +15,7 @@ const Format = 1
 
 // File is a campaign as it is written.
 type File struct {
-	Format int    `yaml:"format" empty:"ok"`
+	Format int    `yaml:"format"`
 	Name   string `yaml:"name"`
 	// Budget and Parallel stand in for the flags of those names.
 	Budget   plan.Duration `yaml:"budget"`
@@ -31,25 +31,25 @@ type File struct {
 type Entry struct {
 	System []plan.Word `yaml:"system" short:"true"`
 	// Scenario lists files, and names of built-in scenarios in which * matches anything.
-	Scenario []string `yaml:"scenario" empty:"no"`
+	Scenario []string `yaml:"scenario"`
 	// KnownBugs, if given, keeps only the scenarios that expect a finding, or only the others.
 	KnownBugs *bool `yaml:"known-bugs"`
 	// Control also runs each scenario's control.
 	Control  bool        `yaml:"control"`
-	Version  []string    `yaml:"version" empty:"no"`
+	Version  []string    `yaml:"version"`
 	Workload []plan.Word `yaml:"workload"`
 	// Nemesis selects the faults of which each random plan enables a few.
 	Nemesis []plan.Word `yaml:"nemesis"`
 	// Nodes lists the sizes to draw from.
-	Nodes []plan.Nodes  `yaml:"nodes" empty:"no"`
+	Nodes []plan.Nodes  `yaml:"nodes"`
 	Set   plan.Settings `yaml:"set"`
 	// Vary, if false, draws none of the system's variations.
 	Vary      *bool         `yaml:"vary"`
 	TimeLimit plan.Duration `yaml:"time-limit"`
 	Rate      *int          `yaml:"rate"`
 	// UpgradeTo and MaxOutage are those of a scenario, for every run.
-	UpgradeTo string        `yaml:"upgrade-to" empty:"no"`
-	MaxOutage plan.Duration `yaml:"max-outage"`
+	UpgradeTo string        `yaml:"upgrade-to"`
+	MaxOutage plan.Duration `yaml:"max-outage" empty:"no"`
 	// Seeds is how many runs each combination gets. Without it, they go on until
 	// the budget is spent.
 	Seeds *int `yaml:"seeds"`

@@ -23,7 +23,7 @@ type Known struct {
 	// Versions, if any, are the only ones in which the signature is known.
 	Versions []Series `yaml:"versions" empty:"no"`
 	// Expires is the last day on which the entry counts, in UTC.
-	Expires Day `yaml:"expires" empty:"no"`
+	Expires Day `yaml:"expires"`
 }
 
 // Series is a version or the start of one: "v3.5" takes in v3.5.0 and v3.5.21.
@@ -73,7 +73,7 @@ func (k Known) covers(f sighting, version string) bool {
 // ParseKnown reads a file of known signatures, which may be empty.
 func ParseKnown(file string, r io.Reader) ([]Known, error) {
 	var f struct {
-		Format int     `yaml:"format" empty:"ok"`
+		Format int     `yaml:"format"`
 		Known  []Known `yaml:"known" short:"true"`
 	}
 	source, err := yamlfile.Read(file, r, &f)

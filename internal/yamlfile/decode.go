@@ -194,7 +194,7 @@ func (d *decoder) field(key, node ast.Node, f Field, path string) error {
 	if err := d.value(node, f.Value, path); err != nil {
 		return err
 	}
-	return at(key, checkGiven(f, node))
+	return at(key, checkGiven(f, path, node.Type() == ast.NullType))
 }
 
 func (d *decoder) entries(node ast.Node, v reflect.Value, path string) error {

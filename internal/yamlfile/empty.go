@@ -3,33 +3,27 @@ package yamlfile
 import (
 	"fmt"
 	"reflect"
-
-	"github.com/goccy/go-yaml/ast"
+	"regexp"
 )
 
+var inStep = regexp.MustCompile(`^(steps|control\.replace)\.`)
+
 // checkGiven refuses a value that was written and would be taken for one that was
-// left out: "for: 0" would mean for ever, and "workload: []" the default workload.
+// left out, where that would change what a run does: "for: 0" would mean for ever.
 //
-// That goes for every number, boolean, Word and list of Words, and for a field of
-// another type that is tagged empty:"no". The tag empty:"ok" is for a field whose
-// 0 or empty list means what it says.
-func checkGiven(f Field, node ast.Node) error {
-	v, t := f.Value, f.Value.Type()
-	if t.Kind() == reflect.Pointer {
-		t = t.Elem()
-	}
-	sample := reflect.Zero(t)
-	number := sample.CanInt() || sample.CanUint() || sample.CanFloat()
-	words := t == reflect.TypeFor[Word]() || t.Kind() == reflect.Slice && t.Elem() == reflect.TypeFor[Word]()
-	blank := v.IsZero() || (v.Kind() == reflect.Slice || v.Kind() == reflect.Map) && v.Len() == 0
+// That goes for every number in a step, unless its field is tagged empty:"ok"
+// because 0 means what it says, and for any field that is tagged empty:"no".
+// Elsewhere such a value stands for the default, as it does in files that users have stored.
+func checkGiven(f Field, path string, null bool) error {
+	v := f.Value
+	number := v.CanInt() || v.CanUint() || v.CanFloat()
+	blank := v.IsZero() || v.Kind() == reflect.Slice && v.Len() == 0
+	refused := f.Empty == "no" || f.Empty == "" && number && inStep.MatchString(path)
 	switch {
-	case node.Type() == ast.NullType && (number || t.Kind() == reflect.Bool):
-	case !blank || f.Empty == "ok":
+	case !blank || !refused:
 		return nil
-	case number:
+	case number && !null:
 		return fmt.Errorf("%q cannot be 0: give it another value, or leave the key out", f.Key)
-	case !words && f.Empty != "no":
-		return nil
 	}
 	return fmt.Errorf("%q is empty: give it a value, or leave the key out", f.Key)
 }

@@ -21,8 +21,6 @@ func Parse(file string, r io.Reader, kinds []Kind) (*Scenario, error) {
 		return nil, err
 	case sc.System == "":
 		return nil, &Error{File: file, Err: errors.New(`the scenario names no system: add a line such as "system: etcd"`)}
-	case sc.lines["time-limit"] > 0 && sc.TimeLimit == 0 && len(sc.Steps) == 0:
-		return nil, sc.ErrorAt("time-limit", errors.New(`"time-limit" cannot be 0 in a scenario without steps`))
 	case len(sc.Steps) > MaxSteps:
 		return nil, sc.ErrorAt("steps", fmt.Errorf("a scenario has at most %d steps", MaxSteps))
 	}

@@ -16,22 +16,22 @@ const Format = 1
 
 // Scenario describes one run. A zero field stands for the system's default.
 type Scenario struct {
-	Format  int    `yaml:"format" empty:"ok"`
+	Format  int    `yaml:"format"`
 	Name    string `yaml:"name"`
 	System  string `yaml:"system"`
-	Version string `yaml:"version" empty:"no"`
+	Version string `yaml:"version"`
 	// UpgradeTo is a version to roll the cluster to. Preparing a run turns it into steps.
-	UpgradeTo string `yaml:"upgrade-to" empty:"no"`
-	Nodes     Nodes  `yaml:"nodes" empty:"no"`
+	UpgradeTo string `yaml:"upgrade-to"`
+	Nodes     Nodes  `yaml:"nodes"`
 	// Config is the path of the user's own configuration of the server.
-	Config string `yaml:"config" empty:"no"`
+	Config string `yaml:"config"`
 	// Secure turns on TLS and access control, with credentials made for the run.
 	Secure bool `yaml:"secure"`
 	// Boot lists the nodes that are started before the first step, or "none".
 	// With a Boot, the steps begin at once and may land in bootstrap.
-	Boot []Word `yaml:"boot"`
+	Boot []Word `yaml:"boot" empty:"no"`
 	// RestartOnFailure lists the nodes that run as under a supervisor, or "all".
-	RestartOnFailure []Word   `yaml:"restart-on-failure" empty:"ok"`
+	RestartOnFailure []Word   `yaml:"restart-on-failure"`
 	Set              Settings `yaml:"set"`
 	Workload         []Word   `yaml:"workload"`
 	// Consistency is the isolation level that transactions are held to, in place of the system's own.
@@ -40,9 +40,9 @@ type Scenario struct {
 	// Rate is in operations a second for each workload; 0 is flat out.
 	Rate *int `yaml:"rate"`
 	// TimeLimit is the least time that the load runs. Steps always run to their end.
-	TimeLimit Duration `yaml:"time-limit" empty:"ok"`
+	TimeLimit Duration `yaml:"time-limit"`
 	// MaxOutage is the longest that writes may fail while a quorum is up and connected.
-	MaxOutage Duration `yaml:"max-outage"`
+	MaxOutage Duration `yaml:"max-outage" empty:"no"`
 	// Seed decides the choice among equal targets and the clients' operations.
 	Seed  *int64 `yaml:"seed"`
 	Steps []Step `yaml:"steps"`
@@ -52,7 +52,7 @@ type Scenario struct {
 	// Require lists patterns that some node's log must match for a pass to count.
 	Require []string `yaml:"require"`
 	// Expect names the properties that the scenario is known to break.
-	Expect  []Word   `yaml:"expect" empty:"ok"`
+	Expect  []Word   `yaml:"expect"`
 	Control *Control `yaml:"control"`
 
 	// Comment is the text at the top of the file.
@@ -63,10 +63,10 @@ type Scenario struct {
 
 // Control is a change to a scenario after which it must pass.
 type Control struct {
-	Version string   `yaml:"version" empty:"no"`
+	Version string   `yaml:"version"`
 	Set     Settings `yaml:"set"`
 	// Skip lists the IDs of steps to leave out.
-	Skip []Word `yaml:"skip" empty:"ok"`
+	Skip []Word `yaml:"skip"`
 	// Replace holds steps that take the place of those with the same ID.
 	Replace []Step `yaml:"replace"`
 }
@@ -84,7 +84,7 @@ type Step struct {
 	// For is how long a fault lasts. Without it, the fault lasts until a heal.
 	For Duration `yaml:"for"`
 	// Must is Succeed if the system's refusal of the step is a finding.
-	Must Word `yaml:"must" enum:"succeed"`
+	Must Word `yaml:"must" empty:"no" enum:"succeed"`
 	// Background lets the next step begin at once.
 	Background bool `yaml:"background"`
 

@@ -16,7 +16,7 @@ const format = 1
 
 // file is a system as it is written. The doc tags go into the JSON Schema.
 type file struct {
-	Format    int                       `yaml:"format" empty:"ok"`
+	Format    int                       `yaml:"format"`
 	Name      yamlfile.Word             `yaml:"name" doc:"The system's name in reports and signatures. The default is the file's."`
 	Version   string                    `yaml:"version" doc:"The version to build, download or pull unless --version is given."`
 	Nodes     int                       `yaml:"nodes" doc:"How many nodes a cluster starts with. The default is 3."`
