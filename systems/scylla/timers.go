@@ -38,9 +38,9 @@ func timing(ringDelay time.Duration) history.Rules {
 	// Gossip ignores a removed address for this long. A shorter ring delay does not shorten it.
 	quarantine := 2 * max(ringDelay, stockRingDelay)
 	return history.Rules{
-		// The members give up a change whose coordinator has died after two minutes.
-		// A replace, the slowest change, has taken between five and seven ring delays.
-		Deadline: 3*time.Minute + 6*ringDelay,
+		// With short timers a join takes seconds, but has taken 190 s on an overloaded
+		// machine. The stock timers add about four ring delays to a replace, the slowest change.
+		Deadline: 4*time.Minute + 4*ringDelay,
 		// A node keeps a replaced member's state for one quarantine, ignores it for
 		// another, and may then learn it again.
 		Window:   2*quarantine + 15*time.Second,

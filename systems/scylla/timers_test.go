@@ -16,9 +16,9 @@ func TestRulesFollowTheTimers(t *testing.T) {
 		cutsSleeps       bool
 		deadline, window time.Duration
 	}{
-		{"short", nil, true, 186 * time.Second, 135 * time.Second},
+		{"short", nil, true, 244 * time.Second, 135 * time.Second},
 		{"stock", nil, false, 6 * time.Minute, 135 * time.Second},
-		{"stock", []systems.KeyValue{{Key: "ring_delay_ms", Value: "60000"}}, false, 9 * time.Minute, 255 * time.Second},
+		{"stock", []systems.KeyValue{{Key: "ring_delay_ms", Value: "60000"}}, false, 8 * time.Minute, 255 * time.Second},
 	} {
 		a, err := configure(systems.Config{Own: map[string]string{"timers": c.timers, "group0": "true"}, Extra: c.extra})
 		expect.NoError(t, err)
