@@ -95,7 +95,7 @@ func (c *cloning) Check(s *plan.Scope) error {
 }
 
 func (c *cloning) apply(ctx context.Context, s *step) error {
-	m := &makeup{ID: c.Of}
+	m := &identitySpec{ID: c.Of}
 	if cmp.Or(c.What, "data") == "data" {
 		m.Data = c.Of
 	}

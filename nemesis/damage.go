@@ -77,7 +77,7 @@ var wipeKind = damageKind("wipe", "kill members, delete their data, and start th
 type wipe struct{ onData }
 
 func (w *wipe) apply(ctx context.Context, s *step) error {
-	err := (&restart{onNodes: w.onNodes, By: "kill", makeup: makeup{ID: keep, Data: renew}}).apply(ctx, s)
+	err := (&restart{onNodes: w.onNodes, By: "kill", identitySpec: identitySpec{ID: keep, Data: renew}}).apply(ctx, s)
 	if !w.Mend || failure(err) != nil {
 		return err
 	}

@@ -17,10 +17,10 @@ const (
 	renew plan.Word = "renew"
 )
 
-// makeup says what a starting node is made of. Each of its name, ID, address
+// identitySpec says what a starting node is made of. Each of its name, ID, address
 // and data is kept (the default), renewed, or taken from the node named. The ID
 // follows the data unless it is given.
-type makeup struct {
+type identitySpec struct {
 	Name    plan.Word `yaml:"name"`
 	ID      plan.Word `yaml:"member-id"`
 	Address plan.Word `yaml:"address"`
@@ -30,8 +30,8 @@ type makeup struct {
 
 func taken(w plan.Word) bool { return w != "" && w != keep && w != renew }
 
-// check validates the makeup of nodes that have run before, or of new ones.
-func (m *makeup) check(s *plan.Scope, fresh bool) error {
+// check validates the identitySpec of nodes that have run before, or of new ones.
+func (m *identitySpec) check(s *plan.Scope, fresh bool) error {
 	for _, w := range []plan.Word{m.Name, m.ID, m.Address, m.Data} {
 		if taken(w) {
 			if err := s.One(w); err != nil {
@@ -57,7 +57,7 @@ type source struct {
 
 func (o source) kept() bool { return o == source{} }
 
-// recipe is a makeup with its donors resolved.
+// recipe is an identitySpec with its donors resolved.
 type recipe struct {
 	name, id, address, data source
 	version                 string
@@ -66,7 +66,7 @@ type recipe struct {
 	role history.Role
 }
 
-func (m *makeup) resolve(ctx context.Context, s *step, nodes []*node) (recipe, error) {
+func (m *identitySpec) resolve(ctx context.Context, s *step, nodes []*node) (recipe, error) {
 	r := recipe{version: m.Version}
 	donors := map[plan.Word]*node{}
 	words := []plan.Word{m.Name, cmp.Or(m.ID, m.Data), m.Address, m.Data}
@@ -149,8 +149,8 @@ func (r recipe) operatorError(nd *node) string {
 // says, and start it.
 func (r recipe) tasks(n *Nemesis, nd *node) []task {
 	st := nd.get()
-	unborn := st.Boot == 0 && st.founder
-	joins := r.original() == nil && !unborn && (st.standing == spare || r.id.renewed)
+	neverStarted := st.Boot == 0 && st.founder
+	joins := r.original() == nil && !neverStarted && (st.standing == spare || r.id.renewed)
 	var tasks []task
 	add := func(needed bool, t task) {
 		if needed {
@@ -168,7 +168,7 @@ func (r recipe) tasks(n *Nemesis, nd *node) []task {
 	add(!r.address.kept() && r.id.kept(), readdressTask)
 	add(!r.data.kept(), wipeTask)
 	add(r.data.donor != nil, copyTask(r.data.donor))
-	add(true, r.assume(n, r.operatorError(nd), unborn))
+	add(true, r.assume(n, r.operatorError(nd), neverStarted))
 	if joins {
 		return append(tasks, joinTasks()...)
 	}
@@ -177,7 +177,7 @@ func (r recipe) tasks(n *Nemesis, nd *node) []task {
 }
 
 // assume sets the identity under which the node will start.
-func (r recipe) assume(n *Nemesis, operatorError string, unborn bool) task {
+func (r recipe) assume(n *Nemesis, operatorError string, neverStarted bool) task {
 	return func(_ context.Context, s *step, nd *node) error {
 		st, newID := nd.get(), n.newID()
 		fresh := st.standing == spare
@@ -194,7 +194,7 @@ func (r recipe) assume(n *Nemesis, operatorError string, unborn bool) task {
 		if r.id.donor != nil {
 			donor := r.id.donor.get()
 			st.ID, st.Kind, st.role = donor.ID, donor.Kind, donor.role
-		} else if !unborn && (fresh || r.id.renewed) {
+		} else if !neverStarted && (fresh || r.id.renewed) {
 			st.ID, st.enrolled, st.standing = newID, history.Member{}, spare
 			st.CloneOf, st.permit, st.damaged = "", permit{}, false
 		}

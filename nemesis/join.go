@@ -57,7 +57,9 @@ func generateJoin(d *plan.Draft) []plan.Step {
 	return []plan.Step{{Args: &join{Count: count}}}
 }
 
-func (j *join) makeup() *makeup { return &makeup{Address: j.Address, Version: j.Version} }
+func (j *join) identitySpec() *identitySpec {
+	return &identitySpec{Address: j.Address, Version: j.Version}
+}
 
 func (j *join) Check(s *plan.Scope) error {
 	if j.Role == plan.Learner {
@@ -73,12 +75,12 @@ func (j *join) Check(s *plan.Scope) error {
 		plan.Optional("kind of node", j.Kind, s.Kinds...),
 		s.Spares(cmp.Or(j.Count, 1)),
 		s.UseVersion(&j.Version),
-		j.makeup().check(s, true),
+		j.identitySpec().check(s, true),
 	)
 }
 
 func (j *join) apply(ctx context.Context, s *step) error {
-	r, err := j.makeup().resolve(ctx, s, s.spares)
+	r, err := j.identitySpec().resolve(ctx, s, s.spares)
 	if err != nil {
 		return err
 	}

@@ -1,9 +1,3 @@
-// Package nemesis executes a plan against a cluster: it starts the nodes,
-// breaks things, heals them, and records each step with its outcome.
-//
-// What the system under test does is never an error here. A step that the
-// system refuses, or that finds no target, ends in the history as fail, unknown
-// or skipped. An error means that the harness failed or a fault had no effect.
 package nemesis
 
 import (

@@ -74,7 +74,7 @@ func (o *ownFault) apply(ctx context.Context, s *step) error {
 	s.begin(o.fault.Verb+" "+list(nodes), nodes...)
 	var hit []*node
 	for _, nd := range nodes {
-		if err = nd.suffer(ctx, s.n, o.fault.Apply); err == nil {
+		if err = nd.applyOwn(ctx, s.n, o.fault.Apply); err == nil {
 			hit = append(hit, nd)
 		} else if !errors.Is(err, ErrNotApplied) {
 			break
@@ -84,7 +84,7 @@ func (o *ownFault) apply(ctx context.Context, s *step) error {
 		s.lasting = &fault{
 			cure: "undo " + o.fault.Verb + " on " + list(hit),
 			undo: func(ctx context.Context, _ *step) error {
-				return each(hit, func(nd *node) error { return nd.suffer(ctx, s.n, o.fault.Undo) })
+				return each(hit, func(nd *node) error { return nd.applyOwn(ctx, s.n, o.fault.Undo) })
 			},
 		}
 	}
@@ -97,8 +97,8 @@ func (o *ownFault) apply(ctx context.Context, s *step) error {
 	return nil
 }
 
-// suffer calls a half of a Fault, for no longer than the system's deadline.
-func (nd *node) suffer(ctx context.Context, n *Nemesis, act func(context.Context, Victim) error) error {
+// applyOwn calls a half of a Fault, for no longer than the system's deadline.
+func (nd *node) applyOwn(ctx context.Context, n *Nemesis, act func(context.Context, Victim) error) error {
 	ctx, cancel := context.WithTimeout(ctx, n.rules.Deadline)
 	defer cancel()
 	st := nd.get()

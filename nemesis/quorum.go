@@ -23,15 +23,15 @@ func (n *Nemesis) dispensable(away ...*node) error {
 		return nil
 	}
 	missing := n.where(func(st state) bool { return st.voter() && (st.away || slices.Contains(slotsOf(away), st.Node)) })
-	seats := len(voters)
+	counted := len(voters)
 	for _, nd := range n.where(func(st state) bool { return st.standing == lost && st.role == history.Voter }) {
 		// An eviction takes time, and a quorum.
 		if !n.rules.EvictsUnreachable || n.cfg.System.LostKeepVotes || !n.seenAs(nd, plan.Absent) {
-			seats++
+			counted++
 		}
 	}
-	if len(voters)-len(missing) <= seats/2 {
-		return skip("a cluster of %d voters has no quorum without %s", seats, list(missing))
+	if len(voters)-len(missing) <= counted/2 {
+		return skip("a cluster of %d voters has no quorum without %s", counted, list(missing))
 	}
 	return nil
 }

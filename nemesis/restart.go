@@ -26,7 +26,7 @@ type restart struct {
 	By plan.Word `yaml:"by"`
 	// Down is how long the nodes stay down.
 	Down plan.Duration `yaml:"down" empty:"ok"`
-	makeup
+	identitySpec
 }
 
 func (r *restart) Check(s *plan.Scope) error {
@@ -57,7 +57,7 @@ var startKind = plan.Kind{
 
 type start struct {
 	onNodes
-	makeup
+	identitySpec
 }
 
 func (a *start) Check(s *plan.Scope) error {
@@ -79,13 +79,13 @@ func (a *start) apply(ctx context.Context, s *step) (err error) {
 			return err
 		}
 	}
-	return s.startAs(ctx, nodes, &a.makeup)
+	return s.startAs(ctx, nodes, &a.identitySpec)
 }
 
-func (s *step) startAs(ctx context.Context, nodes []*node, m *makeup) error {
+func (s *step) startAs(ctx context.Context, nodes []*node, m *identitySpec) error {
 	for _, nd := range nodes {
 		// A plain start also mends a node of which one process was killed.
-		if st := nd.get(); st.whole() || st.running() && *m != (makeup{}) {
+		if st := nd.get(); st.whole() || st.running() && *m != (identitySpec{}) {
 			return skip("%s is running already", nd.slot)
 		}
 	}

@@ -122,9 +122,9 @@ func (s span) within(other span) span { return span{max(s.from, other.from), min
 type outage struct {
 	span
 	quorum []string
-	// doors are the nodes through which a client should have been able to write.
-	doors    []string
-	evidence []int
+	// reachable are the nodes through which a client should have been able to write.
+	reachable []string
+	evidence  []int
 }
 
 func (o outage) String() string {

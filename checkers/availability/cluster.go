@@ -149,26 +149,26 @@ func (c *cluster) shape() (s shape) {
 	if c.abused {
 		return shape{}
 	}
-	up, whole := c.seat(&s, away)
+	up, whole := c.countVoters(&s, away)
 	for i := range up.all {
 		whole = whole && s.cut[i]&up == 0
 	}
 	// Which server a node without a vote turns to is not known.
-	if s.doors = s.fit; whole {
-		s.doors = up
+	if s.reachable = s.fit; whole {
+		s.reachable = up
 	}
-	// Any node that reaches a majority may lead, and a door must reach the leader.
+	// Any node that reaches a majority may lead, and a node that takes writes must reach the leader.
 	for i := range up.all {
-		if (up &^ s.cut[i]).size() > s.seats/2 {
-			s.doors &^= s.cut[i]
+		if (up &^ s.cut[i]).size() > s.voters/2 {
+			s.reachable &^= s.cut[i]
 		}
 	}
-	s.doors &^= unreached
+	s.reachable &^= unreached
 	return s
 }
 
-// seat fills in the voters. It returns the members that are up, and whether all are.
-func (c *cluster) seat(s *shape, away set) (up set, whole bool) {
+// countVoters fills in the voters. It returns the members that are up, and whether all are.
+func (c *cluster) countVoters(s *shape, away set) (up set, whole bool) {
 	whole = true
 	for _, entry := range c.monitor.Roster() {
 		if entry.Presence == membership.Absent {
@@ -176,7 +176,7 @@ func (c *cluster) seat(s *shape, away set) (up set, whole bool) {
 		}
 		n, slot, m := c.node(entry.Node), c.setOf(entry.Node), entry.Member
 		if m.Role == history.Voter || m.Role == history.Learner && n.promoted {
-			s.seats++
+			s.voters++
 		}
 		if entry.Presence != membership.Present || !n.running || n.leaving || slot&away != 0 || !n.is(m) {
 			whole = false
@@ -189,7 +189,7 @@ func (c *cluster) seat(s *shape, away set) (up set, whole bool) {
 	// A system may withhold a newcomer's vote, or take that of a node that was away.
 	for i := range s.fit.all {
 		for _, voters := range c.node(c.names[i]).voters {
-			s.seats = max(s.seats, len(voters))
+			s.voters = max(s.voters, len(voters))
 			for j := range s.fit.all {
 				if !slices.ContainsFunc(voters, c.node(c.names[j]).is) {
 					s.fit &^= only(j)

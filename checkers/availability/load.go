@@ -67,7 +67,7 @@ func (l *load) tried(o outage, after int, limit time.Duration) outage {
 		if r.from >= o.to {
 			break
 		}
-		if r.index < after || !slices.Contains(o.doors, r.op.Node) {
+		if r.index < after || !slices.Contains(o.reachable, r.op.Node) {
 			continue
 		}
 		if r.from > busy+limit/4 {

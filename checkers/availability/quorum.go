@@ -22,18 +22,18 @@ func (s set) all(yield func(int) bool) {
 
 // shape is what can be counted on during some time.
 type shape struct {
-	// fit are the voters that are certainly up, and seats the most voters there may be.
-	fit   set
-	seats int
-	// doors are the nodes through which a client should be able to write.
-	doors set
+	// fit are the voters that are certainly up, and voters the most voters there may be.
+	fit    set
+	voters int
+	// reachable are the nodes through which a client should be able to write.
+	reachable set
 	// cut holds, for each node, those to or from which some traffic is cut.
 	cut [64]set
 }
 
 // and returns what holds in both shapes.
 func (s shape) and(other *shape) shape {
-	s.fit, s.doors, s.seats = s.fit&other.fit, s.doors&other.doors, max(s.seats, other.seats)
+	s.fit, s.reachable, s.voters = s.fit&other.fit, s.reachable&other.reachable, max(s.voters, other.voters)
 	for i := range s.cut {
 		s.cut[i] |= other.cut[i]
 	}
@@ -43,10 +43,10 @@ func (s shape) and(other *shape) shape {
 // quorum returns a majority in which each node reaches every other, if clients
 // have a way to it.
 func (s *shape) quorum() set {
-	if s.doors == 0 {
+	if s.reachable == 0 {
 		return 0
 	}
-	return s.clique(s.fit, s.seats/2+1)
+	return s.clique(s.fit, s.voters/2+1)
 }
 
 func (s *shape) clique(among set, need int) set {
@@ -100,9 +100,9 @@ func (p periods) outages(gap span) []outage {
 			if quorum == 0 {
 				break
 			}
-			o := outage{span: span{list[i].from, next.to}.within(gap), quorum: p.names(quorum), doors: p.names(both.doors)}
+			o := outage{span: span{list[i].from, next.to}.within(gap), quorum: p.names(quorum), reachable: p.names(both.reachable)}
 			// A shorter stretch is worth keeping only if more clients count in it.
-			if last := len(found) - 1; last >= 0 && found[last].from == o.from && both.doors == common.doors {
+			if last := len(found) - 1; last >= 0 && found[last].from == o.from && both.reachable == common.reachable {
 				found = found[:last]
 			}
 			found, common = append(found, o), both

@@ -17,20 +17,20 @@ var everyNodeServes = property{
 
 // mustServe is false for a member that may be a learner, which some systems
 // keep from clients by design.
-func (st *seat) mustServe() bool { return !st.mayBe(history.Learner) }
+func (em *expectedMember) mustServe() bool { return !em.mayBe(history.Learner) }
 
-func notServing(s *scene) []problem {
+func notServing(s *snapshot) []problem {
 	var (
 		problems []problem
 		failing  []*node
 	)
-	for _, st := range s.up {
-		switch n := st.holder; {
-		case !st.attended:
+	for _, em := range s.up {
+		switch n := em.holder; {
+		case !em.running:
 			down := problem{kind: "not-running", what: n.Node + " is not running", began: s.now, seen: s.now}
 			down.cite(n.Node, n.exit.Index)
 			problems = append(problems, down)
-		case st.mustServe() && n.serves.count > 0 && !n.serving():
+		case em.mustServe() && n.serves.count > 0 && !n.serving():
 			failing = append(failing, n)
 		}
 	}
@@ -46,17 +46,17 @@ func notServing(s *scene) []problem {
 
 // failedRequests quotes the error that most of the nodes give.
 func failedRequests(kind string, nodes []*node, predicate string) problem {
-	found := problem{kind: kind, fleeting: true}
+	found := problem{kind: kind, transient: true}
 	for _, n := range nodes {
 		found.witness(n.Node, n.serves.last.Serve.Began, n.serves.last)
 	}
 	found.what = text.List(found.nodes) + " " + predicate
 	byError := group(nodes, func(n *node) string { return n.serves.last.Serve.Error })
-	speaker := byError[0][0]
-	found.detail = ": " + text.Quote(speaker.serves.last.Serve.Error)
-	found.fingerprint = fingerprint.Error(speaker.serves.last.Serve.Error)
+	quoted := byError[0][0]
+	found.detail = ": " + text.Quote(quoted.serves.last.Serve.Error)
+	found.fingerprint = fingerprint.Error(quoted.serves.last.Serve.Error)
 	if len(byError) > 1 {
-		found.detail = fmt.Sprintf("; %s fails with %s", speaker.Node, text.Quote(speaker.serves.last.Serve.Error))
+		found.detail = fmt.Sprintf("; %s fails with %s", quoted.Node, text.Quote(quoted.serves.last.Serve.Error))
 	}
 	return found
 }

@@ -41,14 +41,14 @@ func NewMonitor(rules history.Rules) *Monitor {
 // must not change afterwards.
 func (m *Monitor) Observe(e history.Event) { m.fold(e) }
 
-// fold takes an event and, while the cluster is settling, returns the scene that it leads to.
-func (m *Monitor) fold(e history.Event) *scene {
+// fold takes an event and, while the cluster is settling, returns the snapshot that it leads to.
+func (m *Monitor) fold(e history.Event) *snapshot {
 	m.now = e.Time
 	switch {
 	case e.View != nil:
 		m.view(e)
 	case e.Serve != nil:
-		if n := m.speaker(e.Serve.Node, e.Serve.Began); n != nil {
+		if n := m.currentNode(e.Serve.Node, e.Serve.Began); n != nil {
 			n.hasServed = n.hasServed || e.Serve.Error == ""
 			n.serves.add(e, longestGap(m.rules))
 		}
@@ -70,7 +70,7 @@ func (m *Monitor) fold(e history.Event) *scene {
 	if !m.settling {
 		return nil
 	}
-	s := m.scene()
+	s := m.snapshot()
 	s.noteElections(m.leaders)
 	s.assess()
 	calm := len(s.problems) == 0 && s.unheard(func(f *feed) bool { return f.count > 0 }) == ""
@@ -129,7 +129,7 @@ func (m *Monitor) inferKinds() {
 
 func (m *Monitor) view(e history.Event) {
 	v := e.View
-	n := m.speaker(v.Observer, v.Began)
+	n := m.currentNode(v.Observer, v.Began)
 	layer, ok := m.layer(v.Layer)
 	if n == nil || !ok {
 		return
@@ -144,9 +144,9 @@ func (m *Monitor) view(e history.Event) {
 	m.noteDrops(n, layer, e)
 }
 
-// speaker returns the node that an observation speaks for, or nil if it began
+// currentNode returns the node that an observation speaks for, or nil if it began
 // before the node's current boot or before the heal.
-func (m *Monitor) speaker(name string, began time.Duration) *node {
+func (m *Monitor) currentNode(name string, began time.Duration) *node {
 	if n := m.node(name); n != nil && n.ranSince(began) && began >= m.healed {
 		return n
 	}
@@ -175,7 +175,7 @@ func (m *Monitor) layer(name string) (history.Layer, bool) {
 // answered in each of its layers, and every eventual property holds. Otherwise
 // it is one short phrase. It works in any phase.
 func (m *Monitor) Trouble() string {
-	s := m.scene()
+	s := m.snapshot()
 	if s.assess(); len(s.problems) > 0 {
 		return s.problems[0].what
 	}
@@ -198,7 +198,7 @@ func (m *Monitor) Settled(now time.Duration) bool {
 		return false
 	}
 	// Stricter than the Checker, which looks a little later and must still agree.
-	return m.scene().unheard(func(f *feed) bool { return f.covers(now-m.hold, now-longestGap(r)/2) }) == ""
+	return m.snapshot().unheard(func(f *feed) bool { return f.covers(now-m.hold, now-longestGap(r)/2) }) == ""
 }
 
 // Roster returns the expected membership, oldest identity first.
@@ -240,9 +240,9 @@ func (m *Monitor) Leads(v history.View, id history.Identity) bool {
 // MustServe lists the running nodes that a settled cluster must serve through.
 func (m *Monitor) MustServe() []history.Identity {
 	var nodes []history.Identity
-	for _, st := range m.scene().up {
-		if st.attended && st.mustServe() {
-			nodes = append(nodes, st.holder.Identity)
+	for _, em := range m.snapshot().up {
+		if em.running && em.mustServe() {
+			nodes = append(nodes, em.holder.Identity)
 		}
 	}
 	return nodes
@@ -255,16 +255,16 @@ func (m *Monitor) Conforms(layer string, listed history.Member) bool {
 	if i < 0 {
 		return tombstone(l, listed)
 	}
-	st, one := m.seats()[i], []history.Member{listed}
-	if tombstone(l, listed) && st.misplaced(listed).kind != "" {
+	em, one := m.expectedMembers()[i], []history.Member{listed}
+	if tombstone(l, listed) && em.misplaced(listed).kind != "" {
 		return true // of the member's former name or address
 	}
-	return st.rosterFlaw(l, one).kind == "" && st.stuckFlaw(l, one).kind == ""
+	return em.rosterFlaw(l, one).kind == "" && em.stuckFlaw(l, one).kind == ""
 }
 
 // Required reports whether a settled cluster must list, in a layer, the
 // identity at position i of Roster.
 func (m *Monitor) Required(layer string, i int) bool {
 	l, _ := m.layer(layer)
-	return m.seats()[i].required(l)
+	return m.expectedMembers()[i].required(l)
 }

@@ -14,8 +14,8 @@ var noResurrection = property{
 	name:     "no-resurrection",
 	applies:  hasViews,
 	safety:   true,
-	problems: ghosts,
-	watch:    func() watcher { return &ghostWatcher{hauntings: map[sighting]*haunting{}} },
+	problems: lateReturns,
+	watch:    func() watcher { return &returnWatcher{reappearances: map[listing]*reappearance{}} },
 }
 
 const kindReturned = "removed-member-returns"
@@ -41,42 +41,42 @@ func (n *node) returned(layer history.Layer, en *entry, m history.Member) bool {
 	return dropped && en.Presence == Absent && !tombstone(layer, m) && m.Status != history.Leaving
 }
 
-// ghosts finds the returns that count however brief, if they come after the deadline.
-func ghosts(s *scene) []problem {
-	problems := s.flawed(func(p *panel, st *seat, o opinion) flaw {
-		if slices.ContainsFunc(o.listed[st], func(m history.Member) bool { return o.observer.returned(p.Layer, st.source, m) }) {
+// lateReturns finds the returns that count however brief, if they come after the deadline.
+func lateReturns(s *snapshot) []problem {
+	problems := s.flawed(func(p *layerViews, em *expectedMember, o opinion) flaw {
+		if slices.ContainsFunc(o.listed[em], func(m history.Member) bool { return o.observer.returned(p.Layer, em.source, m) }) {
 			return flaw{kind: kindReturned, aspect: byStatus}
 		}
 		return flaw{}
 	})
 	for i := range problems {
 		p := &problems[i]
-		p.what = fmt.Sprintf("%s, which was removed, is back as a member of %s", p.subject.label(), p.panel.Name)
+		p.what = fmt.Sprintf("%s, which was removed, is back as a member of %s", p.subject.label(), p.views.Name)
 		p.detail = fmt.Sprintf("; %s had dropped it, and %s it again", text.List(p.observers), verb(len(p.observers), "lists", "list"))
 	}
 	return problems
 }
 
-type sighting struct {
+type listing struct {
 	nodeLayer
 	entry *entry
 }
 
-// haunting is an unbroken run of views that list a removed member again.
-type haunting struct {
+// reappearance is an unbroken run of views that list a removed member again.
+type reappearance struct {
 	first history.Event
 	views int
 }
 
-// ghostWatcher finds the returns that last for a window, at any time. The count
+// returnWatcher finds the returns that last for a window, at any time. The count
 // starts again whenever the observer restarts or is out of touch, since a node
 // that replays its log lists old members for as long as it is kept waiting.
-type ghostWatcher struct {
-	hauntings map[sighting]*haunting
-	found     outcome
+type returnWatcher struct {
+	reappearances map[listing]*reappearance
+	found         outcome
 }
 
-func (w *ghostWatcher) observe(m *Monitor, e history.Event) {
+func (w *returnWatcher) observe(m *Monitor, e history.Event) {
 	switch {
 	case w.found.status != "":
 	case e.Exit != nil:
@@ -90,13 +90,13 @@ func (w *ghostWatcher) observe(m *Monitor, e history.Event) {
 	}
 }
 
-func (w *ghostWatcher) reset(node string) {
-	maps.DeleteFunc(w.hauntings, func(s sighting, _ *haunting) bool { return s.node == node })
+func (w *returnWatcher) reset(node string) {
+	maps.DeleteFunc(w.reappearances, func(s listing, _ *reappearance) bool { return s.node == node })
 }
 
-func (w *ghostWatcher) view(m *Monitor, e history.Event) {
+func (w *returnWatcher) view(m *Monitor, e history.Event) {
 	v := e.View
-	n := m.speaker(v.Observer, v.Began)
+	n := m.currentNode(v.Observer, v.Began)
 	layer, ok := m.layer(v.Layer)
 	if n == nil || !ok {
 		return
@@ -104,18 +104,18 @@ func (w *ghostWatcher) view(m *Monitor, e history.Event) {
 	own := m.roster.entryOf(n.Identity)
 	trusted := own != nil && own.Presence == Present && n.CloneOf == ""
 	for _, en := range m.roster.entries {
-		key := sighting{nodeLayer{n.Node, v.Layer}, en}
+		key := listing{nodeLayer{n.Node, v.Layer}, en}
 		back := func(listed history.Member) bool {
 			return n.returned(layer, en, listed) && m.roster.match(layer, listed) == en
 		}
 		if !trusted || en.Presence != Absent || !slices.ContainsFunc(v.Members, back) {
-			delete(w.hauntings, key)
+			delete(w.reappearances, key)
 			continue
 		}
-		h := w.hauntings[key]
+		h := w.reappearances[key]
 		if h == nil {
-			h = &haunting{first: e}
-			w.hauntings[key] = h
+			h = &reappearance{first: e}
+			w.reappearances[key] = h
 		}
 		if h.views++; h.views >= minAnswers && v.Began-h.first.Time >= m.rules.Window {
 			w.report(m, key, e)
@@ -124,15 +124,15 @@ func (w *ghostWatcher) view(m *Monitor, e history.Event) {
 	}
 }
 
-func (w *ghostWatcher) report(m *Monitor, key sighting, e history.Event) {
+func (w *returnWatcher) report(m *Monitor, key listing, e history.Event) {
 	var observers []string
 	for _, n := range m.nodes {
-		if w.hauntings[sighting{nodeLayer{n.Node, key.layer}, key.entry}] != nil {
+		if w.reappearances[listing{nodeLayer{n.Node, key.layer}, key.entry}] != nil {
 			observers = append(observers, n.Node)
 		}
 	}
-	en, first := key.entry, w.hauntings[key].first
-	label := m.seats()[slices.Index(m.roster.entries, en)].label()
+	en, first := key.entry, w.reappearances[key].first
+	label := m.expectedMembers()[slices.Index(m.roster.entries, en)].label()
 	nodes := slices.Clone(observers)
 	if !slices.Contains(nodes, en.Node) {
 		nodes = append(nodes, en.Node)
@@ -149,7 +149,7 @@ func (w *ghostWatcher) report(m *Monitor, key sighting, e history.Event) {
 	}})
 }
 
-func (w *ghostWatcher) outcome(a *audit) outcome {
+func (w *returnWatcher) outcome(a *audit) outcome {
 	if w.found.status != "" {
 		return w.found
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/sunder-harness/sunder/internal/text"
 )
 
-// problem is one way in which a scene breaks an eventual property. It becomes a
+// problem is one way in which a snapshot breaks an eventual property. It becomes a
 // finding only if it outlasts the deadline.
 type problem struct {
 	property, kind string
@@ -22,25 +22,25 @@ type problem struct {
 	evidence    []int
 	// The problem existed at some moment between began and seen.
 	began, seen time.Duration
-	// fleeting marks what a healthy cluster also shows now and then, such as a
+	// transient marks what a healthy cluster also shows now and then, such as a
 	// failed request or an election. It must last or recur to count.
-	fleeting bool
+	transient bool
 	// contrasted marks a difference between two views. They were taken apart, so
 	// any change shows as one until both have been taken again.
 	contrasted bool
-	// panel is the layer to tabulate; nil for the first.
-	panel *panel
+	// views is the layer to tabulate; nil for the first.
+	views *layerViews
 	// subject is the member that the observers are wrong about, if there is one.
-	subject   *seat
+	subject   *expectedMember
 	observers []string
 }
 
 // layer is empty for a problem that no view shows.
 func (p *problem) layer() string {
-	if p.panel == nil {
+	if p.views == nil {
 		return ""
 	}
-	return p.panel.Name
+	return p.views.Name
 }
 
 // witness adds an observation that shows the problem by itself.
@@ -94,10 +94,10 @@ func byName(m history.Member) string { return "under the name " + m.Name }
 func byAddr(m history.Member) string { return "at " + m.Addr }
 
 // says words an opinion of a member; it is empty if the member is not listed.
-func (o opinion) says(layer history.Layer, st *seat, a aspect) string {
-	listed := active(layer, o.listed[st])
+func (o opinion) says(layer history.Layer, em *expectedMember, a aspect) string {
+	listed := active(layer, o.listed[em])
 	if len(listed) == 0 {
-		listed, a = o.listed[st], byStatus
+		listed, a = o.listed[em], byStatus
 	}
 	words := make([]string, len(listed))
 	for i, m := range listed {
@@ -108,26 +108,26 @@ func (o opinion) says(layer history.Layer, st *seat, a aspect) string {
 
 // flawed judges every listing, and makes one problem of the observers that are
 // wrong about a member in the same way.
-func (s *scene) flawed(judge func(*panel, *seat, opinion) flaw) []problem {
+func (s *snapshot) flawed(judge func(*layerViews, *expectedMember, opinion) flaw) []problem {
 	var problems []problem
-	for _, p := range s.panels {
-		for _, st := range s.seats {
+	for _, p := range s.layers {
+		for _, em := range s.expected {
 			var told []string
 			for _, o := range p.opinions {
-				f := judge(p, st, o)
+				f := judge(p, em, o)
 				if f.kind == "" || slices.Contains(told, o.name()) {
 					continue
 				}
 				alike := func(other opinion) bool {
-					return judge(p, st, other).kind == f.kind && other.says(p.Layer, st, f.aspect) == o.says(p.Layer, st, f.aspect)
+					return judge(p, em, other).kind == f.kind && other.says(p.Layer, em, f.aspect) == o.says(p.Layer, em, f.aspect)
 				}
 				wrong, others := split(p.opinions, alike)
-				found := p.describe(st, f, wrong, others)
+				found := p.describe(em, f, wrong, others)
 				for _, w := range wrong {
 					found.witness(w.name(), w.event.View.Began, w.event)
 				}
-				if !st.stranger() {
-					found.cite(st.Node, st.cause)
+				if !em.stranger() {
+					found.cite(em.Node, em.cause)
 				}
 				told = append(told, names(wrong)...)
 				problems = append(problems, found)
@@ -138,33 +138,33 @@ func (s *scene) flawed(judge func(*panel, *seat, opinion) flaw) []problem {
 }
 
 // describe words how some observers see a member, and how the others do.
-func (p *panel) describe(st *seat, f flaw, wrong, others []opinion) problem {
+func (p *layerViews) describe(em *expectedMember, f flaw, wrong, others []opinion) problem {
 	who := text.List(names(wrong))
 	if len(others) == 0 && len(p.silent) == 0 && len(wrong) > 2 {
 		who = fmt.Sprintf("all %s nodes", number(len(wrong)))
 	}
-	found := problem{kind: f.kind, panel: p, subject: st, observers: names(wrong)}
-	if said := wrong[0].says(p.Layer, st, f.aspect); said != "" {
-		found.what = fmt.Sprintf("%s still %s %s %s", who, verb(len(wrong), "lists", "list"), st.label(), said)
+	found := problem{kind: f.kind, views: p, subject: em, observers: names(wrong)}
+	if said := wrong[0].says(p.Layer, em, f.aspect); said != "" {
+		found.what = fmt.Sprintf("%s still %s %s %s", who, verb(len(wrong), "lists", "list"), em.label(), said)
 	} else {
-		found.what = fmt.Sprintf("%s still %s not list %s in %s", who, verb(len(wrong), "does", "do"), st.label(), p.Name)
+		found.what = fmt.Sprintf("%s still %s not list %s in %s", who, verb(len(wrong), "does", "do"), em.label(), p.Name)
 	}
 	others, _ = split(others, func(o opinion) bool { return !slices.Contains(p.silent, o.name()) })
 	if len(others) == 0 && f.expected != "" {
 		found.detail = "; " + f.expected
 	}
-	camps := group(others, func(o opinion) string { return o.says(p.Layer, st, f.aspect) })
-	for _, camp := range camps {
-		who := text.List(names(camp))
-		if len(camps) == 1 && len(camp) > 1 && len(p.silent) == 0 {
-			who = "the other " + number(len(camp))
+	groups := group(others, func(o opinion) string { return o.says(p.Layer, em, f.aspect) })
+	for _, g := range groups {
+		who := text.List(names(g))
+		if len(groups) == 1 && len(g) > 1 && len(p.silent) == 0 {
+			who = "the other " + number(len(g))
 		}
-		if said := camp[0].says(p.Layer, st, f.aspect); said != "" {
-			found.detail += fmt.Sprintf("; %s %s it %s", who, verb(len(camp), "lists", "list"), strings.Replace(said, "as alive", "alive", 1))
+		if said := g[0].says(p.Layer, em, f.aspect); said != "" {
+			found.detail += fmt.Sprintf("; %s %s it %s", who, verb(len(g), "lists", "list"), strings.Replace(said, "as alive", "alive", 1))
 		} else {
-			found.detail += fmt.Sprintf("; %s %s not list it", who, verb(len(camp), "does", "do"))
+			found.detail += fmt.Sprintf("; %s %s not list it", who, verb(len(g), "does", "do"))
 		}
-		found.cite("", camp[0].event.Index)
+		found.cite("", g[0].event.Index)
 	}
 	return found
 }

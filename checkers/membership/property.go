@@ -1,10 +1,3 @@
-// Package membership checks what the nodes of a cluster believe about each other.
-//
-// Agreement is not correctness: cloned nodes can agree on one machine. So the
-// steps of a history are folded into a roster of who must be a member, and the
-// nodes' views are compared with it and with each other. Safety properties are
-// judged throughout; eventual ones must hold by a deadline after the heal, and
-// keep holding. docs/properties.md describes each.
 package membership
 
 import (
@@ -19,8 +12,8 @@ type property struct {
 	name string
 	// applies is asked at the end of the history; nil means always.
 	applies func(*Monitor) bool
-	// problems is the eventual part: what is wrong in one scene.
-	problems func(*scene) []problem
+	// problems is the eventual part: what is wrong in one snapshot.
+	problems func(*snapshot) []problem
 	// fromRequests means that the eventual part reads requests, not views.
 	fromRequests bool
 	// safety means that the property can hold in a history that never settled.

@@ -96,7 +96,7 @@ func (r *roster) target(c history.Change, held *entry) *entry {
 		r.entries = append(r.entries, en)
 	}
 	if en.Member.ID == "" && id != "" {
-		return r.christen(en, id)
+		return r.setID(en, id)
 	}
 	return en
 }
@@ -134,14 +134,14 @@ func (r *roster) identify(id history.Identity) {
 		return score(en.Member.ID == "" && en.Presence != Absent && en.Node == id.Node && !conflict(en.Member.Name, id.Name))
 	})
 	if en != nil {
-		r.christen(en, id.ID)
+		r.setID(en, id.ID)
 		r.derive()
 	}
 }
 
-// christen sets an entry's ID. If that shows it to be an identity that the
+// setID sets an entry's ID. If that shows it to be an identity that the
 // roster already holds, the two become one.
-func (r *roster) christen(en *entry, id string) *entry {
+func (r *roster) setID(en *entry, id string) *entry {
 	known := r.best(func(k *entry) int {
 		return score(k.Member.ID == id && k.Member.Name == en.Member.Name && !conflict(k.Kind, en.Kind))
 	})

@@ -10,17 +10,17 @@ var rosterHolds = property{
 	name:    "roster",
 	applies: hasViews,
 	holds:   "every view matched the steps",
-	problems: func(s *scene) []problem {
-		return s.flawed(func(p *panel, st *seat, o opinion) flaw { return st.rosterFlaw(p.Layer, o.listed[st]) })
+	problems: func(s *snapshot) []problem {
+		return s.flawed(func(p *layerViews, em *expectedMember, o opinion) flaw { return em.rosterFlaw(p.Layer, o.listed[em]) })
 	},
 }
 
 // rosterFlaw compares one observer's listings of a member with the steps.
-func (st *seat) rosterFlaw(layer history.Layer, listed []history.Member) flaw {
+func (em *expectedMember) rosterFlaw(layer history.Layer, listed []history.Member) flaw {
 	members := active(layer, listed)
 	switch {
 	case len(members) > 0:
-	case !st.required(layer):
+	case !em.required(layer):
 		return flaw{}
 	case len(listed) > 0:
 		return flaw{"listed-down", byStatus, "no step removed it"}
@@ -28,7 +28,7 @@ func (st *seat) rosterFlaw(layer history.Layer, listed []history.Member) flaw {
 		return flaw{"member-missing", byStatus, "no step removed it"}
 	}
 	for _, m := range members {
-		if f := st.listingFlaw(layer, m); f.kind != "" {
+		if f := em.listingFlaw(layer, m); f.kind != "" {
 			return f
 		}
 	}
@@ -38,31 +38,31 @@ func (st *seat) rosterFlaw(layer history.Layer, listed []history.Member) flaw {
 	return flaw{}
 }
 
-func (st *seat) listingFlaw(layer history.Layer, m history.Member) flaw {
+func (em *expectedMember) listingFlaw(layer history.Layer, m history.Member) flaw {
 	switch {
-	case st.stranger():
+	case em.stranger():
 		return flaw{"unknown-member", byStatus, "no step added it"}
-	case st.Presence == Absent:
+	case em.Presence == Absent:
 		return flaw{"not-removed", byStatus, "it was removed"}
-	case st.attended && m.Status == history.Down:
+	case em.running && m.Status == history.Down:
 		return flaw{"listed-down", byStatus, "it is running"}
-	case st.gone() && layer.KeepsDead && m.Status == history.Alive:
+	case em.gone() && layer.KeepsDead && m.Status == history.Alive:
 		return flaw{"dead-listed-alive", byStatus, "it is not running"}
-	case conflict(st.Member.Role, m.Role) && !st.mayBe(m.Role) && (st.attended || m.Role == history.Voter):
-		return flaw{"wrong-role", byRole, fmt.Sprintf("the steps made it a %s", st.Member.Role)}
+	case conflict(em.Member.Role, m.Role) && !em.mayBe(m.Role) && (em.running || m.Role == history.Voter):
+		return flaw{"wrong-role", byRole, fmt.Sprintf("the steps made it a %s", em.Member.Role)}
 	}
-	return st.misplaced(m)
+	return em.misplaced(m)
 }
 
 // misplaced compares a listing's name and address with the roster's.
-func (st *seat) misplaced(m history.Member) flaw {
+func (em *expectedMember) misplaced(m history.Member) flaw {
 	switch {
-	case st.cloned && (!st.attended || st.holder.CloneOf != ""):
+	case em.cloned && (!em.running || em.holder.CloneOf != ""):
 		// A clone has taken the member's place, under a name and address of its own.
-	case conflict(st.Member.Name, m.Name) && !st.mayBeNamed(m.Name):
-		return flaw{"wrong-name", byName, "the steps named it " + st.Member.Name}
-	case conflict(st.Member.Addr, m.Addr) && !st.mayBeAt(m.Addr):
-		return flaw{"wrong-address", byAddr, "the steps put it at " + st.Member.Addr}
+	case conflict(em.Member.Name, m.Name) && !em.mayBeNamed(m.Name):
+		return flaw{"wrong-name", byName, "the steps named it " + em.Member.Name}
+	case conflict(em.Member.Addr, m.Addr) && !em.mayBeAt(m.Addr):
+		return flaw{"wrong-address", byAddr, "the steps put it at " + em.Member.Addr}
 	}
 	return flaw{}
 }

@@ -17,7 +17,7 @@ var singleLeader = property{
 	holds:    "all nodes followed one member as their leader",
 	problems: leaderProblems,
 	watch: func() watcher {
-		return &termWatcher{claims: map[nodeLayer]history.Event{}, reigns: map[layerTerm]reign{}}
+		return &termWatcher{claims: map[nodeLayer]history.Event{}, leaders: map[layerTerm]leadership{}}
 	},
 }
 
@@ -33,56 +33,56 @@ func (o opinion) leaderName() string {
 
 // followers returns the opinions that name a leader, grouped by it, and those
 // that should name one and do not.
-func (p *panel) followers() (camps [][]opinion, leaderless []opinion) {
+func (p *layerViews) followers() (groups [][]opinion, leaderless []opinion) {
 	able, _ := split(p.opinions, func(o opinion) bool { return o.knowsLeaders })
 	led, leaderless := split(able, func(o opinion) bool { return o.event.View.Leader != "" })
 	return group(led, opinion.leaderName), leaderless
 }
 
 // noteElections marks the layers that agree on another leader than they last did.
-func (s *scene) noteElections(leaders map[string]string) {
-	for _, p := range s.panels {
-		camps, leaderless := p.followers()
-		if len(camps) != 1 || len(leaderless) > 0 || len(p.silent) > 0 {
+func (s *snapshot) noteElections(leaders map[string]string) {
+	for _, p := range s.layers {
+		groups, leaderless := p.followers()
+		if len(groups) != 1 || len(leaderless) > 0 || len(p.silent) > 0 {
 			continue
 		}
-		leader := camps[0][0].leaderName()
+		leader := groups[0][0].leaderName()
 		if leaders[p.Name] != leader {
 			p.deposed, leaders[p.Name] = leaders[p.Name], leader
 		}
 	}
 }
 
-func leaderProblems(s *scene) []problem {
+func leaderProblems(s *snapshot) []problem {
 	var problems []problem
-	for _, p := range s.panels {
-		camps, leaderless := p.followers()
-		leader := func(camp int) string { return camps[camp][0].leaderName() }
+	for _, p := range s.layers {
+		groups, leaderless := p.followers()
+		leader := func(g int) string { return groups[g][0].leaderName() }
 		add := func(kind string, witnesses []opinion, what, detail string) {
-			found := problem{kind: kind, what: what, detail: detail, fleeting: true, panel: p}
+			found := problem{kind: kind, what: what, detail: detail, transient: true, views: p}
 			for _, o := range witnesses {
 				found.witness(o.name(), o.event.View.Began, o.event)
 			}
 			problems = append(problems, found)
 		}
 		if p.deposed != "" {
-			add(kindChurn, camps[0], "leadership is still changing", fmt.Sprintf(", from %s to %s", p.deposed, leader(0)))
+			add(kindChurn, groups[0], "leadership is still changing", fmt.Sprintf(", from %s to %s", p.deposed, leader(0)))
 		}
 		if n := len(leaderless); n > 0 {
 			add("no-leader", leaderless, fmt.Sprintf("%s %s no leader", text.List(names(leaderless)), verb(n, "knows", "know")), "")
 		}
-		follow := func(camp int) string {
-			return fmt.Sprintf("%s %s %s", text.List(names(camps[camp])), verb(len(camps[camp]), "follows", "follow"), leader(camp))
+		follow := func(g int) string {
+			return fmt.Sprintf("%s %s %s", text.List(names(groups[g])), verb(len(groups[g]), "follows", "follow"), leader(g))
 		}
-		if len(camps) > 1 {
-			add("leaders-differ", camps[1], follow(1), "; "+follow(0))
+		if len(groups) > 1 {
+			add("leaders-differ", groups[1], follow(1), "; "+follow(0))
 		}
-		for i, camp := range camps {
-			switch st := camp[0].leader; {
-			case st == nil || st.Presence == Absent:
-				add("leader-not-member", camp, follow(i), ", and it is not a member")
-			case st.gone():
-				add("leader-not-member", camp, follow(i), ", and it is lost")
+		for i, g := range groups {
+			switch em := g[0].leader; {
+			case em == nil || em.Presence == Absent:
+				add("leader-not-member", g, follow(i), ", and it is not a member")
+			case em.gone():
+				add("leader-not-member", g, follow(i), ", and it is lost")
 			}
 		}
 		if climbing, _ := split(p.opinions, opinion.termMoved); len(climbing) > 0 {
@@ -110,8 +110,8 @@ type layerTerm struct {
 	term  uint64
 }
 
-// reign is a node's claim to lead, made in two consecutive views.
-type reign struct {
+// leadership is a node's claim to lead, made in two consecutive views.
+type leadership struct {
 	first, second history.Event
 	// leader is nil for a node that is not in the roster.
 	leader *entry
@@ -121,9 +121,9 @@ type reign struct {
 // be read apart, but a node that says "I lead in term 5" twice did lead in it:
 // one reading of the leader lies between two of the term.
 type termWatcher struct {
-	claims map[nodeLayer]history.Event
-	reigns map[layerTerm]reign
-	found  outcome
+	claims  map[nodeLayer]history.Event
+	leaders map[layerTerm]leadership
+	found   outcome
 }
 
 func (w *termWatcher) observe(m *Monitor, e history.Event) {
@@ -143,9 +143,9 @@ func (w *termWatcher) observe(m *Monitor, e history.Event) {
 	}
 	term := layerTerm{v.Layer, v.Term}
 	own := m.roster.entryOf(n.Identity)
-	rival, ok := w.reigns[term]
+	rival, ok := w.leaders[term]
 	if !ok {
-		w.reigns[term] = reign{before, e, own}
+		w.leaders[term] = leadership{before, e, own}
 	} else if other := rival.first.View; other.Leader != v.Leader && (own == nil || own != rival.leader) {
 		w.found = broken(finding{sudden: true, Finding: checkers.Finding{
 			Kind:     "two-leaders",
@@ -163,8 +163,8 @@ func (w *termWatcher) outcome(*audit) outcome {
 	switch {
 	case w.found.status != "":
 		return w.found
-	case len(w.reigns) == 0:
+	case len(w.leaders) == 0:
 		return held("terms were not checked, since no leader told its own")
 	}
-	return held("the term came to rest, and " + text.Plural(len(w.reigns), "term") + " had one leader each")
+	return held("the term came to rest, and " + text.Plural(len(w.leaders), "term") + " had one leader each")
 }

@@ -10,18 +10,18 @@ import (
 )
 
 // table shows who believes what in a layer: the first, if p is nil.
-func (s *scene) table(p *panel) *checkers.Table {
-	if len(s.panels) == 0 {
+func (s *snapshot) table(p *layerViews) *checkers.Table {
+	if len(s.layers) == 0 {
 		return nil
 	}
-	p = cmp.Or(p, s.panels[0])
+	p = cmp.Or(p, s.layers[0])
 	t := &checkers.Table{Layer: p.Name}
-	var columns []*seat
-	for _, st := range s.seats {
-		listed := slices.ContainsFunc(p.opinions, func(o opinion) bool { return len(o.listed[st]) > 0 })
-		if listed || !st.stranger() && st.Presence != Absent && includes(p.Kinds, st.Kind) {
-			columns = append(columns, st)
-			t.Members, t.Expected = append(t.Members, st.label()), append(t.Expected, p.expected(st))
+	var columns []*expectedMember
+	for _, em := range s.expected {
+		listed := slices.ContainsFunc(p.opinions, func(o opinion) bool { return len(o.listed[em]) > 0 })
+		if listed || !em.stranger() && em.Presence != Absent && includes(p.Kinds, em.Kind) {
+			columns = append(columns, em)
+			t.Members, t.Expected = append(t.Members, em.label()), append(t.Expected, p.expected(em))
 		}
 	}
 	for _, o := range p.opinions {
@@ -29,8 +29,8 @@ func (s *scene) table(p *panel) *checkers.Table {
 			continue
 		}
 		cells := make([]string, len(columns))
-		for i, st := range columns {
-			cells[i] = o.cell(st)
+		for i, em := range columns {
+			cells[i] = o.cell(em)
 		}
 		if i := slices.IndexFunc(t.Rows, func(r checkers.Row) bool { return slices.Equal(r.Cells, cells) }); i >= 0 {
 			t.Rows[i].Observers = append(t.Rows[i].Observers, o.name())
@@ -44,10 +44,10 @@ func (s *scene) table(p *panel) *checkers.Table {
 	return t
 }
 
-// tableOf shows the layer as it is now, for a finding that no scene holds.
+// tableOf shows the layer as it is now, for a finding that no snapshot holds.
 func (m *Monitor) tableOf(layer string) *checkers.Table {
-	s := m.scene()
-	for _, p := range s.panels {
+	s := m.snapshot()
+	for _, p := range s.layers {
 		if p.Name == layer {
 			return s.table(p)
 		}
@@ -55,34 +55,34 @@ func (m *Monitor) tableOf(layer string) *checkers.Table {
 	return s.table(nil)
 }
 
-func (p *panel) expected(st *seat) string {
-	if st.stranger() {
+func (p *layerViews) expected(em *expectedMember) string {
+	if em.stranger() {
 		return "never added"
 	}
 	hasRole := slices.ContainsFunc(p.opinions, func(o opinion) bool {
 		return slices.ContainsFunc(o.event.View.Members, func(m history.Member) bool { return m.Role != "" })
 	})
-	if hasRole && st.Presence == Present && st.Member.Role != "" {
-		return "present, " + string(st.Member.Role)
+	if hasRole && em.Presence == Present && em.Member.Role != "" {
+		return "present, " + string(em.Member.Role)
 	}
-	return string(st.Presence)
+	return string(em.Presence)
 }
 
 // cell gives a name or an address only where it is not the roster's.
-func (o opinion) cell(st *seat) string {
+func (o opinion) cell(em *expectedMember) string {
 	var cells []string
-	for _, m := range o.listed[st] {
+	for _, m := range o.listed[em] {
 		words := []string{string(cmp.Or(m.Status, "listed"))}
 		if m.Role != "" {
 			words = append(words, string(m.Role))
 		}
-		if conflict(m.Name, st.Member.Name) {
+		if conflict(m.Name, em.Member.Name) {
 			words = append(words, "as "+m.Name)
 		}
-		if conflict(m.Addr, st.Member.Addr) {
+		if conflict(m.Addr, em.Member.Addr) {
 			words = append(words, byAddr(m))
 		}
-		if st == o.leader || same(m.ID, o.event.View.Leader) {
+		if em == o.leader || same(m.ID, o.event.View.Leader) {
 			words = append(words, "leader")
 		}
 		cells = append(cells, strings.Join(words, ", "))

@@ -15,7 +15,7 @@ var uniqueIdentity = property{
 	name:    "unique-identity",
 	applies: func(m *Monitor) bool { return hasViews(m) || m.rules.ServingAdmits },
 	safety:  true,
-	watch:   func() watcher { return &twinWatcher{streaks: map[string]streak{}} },
+	watch:   func() watcher { return &duplicateWatcher{streaks: map[string]streak{}} },
 }
 
 // trait is what two nodes have in common.
@@ -30,9 +30,9 @@ type clone struct {
 	admitted bool
 }
 
-// twinWatcher looks for two running nodes that share a trait and are both
+// duplicateWatcher looks for two running nodes that share a trait and are both
 // admitted: a peer lists both, or they serve at the same time.
-type twinWatcher struct {
+type duplicateWatcher struct {
 	streaks map[string]streak
 	clones  []clone
 
@@ -45,7 +45,7 @@ type twinWatcher struct {
 	member string
 }
 
-func (w *twinWatcher) observe(m *Monitor, e history.Event) {
+func (w *duplicateWatcher) observe(m *Monitor, e history.Event) {
 	switch {
 	case e.Identity != nil && e.Identity.CloneOf != "":
 		id := e.Identity
@@ -59,7 +59,7 @@ func (w *twinWatcher) observe(m *Monitor, e history.Event) {
 	}
 }
 
-func (w *twinWatcher) serve(m *Monitor, e history.Event) {
+func (w *duplicateWatcher) serve(m *Monitor, e history.Event) {
 	n := m.node(e.Serve.Node)
 	if n == nil || e.Serve.Error != "" || !n.ranSince(e.Serve.Began) {
 		delete(w.streaks, e.Serve.Node)
@@ -81,12 +81,12 @@ func (w *twinWatcher) serve(m *Monitor, e history.Event) {
 	}
 }
 
-func (w *twinWatcher) streak(n *node) (streak, bool) {
+func (w *duplicateWatcher) streak(n *node) (streak, bool) {
 	s, ok := w.streaks[n.Node]
 	return s, ok && n.ranSince(s.first.Serve.Began)
 }
 
-func (w *twinWatcher) view(m *Monitor, e history.Event) {
+func (w *duplicateWatcher) view(m *Monitor, e history.Event) {
 	v := e.View
 	observer := m.node(v.Observer)
 	layer, ok := m.layer(v.Layer)
@@ -125,7 +125,7 @@ func (m *Monitor) runningAs(listed history.Member, v *history.View) *node {
 	return nil
 }
 
-func (w *twinWatcher) admit(n *node) {
+func (w *duplicateWatcher) admit(n *node) {
 	for i, c := range w.clones {
 		if c.node == n.Node && c.of == n.CloneOf {
 			w.clones[i].admitted = true
@@ -158,7 +158,7 @@ func (m *Monitor) shared(a, b *node) (trait, bool) {
 }
 
 // pair records two admitted nodes, and reports whether they belong to the finding.
-func (w *twinWatcher) pair(m *Monitor, a, b *node, layer string, e history.Event, evidence ...int) bool {
+func (w *duplicateWatcher) pair(m *Monitor, a, b *node, layer string, e history.Event, evidence ...int) bool {
 	t, ok := m.shared(a, b)
 	f := &w.found
 	if !ok || f.Kind != "" && t != w.trait {
@@ -182,7 +182,7 @@ func (w *twinWatcher) pair(m *Monitor, a, b *node, layer string, e history.Event
 	return true
 }
 
-func (w *twinWatcher) outcome(a *audit) outcome {
+func (w *duplicateWatcher) outcome(a *audit) outcome {
 	var o outcome
 	switch f := w.found; {
 	case f.Kind != "":
@@ -200,7 +200,7 @@ func (w *twinWatcher) outcome(a *audit) outcome {
 	return o
 }
 
-func (w *twinWatcher) consequence() string {
+func (w *duplicateWatcher) consequence() string {
 	n := len(w.found.Nodes)
 	switch {
 	case w.lister != "" && n == 2:

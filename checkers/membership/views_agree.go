@@ -13,17 +13,17 @@ var viewsAgree = property{
 	problems: disagreements,
 }
 
-func disagreements(s *scene) []problem {
+func disagreements(s *snapshot) []problem {
 	var problems []problem
-	for _, p := range s.panels {
+	for _, p := range s.layers {
 		// Freshest first, so that a stale view cannot hide a current disagreement.
 		fresh := slices.SortedStableFunc(slices.Values(p.opinions), func(a, b opinion) int {
 			return b.event.Index - a.event.Index
 		})
-		for _, st := range s.seats {
+		for _, em := range s.expected {
 			for _, o := range fresh {
-				if f := p.difference(st, fresh[0], o); f.kind != "" {
-					problems = append(problems, p.disagreement(st, f, fresh[0], o))
+				if f := p.difference(em, fresh[0], o); f.kind != "" {
+					problems = append(problems, p.disagreement(em, f, fresh[0], o))
 					break
 				}
 			}
@@ -33,28 +33,28 @@ func disagreements(s *scene) []problem {
 }
 
 // disagreement words the smaller side as the odd one out.
-func (p *panel) disagreement(st *seat, f flaw, a, b opinion) problem {
+func (p *layerViews) disagreement(em *expectedMember, f flaw, a, b opinion) problem {
 	side := func(of opinion) (with, against []opinion) {
-		return split(p.opinions, func(o opinion) bool { return o.says(p.Layer, st, f.aspect) == of.says(p.Layer, st, f.aspect) })
+		return split(p.opinions, func(o opinion) bool { return o.says(p.Layer, em, f.aspect) == of.says(p.Layer, em, f.aspect) })
 	}
 	odd, others := side(a)
 	if with, against := side(b); len(with) <= len(odd) {
 		odd, others = with, against
 	}
-	found := p.describe(st, f, odd, others)
+	found := p.describe(em, f, odd, others)
 	for _, o := range odd {
 		found.cite(o.name(), o.event.Index)
 	}
 	found.contrast(a, b)
-	if !st.stranger() {
-		found.cite(st.Node, st.cause)
+	if !em.stranger() {
+		found.cite(em.Node, em.cause)
 	}
 	return found
 }
 
 // difference says how two observers differ about a member, if they do.
-func (p *panel) difference(st *seat, a, b opinion) flaw {
-	x, y := st.counted(p.Layer, a.listed[st]), st.counted(p.Layer, b.listed[st])
+func (p *layerViews) difference(em *expectedMember, a, b opinion) flaw {
+	x, y := em.counted(p.Layer, a.listed[em]), em.counted(p.Layer, b.listed[em])
 	if len(x) != len(y) {
 		return flaw{kind: "members-differ", aspect: byStatus}
 	}
@@ -67,8 +67,8 @@ func (p *panel) difference(st *seat, a, b opinion) flaw {
 }
 
 // counted leaves out the listings that mean the same as none.
-func (st *seat) counted(layer history.Layer, listed []history.Member) []history.Member {
-	layer.KeepsDead = layer.KeepsDead || st.gone()
+func (em *expectedMember) counted(layer history.Layer, listed []history.Member) []history.Member {
+	layer.KeepsDead = layer.KeepsDead || em.gone()
 	return active(layer, listed)
 }
 

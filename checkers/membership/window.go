@@ -23,25 +23,25 @@ type window struct {
 	closed                bool
 	end                   time.Duration
 	fewViews, fewRequests string
-	// excuse is that of the last scene.
+	// excuse is that of the last snapshot.
 	excuse string
 }
 
-// episode is an unbroken run of scenes with one kind of problem.
+// episode is an unbroken run of snapshots with one kind of problem.
 type episode struct {
 	from time.Duration
 	// first is the evidence of its beginning.
 	first []int
-	// problem is the most recent sighting, in scene.
+	// problem is the most recent sighting, in snapshot.
 	problem
-	scene  *scene
-	excuse string
+	snapshot *snapshot
+	excuse   string
 }
 
-// recurrences is how often a fleeting problem must come back to be no accident.
+// recurrences is how often a transient problem must come back to be no accident.
 const recurrences = 3
 
-func (w *window) record(m *Monitor, s *scene) {
+func (w *window) record(m *Monitor, s *snapshot) {
 	deadline := w.start + m.rules.Deadline
 	var open []*episode
 	for _, p := range s.problems {
@@ -60,7 +60,7 @@ func (w *window) record(m *Monitor, s *scene) {
 			w.episodes = append(w.episodes, ep)
 		}
 		if ep.began < deadline || p.began >= deadline {
-			ep.problem, ep.scene, ep.excuse = p, s, s.excuse()
+			ep.problem, ep.snapshot, ep.excuse = p, s, s.excuse()
 		}
 		open = append(open, ep)
 	}
@@ -70,7 +70,7 @@ func (w *window) record(m *Monitor, s *scene) {
 func (w *window) close(m *Monitor, now time.Duration) {
 	gap := longestGap(m.rules)
 	covered := func(f *feed) bool { return f.covers(now-w.hold+gap, now-gap) }
-	s := m.scene()
+	s := m.snapshot()
 	w.closed, w.end, w.fewViews, w.fewRequests = true, now, s.unviewed(covered), s.unserved(covered)
 	w.excuse = s.excuse()
 }
@@ -104,11 +104,11 @@ func (a *audit) missedDeadline(w *window, p property) outcome {
 			occasions[ep.kind] = append(at, ep.from)
 		}
 		// A request that hangs may leave no time for one that begins after the deadline.
-		if ep.began < deadline && (!ep.fleeting || !open || ep.seen < deadline) {
+		if ep.began < deadline && (!ep.transient || !open || ep.seen < deadline) {
 			continue
 		}
 		lasted, rare := ep.seen-ep.from, len(occasions[ep.kind]) < recurrences
-		if excuse == "" && rare && (ep.fleeting && lasted < brief || ep.contrasted && lasted < 2*m.rules.Poll) {
+		if excuse == "" && rare && (ep.transient && lasted < brief || ep.contrasted && lasted < 2*m.rules.Poll) {
 			excuse = "that was too brief to judge"
 		}
 		if excuse != "" {
@@ -129,7 +129,7 @@ func (a *audit) missedDeadline(w *window, p property) outcome {
 		From:        during.From,
 		To:          during.To,
 		Evidence:    slices.Concat(worst.first, worst.evidence),
-		Table:       worst.scene.table(worst.panel),
+		Table:       worst.snapshot.table(worst.views),
 	}})
 }
 

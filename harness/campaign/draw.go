@@ -15,10 +15,10 @@ import (
 
 // Mixing everything in every run hides bugs: one fault repairs what another has
 // broken, and no sequence of two comes up twice. So a run enables few of each.
-// The lengths differ, so that every pairing of hands comes up.
+// The two lists have different lengths, so cycling through both yields every combination.
 var (
-	faultHands    = []int{2, 3, 1}
-	workloadHands = []int{2, 1}
+	faultCounts    = []int{2, 3, 1}
+	workloadCounts = []int{2, 1}
 )
 
 // findChoices lists the workloads and the faults that a random cell can use.
@@ -114,7 +114,7 @@ func (c *Campaign) draw(cell *cell, round int, seed int64) (*plan.Scenario, erro
 		return c.prepare(&sc, nil)
 	}
 	if len(cell.workloads) > 0 {
-		sc.Workload = deck{name + "/workloads", cardsOf(cell.workloads, func(w plan.Word) string { return string(w) }), workloadHands}.deal(round)
+		sc.Workload = rotation{name + "/workloads", familiesOf(cell.workloads, func(w plan.Word) string { return string(w) }), workloadCounts}.choose(round)
 	}
 	// A user's own configuration is tested as it is, unless they ask for more.
 	if *cmp.Or(cell.entry.Vary, new(c.harness.Config == "")) {
@@ -130,8 +130,8 @@ func (c *Campaign) draw(cell *cell, round int, seed int64) (*plan.Scenario, erro
 	// what an earlier one broke. So short runs find more for their time.
 	halves := []plan.Duration{1, 1, 2, 2, 4}
 	sc.TimeLimit = cmp.Or(sc.TimeLimit, plan.Duration(cell.system.Pace.TimeLimit)/2*halves[rng.IntN(len(halves))])
-	dealt := deck{name + "/faults", cardsOf(cell.faults, c.family), faultHands}.deal(round)
-	faults := orElse(drawFaults(rng, dealt, c.fitting(&sc, cell.faults)), plan.None)
+	chosen := rotation{name + "/faults", familiesOf(cell.faults, c.family), faultCounts}.choose(round)
+	faults := orElse(drawFaults(rng, chosen, c.fitting(&sc, cell.faults)), plan.None)
 	sc.Comment = fmt.Sprintf("Round %d of the campaign %s, drawn from the faults: %s.", round, c.Name, join(faults))
 	return c.prepare(&sc, faults)
 }
@@ -147,10 +147,10 @@ func (c *Campaign) family(fault plan.Word) string {
 	return string(fault)
 }
 
-// drawFaults keeps the dealt faults that fit the run. Half of the runs get one of
+// drawFaults keeps the chosen faults that fit the run. Half of the runs get one of
 // the everyday faults too, which the many rare kinds would otherwise crowd out.
-func drawFaults(rng *rand.Rand, dealt, fitting []plan.Word) []plan.Word {
-	drawn := slices.DeleteFunc(dealt, func(w plan.Word) bool { return !slices.Contains(fitting, w) })
+func drawFaults(rng *rand.Rand, chosen, fitting []plan.Word) []plan.Word {
+	drawn := slices.DeleteFunc(chosen, func(w plan.Word) bool { return !slices.Contains(fitting, w) })
 	if len(drawn) == 0 && len(fitting) > 0 {
 		drawn = append(drawn, fitting[rng.IntN(len(fitting))])
 	}

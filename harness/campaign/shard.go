@@ -29,7 +29,7 @@ func ParseShard(text string) (Shard, error) {
 	return Shard{i, n}, nil
 }
 
-// has deals the cases out along diagonals, so that every shard meets every cell
+// has assigns the cases along diagonals, so that every shard meets every cell
 // even when the number of cells is a multiple of the number of shards.
 func (s Shard) has(cell, round int) bool { return s.Count <= 1 || (cell+round-1)%s.Count == s.Index-1 }
 

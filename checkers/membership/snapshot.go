@@ -9,51 +9,51 @@ import (
 	"github.com/sunder-harness/sunder/internal/text"
 )
 
-// scene is the cluster at one moment: who should be a member, who should be
+// snapshot is the cluster at one moment: who should be a member, who should be
 // up, and what those nodes last said. Eventual properties are functions of it.
-type scene struct {
-	now   time.Duration
-	seats []*seat
-	// up holds the seats whose nodes should be up.
-	up       []*seat
-	panels   []*panel
+type snapshot struct {
+	now      time.Duration
+	expected []*expectedMember
+	// up holds those whose nodes should be up.
+	up       []*expectedMember
+	layers   []*layerViews
 	problems []problem
 }
 
-// panel is a layer with the opinions that count in it.
-type panel struct {
+// layerViews is a layer with the opinions that count in it.
+type layerViews struct {
 	history.Layer
 	opinions []opinion
 	// silent are the observers with no answer, or only a stale one.
 	silent []string
-	// deposed is the former leader, in the one scene that first agrees on a new one.
+	// deposed is the former leader, in the one snapshot that first agrees on a new one.
 	deposed string
 }
 
-// opinion is an observer's latest answer, sorted by seat.
+// opinion is an observer's latest answer, with its listings sorted by the member that they stand for.
 type opinion struct {
 	observer *node
 	event    history.Event
-	listed   map[*seat][]history.Member
+	listed   map[*expectedMember][]history.Member
 	// knowsLeaders means that its kind of node tells a leader in this layer.
 	knowsLeaders bool
 	// leader is nil if the view names none, or one that is not in the roster.
-	leader *seat
+	leader *expectedMember
 }
 
 func (o opinion) name() string { return o.event.View.Observer }
 
-func (m *Monitor) scene() *scene {
-	s := &scene{now: m.now, seats: m.seats()}
-	for _, st := range s.seats {
-		if st.holder != nil && st.Presence == Present || st.attended && st.Presence == Either && m.settledOn(s.seats, st) {
-			s.up = append(s.up, st)
+func (m *Monitor) snapshot() *snapshot {
+	s := &snapshot{now: m.now, expected: m.expectedMembers()}
+	for _, em := range s.expected {
+		if em.holder != nil && em.Presence == Present || em.running && em.Presence == Either && m.settledOn(s.expected, em) {
+			s.up = append(s.up, em)
 		}
 	}
 	for _, layer := range m.rules.Layers {
-		p := &panel{Layer: layer}
-		for _, st := range s.up {
-			n := st.holder
+		p := &layerViews{Layer: layer}
+		for _, em := range s.up {
+			n := em.holder
 			if !includes(layer.Observers, n.Kind) {
 				continue
 			}
@@ -65,20 +65,20 @@ func (m *Monitor) scene() *scene {
 				p.opinions = append(p.opinions, m.opinion(s, layer, f.answer))
 			}
 		}
-		s.panels = append(s.panels, p)
+		s.layers = append(s.layers, p)
 	}
 	return s
 }
 
 // settledOn reports whether the definite members all list one that is in doubt.
-func (m *Monitor) settledOn(seats []*seat, doubtful *seat) bool {
+func (m *Monitor) settledOn(expected []*expectedMember, doubtful *expectedMember) bool {
 	listed := false
-	for _, st := range seats {
-		if st.Presence != Present || !st.attended {
+	for _, em := range expected {
+		if em.Presence != Present || !em.running {
 			continue
 		}
 		for _, layer := range m.rules.Layers {
-			v := st.holder.views[layer.Name].answer.View
+			v := em.holder.views[layer.Name].answer.View
 			if v == nil || !includes(layer.Kinds, doubtful.Kind) {
 				continue
 			}
@@ -91,48 +91,48 @@ func (m *Monitor) settledOn(seats []*seat, doubtful *seat) bool {
 	return listed
 }
 
-func (m *Monitor) opinion(s *scene, layer history.Layer, e history.Event) opinion {
+func (m *Monitor) opinion(s *snapshot, layer history.Layer, e history.Event) opinion {
 	n := m.node(e.View.Observer)
-	o := opinion{observer: n, event: e, listed: map[*seat][]history.Member{}, knowsLeaders: layer.HasLeader || m.led[layerKind{layer.Name, n.Kind}]}
+	o := opinion{observer: n, event: e, listed: map[*expectedMember][]history.Member{}, knowsLeaders: layer.HasLeader || m.led[layerKind{layer.Name, n.Kind}]}
 	if i := slices.Index(m.roster.entries, m.roster.leader(layer, e.View)); i >= 0 {
-		o.leader = s.seats[i]
+		o.leader = s.expected[i]
 	}
 	for _, member := range e.View.Members {
-		var st *seat
+		var em *expectedMember
 		if i := slices.Index(m.roster.entries, m.roster.match(layer, member)); i >= 0 {
-			st = s.seats[i]
+			em = s.expected[i]
 		} else if tombstone(layer, member) {
 			continue
 		} else {
-			st = s.strangerSeat(member)
+			em = s.addStranger(member)
 		}
-		o.listed[st] = append(o.listed[st], member)
+		o.listed[em] = append(o.listed[em], member)
 	}
 	return o
 }
 
-func (s *scene) strangerSeat(m history.Member) *seat {
-	for _, st := range s.seats {
-		k := st.Member
-		if st.stranger() && (same(k.ID, m.ID) || !conflict(k.ID, m.ID) && !conflict(k.Name, m.Name) && !conflict(k.Addr, m.Addr)) {
-			return st
+func (s *snapshot) addStranger(m history.Member) *expectedMember {
+	for _, em := range s.expected {
+		k := em.Member
+		if em.stranger() && (same(k.ID, m.ID) || !conflict(k.ID, m.ID) && !conflict(k.Name, m.Name) && !conflict(k.Addr, m.Addr)) {
+			return em
 		}
 	}
-	st := &seat{entry: entry{Entry: Entry{Member: m}}}
-	s.seats = append(s.seats, st)
-	return st
+	em := &expectedMember{entry: entry{Entry: Entry{Member: m}}}
+	s.expected = append(s.expected, em)
+	return em
 }
 
 // assess finds the problems, those of the likeliest cause first.
-func (s *scene) assess() {
+func (s *snapshot) assess() {
 	for _, p := range ofViews {
 		if p.problems == nil {
 			continue
 		}
 		for _, found := range p.problems(s) {
 			found.property = p.name
-			if found.panel != nil && len(s.panels) > 1 {
-				found.fingerprint = found.panel.Name
+			if found.views != nil && len(s.layers) > 1 {
+				found.fingerprint = found.views.Name
 			}
 			s.problems = append(s.problems, found)
 		}
@@ -140,7 +140,7 @@ func (s *scene) assess() {
 }
 
 // unheard names the first feed, of those that should flow, that is not ok.
-func (s *scene) unheard(ok func(*feed) bool) string {
+func (s *snapshot) unheard(ok func(*feed) bool) string {
 	if lack := s.unserved(ok); lack != "" {
 		return lack
 	}
@@ -149,25 +149,25 @@ func (s *scene) unheard(ok func(*feed) bool) string {
 
 const nobodyUp = "no node is known to be a member"
 
-func (s *scene) unserved(ok func(*feed) bool) string {
+func (s *snapshot) unserved(ok func(*feed) bool) string {
 	if len(s.up) == 0 {
 		return nobodyUp
 	}
-	for _, st := range s.up {
-		if st.mustServe() && !ok(&st.holder.serves) {
-			return "too few requests went through " + st.holder.Node
+	for _, em := range s.up {
+		if em.mustServe() && !ok(&em.holder.serves) {
+			return "too few requests went through " + em.holder.Node
 		}
 	}
 	return ""
 }
 
-func (s *scene) unviewed(ok func(*feed) bool) string {
+func (s *snapshot) unviewed(ok func(*feed) bool) string {
 	if len(s.up) == 0 {
 		return nobodyUp
 	}
-	for _, p := range s.panels {
-		for _, st := range s.up {
-			n := st.holder
+	for _, p := range s.layers {
+		for _, em := range s.up {
+			n := em.holder
 			f := n.views[p.Name]
 			switch {
 			case !includes(p.Observers, n.Kind) || ok(f):
@@ -181,11 +181,11 @@ func (s *scene) unviewed(ok func(*feed) bool) string {
 	return ""
 }
 
-// excuse says why the system cannot be blamed for this scene, if it cannot.
-func (s *scene) excuse() string {
-	for _, st := range s.up {
-		switch x := st.holder.exit.Exit; {
-		case st.attended:
+// excuse says why the system cannot be blamed for this snapshot, if it cannot.
+func (s *snapshot) excuse() string {
+	for _, em := range s.up {
+		switch x := em.holder.exit.Exit; {
+		case em.running:
 		case x.OutOfMemory:
 			return x.Node + " ran out of memory"
 		case x.Permit != "":

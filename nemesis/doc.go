@@ -1,0 +1,20 @@
+// Package nemesis executes a plan against a cluster: it starts the nodes,
+// breaks things, heals them, and records each step with its outcome.
+//
+// The difficulty is that the checkers must be able to trust the record, although
+// faults overlap and the system may refuse a change halfway. The rules are these:
+//
+//   - What the system under test does is never an error here. A step that the
+//     system refuses, or that finds no target, ends in the history as fail, unknown
+//     or skipped. An error means that the harness failed or a fault had no effect.
+//   - Every fault and every heal is probed, and a lasting fault leaves a function that undoes it.
+//   - A change of members is a list of small steps. If one is refused, the rest
+//     are kept, and resumed before the next change and in the final heal.
+//   - A step that breaks the system's rules is labelled an operator error, or is not done.
+//   - An exit is planned only if a step asked for it or permits it.
+//
+// For example, "replace: leader" resolves its target from the latest views on the
+// [Board]. It then kills that node, has another voter remove it, announces a spare
+// node, starts that, and waits until it serves. The removal and the announcement
+// each carry a claim on the roster, which tells the checkers what to expect.
+package nemesis
