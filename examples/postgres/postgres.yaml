@@ -8,7 +8,7 @@
 nodes: 1
 programs:
   - {name: postgres, command: /usr/lib/postgresql/15/bin/postgres, version-args: [--version]}
-  - unshare
+  - {name: unshare, command: unshare, version-args: [--version]}
 
 settings:
   isolation:

@@ -12,7 +12,7 @@ import (
 )
 
 // A witness shows this many operations of a transaction, and this many elements at the end of a list.
-const shownOps, shownElements = 12, 4
+const shownOps, shownElements = 8, 4
 
 // An explainer puts an analysis into words.
 type explainer struct {
@@ -58,9 +58,13 @@ type witness struct {
 	explainer
 	named   []int32
 	numbers map[int32]int
+	// mentioned holds the keys that the sentences speak of.
+	mentioned map[int32]bool
 }
 
-func (x explainer) newWitness() *witness { return &witness{explainer: x, numbers: map[int32]int{}} }
+func (x explainer) newWitness() *witness {
+	return &witness{explainer: x, numbers: map[int32]int{}, mentioned: map[int32]bool{}}
+}
 
 func (w *witness) name(txn int32) string {
 	if w.numbers[txn] == 0 {
@@ -72,8 +76,12 @@ func (w *witness) name(txn int32) string {
 
 // who, key and value put the parts of an operation into words.
 func (w *witness) who(op int32) string   { return w.name(w.ops[op].txn) }
-func (w *witness) key(op int32) string   { return w.source.Key(w.ops[op].key) }
 func (w *witness) value(op int32) string { return w.source.Value(w.ops[op].value) }
+
+func (w *witness) key(op int32) string {
+	w.mentioned[w.ops[op].key] = true
+	return w.source.Key(w.ops[op].key)
+}
 
 // write is the model's noun for a write, and wrote its verb.
 func (w *witness) write() string { return [...]string{Lists: "append", Registers: "write"}[w.model] }
@@ -103,21 +111,27 @@ func (w *witness) listUpTo(read, end int32) string {
 	return "[" + strings.Join(words, " ") + "]"
 }
 
-// describe writes out a transaction. Where it did not end OK, only its writes are known.
+// describe writes out a transaction. Where it did not end OK, only its writes are
+// known. Of a long one it keeps the operations on the keys that were mentioned.
 func (w *witness) describe(txn int32) string {
 	byTxn := func(o op, txn int32) int { return cmp.Compare(o.txn, txn) }
 	from, _ := slices.BinarySearchFunc(w.ops, txn, byTxn)
 	to, _ := slices.BinarySearchFunc(w.ops, txn+1, byTxn)
 	var words []string
-	for i := int32(from); i < int32(min(to, from+shownOps)); i++ {
-		if w.ops[i].write {
-			words = append(words, fmt.Sprintf("%s %s to %s", w.write(), w.value(i), w.key(i)))
-		} else {
-			words = append(words, fmt.Sprintf("read %s as %s", w.key(i), w.result(i)))
+	for i := int32(from); i < int32(to) && len(words) < shownOps; i++ {
+		switch o := w.ops[i]; {
+		case to-from > shownOps && !w.mentioned[o.key]:
+		case o.write:
+			words = append(words, fmt.Sprintf("%s %s to %s", w.write(), w.value(i), w.source.Key(o.key)))
+		default:
+			words = append(words, fmt.Sprintf("read %s as %s", w.source.Key(o.key), w.result(i)))
 		}
 	}
-	if more := to - from - shownOps; more > 0 {
-		words = append(words, fmt.Sprintf("and %d more", more))
+	switch more := to - from - len(words); {
+	case len(words) == 0:
+		return text.Plural(more, "operation")
+	case more > 0:
+		words = append(words, "and "+text.Plural(more, "other operation"))
 	}
 	return strings.Join(words, ", ")
 }
@@ -190,6 +204,9 @@ func (w *witness) earlier(first, last int32) string {
 		if w.ops[i].write && w.ops[i].key == w.ops[first].key {
 			values = append(values, w.value(i))
 		}
+	}
+	if len(values) > shownElements {
+		values = append([]string{"…"}, values[len(values)-shownElements:]...)
 	}
 	if len(values) > 0 {
 		deeds = append(deeds, [...]string{Lists: "appended ", Registers: "written "}[w.model]+strings.Join(values, ", "))

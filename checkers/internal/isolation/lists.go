@@ -153,7 +153,9 @@ func (s *listState) examineTxn(ops []int32) {
 		if n > 0 && !s.follows(i, ops[from:n]) {
 			s.anomalies.add(internal, example{read: i, other: ops[from], third: ops[n-1]})
 		}
-		s.findFutureRead(i, ops[n+1:])
+		if n < len(ops)-1 {
+			s.findFutureRead(i)
+		}
 		from = n
 	}
 	if first := s.ops[ops[0]]; !first.write {
@@ -207,13 +209,10 @@ func (s *listState) follows(read int32, earlier []int32) bool {
 }
 
 // findFutureRead looks in a read for what its own transaction appended later.
-func (s *listState) findFutureRead(read int32, later []int32) {
-	for _, i := range later {
-		if !s.ops[i].write {
-			continue
-		}
-		if w := s.writeOf(s.ops[i].value); s.seenAt[w] != none && s.seenAt[w] < s.ops[read].length {
-			s.anomalies.add(futureRead, example{read: read, other: i})
+func (s *listState) findFutureRead(read int32) {
+	for _, w := range s.appendAt[:s.ops[read].length] {
+		if w != none && s.writes[w].op > read && s.sameTxn(read, s.writes[w].op) {
+			s.anomalies.add(futureRead, example{read: read, other: s.writes[w].op})
 			return
 		}
 	}

@@ -68,6 +68,9 @@ func (s simulated) String() string {
 
 func smallHistory(seed int) simulated {
 	rng := rand.New(rand.NewPCG(uint64(seed), 0))
+	if seed%5 == 0 {
+		return forkedHistory(rng)
+	}
 	txns := txntest.Simulation{
 		Store: txntest.Store(rng.IntN(int(txntest.Stores))), Txns: 2 + rng.IntN(4), Clients: 1 + rng.IntN(4),
 		Keys: 1 + rng.IntN(4), ListSize: 100, Aborts: 0.1, TimeOuts: 0.15,
@@ -76,6 +79,52 @@ func smallHistory(seed int) simulated {
 		txntest.Corrupt(rng, txns)
 	}
 	return txns
+}
+
+// forkedHistory has four or five transactions on three keys, which either append
+// once, or read two keys and may append to the third. Each read sees any prefix of
+// its key's appends. The simulated stores hardly ever give a cycle that needs four
+// transactions, and the first with two rw edges that are not in a row does.
+func forkedHistory(rng *rand.Rand) simulated {
+	s := make(simulated, 4+rng.IntN(2))
+	var lists [3][]int
+	for i := range s {
+		keys, reads := rng.Perm(len(lists)), rng.IntN(2) == 0
+		if reads {
+			s[i].Ops = []txntest.Op{read(keys[1]), read(keys[2])}
+		}
+		if key := keys[0]; !reads || rng.IntN(4) == 0 {
+			lists[key] = append(lists[key], len(lists[key])+1)
+			s[i].Ops = append(s[i].Ops, add(key, len(lists[key])))
+		}
+	}
+	// A transaction either ends before the next begins, or lasts until all have begun.
+	var (
+		event, client int
+		open          []*txntest.Txn
+	)
+	for i := range s {
+		t := &s[i]
+		t.Process, t.Call, t.Outcome = client, event, history.OK
+		event++
+		if rng.IntN(2) == 0 {
+			open = append(open, t)
+			client++
+		} else {
+			t.Return = event
+			event++
+			client += rng.IntN(2)
+		}
+		for n, op := range t.Ops {
+			if !op.Append {
+				t.Ops[n].List = lists[op.Key][:rng.IntN(len(lists[op.Key])+1)]
+			}
+		}
+	}
+	for i, t := range open {
+		t.Return = event + i
+	}
+	return s
 }
 
 func TestAgreesWithTheOracle(t *testing.T) {
@@ -116,6 +165,15 @@ func TestAgreesWithTheOracle(t *testing.T) {
 	for _, level := range levels {
 		if n := invalid[level.name]; n < *histories/100 || n > *histories*9/10 {
 			t.Errorf("%d of %d histories break %s, so the comparison shows little", n, *histories, level.name)
+		}
+	}
+	wanted := []string{"G0", "G1c", "G-single-item", "G-nonadjacent-item", "G2-item", "G-single-item-process", "G-single-item-realtime"}
+	for _, kind := range anomalyKinds {
+		wanted = append(wanted, kind.name)
+	}
+	for _, kind := range wanted {
+		if kinds[kind] == 0 {
+			t.Errorf("no history had %s", kind)
 		}
 	}
 	t.Logf("invalid: %v", invalid)

@@ -2,6 +2,7 @@ package isolation
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"testing"
 
@@ -92,5 +93,35 @@ func TestAnInterruptedCheckIsUndecided(t *testing.T) {
 	cancel()
 	if r, err := Judge(ctx, s.history(Lists), levels[0], 1, s); err != nil || r.Properties[0].Status != checkers.Undecided {
 		t.Errorf("got %+v, %v", r, err)
+	}
+}
+
+// A run's closing reads are long, and are where a lost append shows.
+func TestALongTransactionShowsTheReadThatMatters(t *testing.T) {
+	var closing []txntest.Op
+	for key := range 16 {
+		closing = append(closing, read(key))
+	}
+	s := simulated{
+		{Process: 0, Call: 0, Return: 1, Outcome: history.OK, Ops: []txntest.Op{add(14, 1)}},
+		{Process: 1, Call: 2, Return: 3, Outcome: history.OK, Ops: closing},
+	}
+	found := s.judge(t, s.history(Lists), levels[0]).Findings
+	if len(found) != 1 || found[0].Witness[0].Text != "read key 14 as [], and 15 other operations" {
+		t.Errorf("got %+v", found)
+	}
+}
+
+// Comparing each of its reads with each of its later appends would take minutes.
+func TestAHugeTransactionIsJudgedAndToldBriefly(t *testing.T) {
+	const n = 100_000
+	ops := slices.Repeat([]txntest.Op{read(0)}, n)
+	for i := range n {
+		ops = append(ops, add(0, i+1))
+	}
+	s := concurrent(append(ops, read(0)))
+	const want = "T1 read key 0 as [], after it had read it as [] and appended …, 99997, 99998, 99999, 100000 (internal)"
+	if found := s.judge(t, s.history(Lists), levels[0]).Findings; len(found) != 1 || found[0].Summary != want {
+		t.Errorf("got %.500v", fmt.Sprint(found))
 	}
 }
