@@ -85,14 +85,16 @@ func (b *bank) add(op operation) error {
 	if op.reads() {
 		return b.addRead(op)
 	}
-	entries, ok := b.Entries(op.In)
-	if !ok {
-		return badAt(op.Call, "a transfer must be a map of :from, :to and :amount, not %s", b.Brief(op.In))
-	}
+	entries, _ := b.Entries(op.In)
+	named := 0
 	for i := 0; i < len(entries); i += 2 {
 		if name, _ := b.Name(entries[i]); name == "from" || name == "to" {
 			b.accounts[b.account(entries[i+1])] = true
+			named++
 		}
+	}
+	if named != 2 {
+		return badAt(op.Call, "a transfer must be a map with the accounts :from and :to, not %s", b.Brief(op.In))
 	}
 	if op.ok() {
 		b.transfers++

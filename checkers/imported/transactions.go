@@ -92,8 +92,12 @@ func (t *transactions) judge(ctx context.Context) (checkers.Report, error) {
 	report, err := isolation.Judge(ctx, h, level, 1, t)
 	if twice := new(isolation.WrittenTwiceError); errors.As(err, &twice) {
 		verb := map[isolation.Model]string{isolation.Lists: "appended", isolation.Registers: "written"}[t.model]
-		err = badAt(t.txns[twice.Second].Call, "%s is %s to %s a second time, after %s: the model %s needs each to be unique within its key",
-			t.Value(twice.Value), verb, t.Key(twice.Key), t.place(t.txns[twice.First].Call), t.file.model.name)
+		when := "a second time, after " + t.place(t.txns[twice.First].Call)
+		if twice.First == twice.Second {
+			when = "twice in one transaction"
+		}
+		err = badAt(t.txns[twice.Second].Call, "%s is %s to %s %s: the model %s needs each to be unique within its key",
+			t.Value(twice.Value), verb, t.Key(twice.Key), when, t.file.model.name)
 	}
 	return report, err
 }

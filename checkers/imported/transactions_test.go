@@ -42,6 +42,7 @@ var transactionCases = []modelCase{
 
 	{Options{}, "txn [[:r :x nil]]", "error: transactions that only read fit several models"},
 	{Options{}, "txn [[:append :x 1]] | txn [[:append :x 1]]", "error: line 3: 1 is appended to key :x a second time, after line 1"},
+	{Options{}, "txn [[:append :x 1] [:append :x 1]]", "error: line 1: 1 is appended to key :x twice in one transaction"},
 	{Options{}, "txn [[:append :x 1]] | txn [[:append :x]]", "error: line 3: a transaction of the model list-append holds [:r key value] and [:append key value], not [:append :x]"},
 	{Options{}, "txn [[:append :x 1] [:w :x 2]]", "error: line 1: a transaction of the model list-append holds"},
 	{Options{}, "txn 7 | txn [[:append :x 1]]", "error: line 1: a transaction must be a vector"},
@@ -79,6 +80,7 @@ var transactionCases = []modelCase{
 	{Options{}, "transfer {:from 0, :to 1, :amount 2}", "bank: undecided no read succeeded"},
 	{Options{}, "transfer {:from 0, :to 1, :amount 2} | read nil => {}", "bank: undecided no read returned a balance"},
 	{Options{}, "transfer 1", "error: line 1: a transfer must be a map"},
+	{Options{}, "transfer {:source 0, :to 1, :amount 2}", "error: line 1: a transfer must be a map with the accounts :from and :to"},
 	{Options{}, "read nil => {0 1.5}", "error: line 2: a balance must be an integer"},
 	{Options{}, "read nil => {0 9223372036854775807, 1 1}", "error: line 2: the balances come to more than 64 bits"},
 	{Options{NegativeBalances: true}, "write 1", "error: the model register has no balances"},
