@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/sunder-harness/sunder/checkers"
+	"github.com/sunder-harness/sunder/checkers/internal/ops"
 	"github.com/sunder-harness/sunder/history"
 )
 
@@ -49,8 +50,8 @@ type ending struct {
 func read(h *history.History) ending {
 	end := ending{ids: map[string]string{}}
 	byName := map[string]*unit{}
-	final := false
-	for _, e := range h.Events {
+	final, closing := false, ops.ClosingOf(h)
+	for i, e := range h.Events {
 		switch op := e.Op; {
 		case e.Phase != "":
 			final = final || e.Phase == history.PhaseFinal
@@ -62,7 +63,7 @@ func read(h *history.History) ending {
 		case op.F == Submit:
 			byName[op.Key] = &unit{submitted: e}
 			end.units = append(end.units, byName[op.Key])
-		case op.F == Locate && final && byName[op.Key] != nil:
+		case op.F == Locate && closing.Has(i) && byName[op.Key] != nil:
 			u := byName[op.Key]
 			u.answers = append(slices.DeleteFunc(u.answers, func(a history.Event) bool { return a.Op.Node == op.Node }), e)
 		}

@@ -11,10 +11,11 @@ import (
 // run is what a history says beside the operations of the workload being judged.
 type run struct {
 	history.Header
-	// healed and final are the positions at which PhaseSettle and PhaseFinal begin.
-	healed, final int
-	deadline      time.Duration
-	stalls        stall.Times
+	// healed is the position at which PhaseSettle begins.
+	healed   int
+	closing  ops.Closing
+	deadline time.Duration
+	stalls   stall.Times
 	// lastExit holds the position of each node's last exit.
 	lastExit map[string]int
 	// compactions are those of all workloads, by their IDs, except those that were turned down.
@@ -27,13 +28,11 @@ type compaction struct {
 }
 
 func runOf(h *history.History) *run {
-	r := &run{Header: h.Header, healed: ops.Never, final: ops.Never, lastExit: map[string]int{}, compactions: map[int64]compaction{}}
+	r := &run{Header: h.Header, healed: ops.Never, closing: ops.ClosingOf(h), lastExit: map[string]int{}, compactions: map[int64]compaction{}}
 	for i, e := range h.Events {
 		switch op := e.Op; {
 		case e.Phase == history.PhaseSettle:
 			r.healed, r.deadline = i, e.Time+r.Rules.Deadline
-		case e.Phase == history.PhaseFinal:
-			r.final = i
 		case e.Stall != nil && e.Stall.Length >= r.Rules.Patience:
 			r.stalls = r.stalls.With(e.Time, e.Stall.Length)
 		case e.Exit != nil:

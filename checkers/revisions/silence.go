@@ -55,7 +55,7 @@ func (j *judge) checkClosingWatches() {
 	var wrote, delivered []string
 	for _, op := range j.all {
 		switch {
-		case op.Call < j.run.final || !op.OK() || j.run.Edition == 0:
+		case !j.run.closing.Has(op.Call) || !op.OK() || j.run.Edition == 0:
 		case op.F == history.Write:
 			wrote = append(wrote, op.Node)
 		case op.F == history.Receive && op.At > 0:

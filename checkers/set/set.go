@@ -1,7 +1,7 @@
 // Package set checks that sets which only grow lose nothing.
 //
 // An element is known to be there once its add is acknowledged or a read has
-// returned it. Every read of the run's final phase must then hold it. Earlier
+// returned it. Every closing read must then hold it. Other
 // reads may lag, but no read may hold what nobody added.
 package set
 
@@ -9,7 +9,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strconv"
 
 	"github.com/sunder-harness/sunder/checkers"
@@ -45,16 +44,12 @@ type element struct {
 
 type judge struct {
 	ops.Findings
-	// final is the position at which the final phase begins.
-	final                   int
+	closing                 ops.Closing
 	checked, unread, lagged int
 }
 
 func check(ctx context.Context, h *history.History) checkers.Report {
-	j := judge{Findings: ops.Findings{Property: Property}}
-	if j.final = slices.IndexFunc(h.Events, func(e history.Event) bool { return e.Phase == history.PhaseFinal }); j.final < 0 {
-		j.final = len(h.Events)
-	}
+	j := judge{Findings: ops.Findings{Property: Property}, closing: ops.ClosingOf(h)}
 	sets, err := setsOf(h)
 	if err != nil {
 		return j.Report("", err.Error())
@@ -131,7 +126,7 @@ func (j *judge) read(s *set, read *ops.Op) {
 		}
 	}
 	for _, e := range s.elements {
-		switch final := read.Call > j.final; {
+		switch final := j.closing.Has(read.Call); {
 		case e.lastIn == read:
 			if final {
 				e.holder = read

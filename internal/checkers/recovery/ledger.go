@@ -7,21 +7,29 @@ import (
 	"github.com/sunder-harness/sunder/history"
 )
 
-// leastFailures is how many in a row are no accident.
-const leastFailures = 3
-
 // Ledger follows a history, and knows which operations have yet to succeed. The
 // harness asks it when its clients may stop, and the checker asks it the same
 // at the end. It is not safe for concurrent use.
 type Ledger struct {
 	header history.Header
-	// healed is the time of PhaseSettle, once hasHealed. closing is set from PhaseFinal on.
-	healed             time.Duration
-	hasHealed, closing bool
-	// calls holds the open operations that were called after the heal.
+	phase  history.Phase
+	// rounds holds the one after the heal, and then the one after the final join.
+	rounds []*round
+	// calls holds the open operations that were called in the last round.
 	calls map[int64]history.Event
 	// kinds lists, for each workload, those that it declares and those that it has tried.
-	kinds  map[string][]*kind
+	kinds map[string][]*kind
+	// worked holds the routes that have succeeded at any time.
+	worked map[route]bool
+}
+
+// round is a time in which every kind of operation must succeed anew.
+type round struct {
+	start time.Duration
+	// after names its start in a sentence: "after the heal".
+	after string
+	// nodes are those through which clients have tried, before the closing requests.
+	nodes  []string
 	routes map[route]*attempts
 	// unread holds the closing requests whose last try failed.
 	unread map[closingRequest]history.Event
@@ -44,22 +52,9 @@ type closingRequest struct {
 	key string
 }
 
-// attempts is what became of a route's operations.
-type attempts struct {
-	// ever means that one has succeeded, and recovered that one has since the heal.
-	ever, recovered bool
-	// failures counts those since the heal or the last success. They run from the
-	// call in since to the outcome in end.
-	failures   int
-	since, end history.Event
-}
-
 // NewLedger returns a ledger that has seen no event.
 func NewLedger(h history.Header) *Ledger {
-	l := &Ledger{
-		header: h, calls: map[int64]history.Event{}, kinds: map[string][]*kind{},
-		routes: map[route]*attempts{}, unread: map[closingRequest]history.Event{},
-	}
+	l := &Ledger{header: h, calls: map[int64]history.Event{}, kinds: map[string][]*kind{}, worked: map[route]bool{}}
 	for workload, declared := range h.Operations {
 		for _, f := range declared {
 			l.kind(workload, f).declared = true
@@ -79,73 +74,111 @@ func (l *Ledger) kind(workload string, f history.Func) *kind {
 	return k
 }
 
-func (l *Ledger) attempts(r route) *attempts {
-	if l.routes[r] == nil {
-		l.routes[r] = &attempts{}
+func (r *round) attempts(route route) *attempts {
+	if r.routes[route] == nil {
+		r.routes[route] = &attempts{keys: map[string]*streak{}}
 	}
-	return l.routes[r]
+	return r.routes[route]
+}
+
+func (l *Ledger) current() *round { return l.rounds[len(l.rounds)-1] }
+
+func (l *Ledger) closing() bool {
+	return l.phase == history.PhaseFinal || l.phase == history.PhaseReread
 }
 
 // Observe takes the next event.
 func (l *Ledger) Observe(e history.Event) {
 	switch op := e.Op; {
-	case e.Phase == history.PhaseSettle:
-		l.healed, l.hasHealed = e.Time, true
-	case e.Phase == history.PhaseFinal:
-		l.closing = true
+	case e.Phase != "":
+		l.enter(e)
 	// A receive is no request: it tells what a watch delivered, which the property watch judges.
 	case op == nil || op.F == history.Receive:
 	case op.Outcome != history.Begin:
 		l.ended(e)
-	case l.hasHealed:
+	case len(l.rounds) > 0:
 		l.calls[op.ID] = e
+		if r := l.current(); !l.closing() {
+			r.nodes = appendNew(r.nodes, op.Node)
+		}
+	}
+}
+
+func (l *Ledger) enter(e history.Event) {
+	begin := func(after string) {
+		l.rounds = append(l.rounds, &round{start: e.Time, after: after, routes: map[route]*attempts{}, unread: map[closingRequest]history.Event{}})
+		clear(l.calls)
+	}
+	l.phase = e.Phase
+	switch {
+	case e.Phase == history.PhaseSettle:
+		begin("after the heal")
+	case e.Phase == history.PhaseJoined:
+		begin("after the join")
+	// A cluster that was in trouble already gets no clients after the join.
+	case e.Phase == history.PhaseReread && len(l.rounds) > 1 && len(l.current().nodes) == 0:
+		l.rounds = l.rounds[:1]
 	}
 }
 
 func (l *Ledger) ended(e history.Event) {
 	op := e.Op
-	r := route{op.Workload, op.Node, op.F}
-	k, a := l.kind(op.Workload, op.F), l.attempts(r)
+	route, k := route{op.Workload, op.Node, op.F}, l.kind(op.Workload, op.F)
 	answered := op.Outcome == history.OK
 	// A compare-and-set or a lock that is always turned down has not recovered.
 	succeeded := answered && (!k.declared || !op.Refused && !op.Compacted)
-	k.succeeded, k.unsupported, a.ever = k.succeeded || succeeded, k.unsupported || op.Unsupported, a.ever || succeeded
+	k.succeeded, k.unsupported = k.succeeded || succeeded, k.unsupported || op.Unsupported
+	if succeeded {
+		l.worked[route] = true
+	}
 
-	call, afterHeal := l.calls[op.ID]
+	call, inRound := l.calls[op.ID]
 	delete(l.calls, op.ID)
-	if !afterHeal || op.Unsupported {
+	if !inRound || op.Unsupported {
 		return
 	}
-	if l.closing && !answered {
-		l.unread[closingRequest{r, op.Key}] = e
-	} else if l.closing {
-		delete(l.unread, closingRequest{r, op.Key})
-	}
+	r := l.current()
+	a := r.attempts(route)
 	a.recovered = a.recovered || succeeded
-	if answered && a.recovered {
-		a.failures = 0
-		return
+	// Closing requests stop at their first answer, and undeclared kinds may be rare.
+	plentiful := k.declared && !l.closing()
+	switch {
+	case !answered || !a.recovered:
+		a.trouble.add(call, e, a.answers)
+	case plentiful || k.declared && a.trouble.patchy:
+		a.answered(op.Key, inARow)
+	default:
+		a.answered(op.Key, 1)
 	}
-	if a.failures == 0 {
-		a.since = call
+	switch request := (closingRequest{route, op.Key}); {
+	case answered:
+		delete(r.unread, request)
+	case l.closing():
+		r.unread[request] = e
+	case plentiful && op.Key != "":
+		a.keyFailed(call, e)
 	}
-	a.failures, a.end = a.failures+1, e
 }
 
-// Owes reports whether a workload has yet to recover through a node.
+// Owes reports whether a workload has yet to recover through a node: since the
+// heal, or since the final join once that is past.
 func (l *Ledger) Owes(workload, node string) bool {
-	return len(l.owed(workload, node)) > 0 || !l.anySucceeded(workload, node)
+	if len(l.rounds) == 0 {
+		return true
+	}
+	r := l.current()
+	return len(l.owed(r, workload, node)) > 0 || !l.anySucceeded(r, workload, node)
 }
 
 // owed lists the kinds of operation that must still succeed through a node.
-func (l *Ledger) owed(workload, node string) []history.Func {
+func (l *Ledger) owed(r *round, workload, node string) []history.Func {
 	var owed []history.Func
 	for _, k := range l.kinds[workload] {
 		through := []string{node}
 		if l.leaderOnly(k.f) {
 			through = l.header.Nodes
 		}
-		works := func(node string) bool { return k.works(l.attempts(route{workload, node, k.f})) }
+		works := func(node string) bool { return k.works(r.attempts(route{workload, node, k.f})) }
 		if !k.unsupported && !slices.ContainsFunc(through, works) {
 			owed = append(owed, k.f)
 		}
@@ -161,14 +194,14 @@ func (l *Ledger) leaderOnly(f history.Func) bool {
 // compaction: it may be too rare to be tried again through each node.
 func (k *kind) works(a *attempts) bool {
 	if k.declared {
-		return a.recovered && a.failures == 0
+		return a.recovered && a.trouble.failures == 0 && len(a.keys) == 0
 	}
-	return k.succeeded && a.failures < leastFailures
+	return k.succeeded && a.trouble.failures < inARow
 }
 
-func (l *Ledger) anySucceeded(workload, node string) bool {
-	for r, a := range l.routes {
-		if r.workload == workload && a.recovered && (r.node == node || l.leaderOnly(r.f)) {
+func (l *Ledger) anySucceeded(r *round, workload, node string) bool {
+	for route, a := range r.routes {
+		if route.workload == workload && a.recovered && (route.node == node || l.leaderOnly(route.f)) {
 			return true
 		}
 	}

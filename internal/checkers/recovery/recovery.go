@@ -4,7 +4,8 @@
 // refuses every write from now on would satisfy them. And a health check may
 // succeed while real requests fail. So each workload must succeed again at each
 // kind of operation, through every node that should serve, and must not be
-// failing when the run ends.
+// failing when the run ends. Where clients go on after the final join, the same
+// is asked again, of the newcomer too.
 package recovery
 
 import (
@@ -42,6 +43,16 @@ type judge struct {
 	servers []string
 	// newcomer is the node of the final join, if that succeeded.
 	newcomer string
+	// ended means that the run reached its final reads.
+	ended bool
+}
+
+// failure is a route that has not recovered, and the failures that show it.
+type failure struct {
+	route
+	*streak
+	// key is set if only that key fails.
+	key string
 }
 
 func check(_ context.Context, h *history.History) checkers.Report {
@@ -53,6 +64,7 @@ func check(_ context.Context, h *history.History) checkers.Report {
 	for _, e := range h.Events {
 		switch {
 		case e.Phase == history.PhaseFinal:
+			j.ended = true
 			for _, id := range Servers(h.Header, members.MustServe()) {
 				j.servers = append(j.servers, id.Node)
 			}
@@ -61,7 +73,7 @@ func check(_ context.Context, h *history.History) checkers.Report {
 		case e.Stall != nil && e.Stall.Length >= h.Header.Rules.Patience:
 			j.stalls = j.stalls.With(e.Time, e.Stall.Length)
 		// Leaving the phases out spares the monitor the judging of each view.
-		case e.Op == nil && e.Phase == "" && !j.closing:
+		case e.Op == nil && e.Phase == "" && !j.ended:
 			members.Observe(e)
 		}
 		j.Observe(e)
@@ -73,77 +85,95 @@ func (j *judge) report() checkers.Report {
 	status := func(s checkers.Status, detail string) checkers.Report {
 		return checkers.Report{Properties: []checkers.Property{{Name: Property, Status: s, Detail: detail}}}
 	}
-	if !j.closing {
+	if !j.ended || len(j.rounds) == 0 {
 		return status(checkers.Undecided, "the run ended before the cluster had healed and settled")
 	}
 	if len(j.servers) == 0 {
 		return status(checkers.Undecided, "no member was running for clients to use")
 	}
-	if !slices.ContainsFunc(slices.Collect(maps.Values(j.routes)), func(a *attempts) bool { return a.ever }) {
+	if len(j.worked) == 0 {
 		return status(checkers.Undecided, "no operation ever succeeded, so it may be the clients that are wrongly set up")
 	}
-	failing, doubt := j.unrecovered()
-	switch {
-	case len(failing) > 0:
-		f := j.explain(failing)
-		r := status(checkers.Broken, f.Summary)
-		r.Findings = []checkers.Finding{f}
-		return r
-	case doubt != "":
+	var doubts []string
+	for i, r := range j.rounds {
+		servers := j.servers
+		if i > 0 {
+			servers = slices.Sorted(slices.Values(r.nodes))
+		}
+		failing, doubt := j.unrecovered(r, servers)
+		if len(failing) > 0 {
+			f := j.explain(r, failing)
+			report := status(checkers.Broken, f.Summary)
+			report.Findings = []checkers.Finding{f}
+			return report
+		}
+		doubts = append(doubts, doubt)
+	}
+	if doubt := cmp.Or(doubts...); doubt != "" {
 		return status(checkers.Undecided, doubt)
 	}
 	return status(checkers.Held, j.seen())
 }
 
 // unrecovered returns the routes that fail for good, and a doubt about any other that has not recovered.
-func (j *judge) unrecovered() (failing []route, doubt string) {
+func (j *judge) unrecovered(r *round, servers []string) (failing []failure, doubt string) {
 	var routes []route
 	for _, workload := range j.header.Workloads {
-		for _, node := range j.servers {
-			for _, f := range j.owed(workload, node) {
+		for _, node := range servers {
+			for _, f := range j.owed(r, workload, node) {
 				routes = append(routes, route{workload, node, f})
 			}
-			if !j.anySucceeded(workload, node) {
-				doubt = fmt.Sprintf("no operation of %s succeeded through %s after the heal", workload, node)
+			if !j.anySucceeded(r, workload, node) {
+				doubt = fmt.Sprintf("no operation of %s succeeded through %s %s", workload, node, r.after)
 			}
 		}
 	}
 	// These cover the newcomer of the final join too. A clone may be refused.
-	for _, e := range slices.SortedFunc(maps.Values(j.unread), func(a, b history.Event) int { return a.Index - b.Index }) {
-		r := route{e.Op.Workload, e.Op.Node, e.Op.F}
-		judged := slices.Contains(j.servers, r.node) || r.node == j.newcomer
-		if judged && !j.leaderOnly(r.f) && slices.Contains(j.header.Workloads, r.workload) && !slices.Contains(routes, r) {
-			routes = append(routes, r)
+	var unread []route
+	for _, e := range slices.SortedFunc(maps.Values(r.unread), func(a, b history.Event) int { return a.Index - b.Index }) {
+		route := route{e.Op.Workload, e.Op.Node, e.Op.F}
+		judged := slices.Contains(j.servers, route.node) || route.node == j.newcomer
+		if judged && !j.leaderOnly(route.f) && slices.Contains(j.header.Workloads, route.workload) {
+			routes, unread = appendNew(routes, route), append(unread, route)
 		}
 	}
-	for _, r := range routes {
-		if why := j.excuse(r); why != "" {
-			doubt = fmt.Sprintf("%s of %s through %s %s", r.f, r.workload, r.node, why)
+	for _, route := range routes {
+		a := r.attempts(route)
+		f := failure{route: route, streak: &a.trouble}
+		if key := a.lastFailingKey(); key != nil && a.recovered && !slices.Contains(unread, route) {
+			switch late := key.end.Time >= r.start+j.header.Rules.Deadline; {
+			case late && (f.failures == 0 || key.since.Index < f.since.Index):
+				f.streak, f.key = key, key.end.Op.Key
+			case f.failures == 0:
+				continue // clients went on until the deadline, and the key did not come up again
+			}
+		}
+		if why := j.excuse(r, f); why != "" {
+			doubt = fmt.Sprintf("%s of %s through %s %s", f.f, f.workload, f.node, why)
 		} else {
-			failing = append(failing, r)
+			failing = append(failing, f)
 		}
 	}
 	return failing, doubt
 }
 
 // excuse says why a route that has not recovered is no finding, or returns "".
-func (j *judge) excuse(r route) string {
-	a := j.attempts(r)
+func (j *judge) excuse(r *round, f failure) string {
 	switch {
-	case a.failures > 0:
-	case a.recovered:
+	case f.failures > 0:
+	case r.attempts(f.route).recovered:
 		return "failed in the final reads"
-	case !j.kind(r.workload, r.f).succeeded:
-		return "never succeeded, and was not tried after the heal"
+	case !j.kind(f.workload, f.f).succeeded:
+		return "never succeeded, and was not tried " + r.after
 	default:
-		return "was not tried after the heal"
+		return "was not tried " + r.after
 	}
-	rules, streak := j.header.Rules, stall.Span{From: a.since.Time, To: a.end.Time}
-	failed := "was failing at the end (" + text.Quote(reason(a.end.Op)) + "), but "
+	rules, during := j.header.Rules, stall.Span{From: f.since.Time, To: f.end.Time}
+	failed := "was failing at the end (" + text.Quote(reason(f.end.Op)) + "), but "
 	switch {
-	case streak.To < j.healed+rules.Deadline || streak.Length() < rules.Window/2 || a.failures < leastFailures:
+	case during.To < r.start+rules.Deadline || during.Length() < rules.Window/2 || f.failures < inARow:
 		return failed + "too briefly to judge"
-	case j.stalls.Lost(streak) > streak.Length()/4:
+	case j.stalls.Lost(during) > during.Length()/4:
 		return failed + "the machine stalled, which could explain it"
 	}
 	return ""
@@ -152,37 +182,40 @@ func (j *judge) excuse(r route) string {
 func reason(op *history.Op) string { return cmp.Or(op.Error, "it is always turned down") }
 
 // explain tells of the first workload that fails, and names the others.
-func (j *judge) explain(failing []route) checkers.Finding {
-	first := j.attempts(failing[0])
-	f := checkers.Finding{Property: Property, Kind: "never-worked", From: first.since.Time, Fingerprint: fingerprint.Error(reason(first.end.Op))}
+func (j *judge) explain(r *round, failing []failure) checkers.Finding {
+	first := failing[0]
+	found := checkers.Finding{Property: Property, Kind: "never-worked", From: first.since.Time, Fingerprint: fingerprint.Error(reason(first.end.Op))}
 	var kinds, workloads []string
-	for _, r := range failing {
-		workloads = appendNew(workloads, r.workload)
-		if r.workload != workloads[0] {
+	cannot := "cannot reliably"
+	for _, f := range failing {
+		workloads = appendNew(workloads, f.workload)
+		if f.workload != first.workload {
 			continue
 		}
-		a := j.attempts(r)
-		kinds, f.Nodes = appendNew(kinds, string(r.f)), appendNew(f.Nodes, r.node)
-		f.From, f.To = min(f.From, a.since.Time), max(f.To, a.end.Time)
-		f.Evidence = append(f.Evidence, a.since.Index, a.end.Index)
-		if a.ever {
-			f.Kind = "stopped-working"
+		kinds, found.Nodes = appendNew(kinds, strings.TrimSpace(string(f.f)+" "+f.key)), appendNew(found.Nodes, f.node)
+		found.From, found.To = min(found.From, f.since.Time), max(found.To, f.end.Time)
+		found.Evidence = append(found.Evidence, f.since.Index, f.end.Index)
+		if j.worked[f.route] {
+			found.Kind = "stopped-working"
+		}
+		if !f.patchy || f.key != "" {
+			cannot = "cannot"
 		}
 	}
-	slices.Sort(f.Evidence)
-	f.Summary = fmt.Sprintf("clients of %s still cannot %s through %s, %s after the heal: %s",
-		workloads[0], strings.Join(kinds, " or "), text.List(f.Nodes), text.Span(f.To-j.healed), text.Quote(reason(first.end.Op)))
+	slices.Sort(found.Evidence)
+	found.Summary = fmt.Sprintf("clients of %s still %s %s through %s, %s %s: %s",
+		first.workload, cannot, strings.Join(kinds, " or "), text.List(found.Nodes), text.Span(found.To-r.start), r.after, text.Quote(reason(first.end.Op)))
 	if len(workloads) > 1 {
-		f.Summary += "; those of " + text.List(workloads[1:]) + " fail too"
+		found.Summary += "; those of " + text.List(workloads[1:]) + " fail too"
 	}
-	return f
+	return found
 }
 
-func appendNew(list []string, word string) []string {
-	if slices.Contains(list, word) {
+func appendNew[T comparable](list []T, item T) []T {
+	if slices.Contains(list, item) {
 		return list
 	}
-	return append(list, word)
+	return append(list, item)
 }
 
 // seen says what a pass rests on.
@@ -198,6 +231,9 @@ func (j *judge) seen() string {
 		all = append(all, fmt.Sprintf("%s (%s)", workload, cmp.Or(strings.Join(kinds, ", "), "some operation")))
 	}
 	seen := fmt.Sprintf("after the heal, %s succeeded through each of %s", text.List(all), text.List(j.servers))
+	if last := j.current(); len(j.rounds) > 1 && len(last.nodes) > 0 {
+		seen += ", and after the join through " + text.List(slices.Sorted(slices.Values(last.nodes)))
+	}
 	if j.header.Rules.LeaderWrites {
 		seen += ", though writes only through the leader"
 	}

@@ -2,6 +2,7 @@ package recovery_test
 
 import (
 	"cmp"
+	"fmt"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -20,6 +21,15 @@ var nodes = []string{"n1", "n2"}
 type story struct {
 	history.History
 	now time.Duration
+	// keyOf, if set, names the key of each tenth of a second.
+	keyOf func(tenth int) string
+}
+
+func (s *story) key() string {
+	if s.keyOf == nil {
+		return ""
+	}
+	return s.keyOf(int(s.now / (100 * time.Millisecond)))
 }
 
 func healed(change func(*history.Header)) *story {
@@ -50,7 +60,7 @@ func (s *story) load(until time.Duration, spoil func(op *history.Op, at time.Dur
 	for ; s.now < until; s.now += 100 * time.Millisecond {
 		for _, node := range nodes {
 			for _, f := range []history.Func{history.Read, history.Write} {
-				call := history.Op{ID: int64(len(s.Events)), Workload: "w", Node: node, F: f, Outcome: history.Begin}
+				call := history.Op{ID: int64(len(s.Events)), Workload: "w", Node: node, F: f, Key: s.key(), Outcome: history.Begin}
 				end := call
 				end.Outcome = history.OK
 				spoil(&end, s.now)
@@ -64,6 +74,10 @@ func (s *story) load(until time.Duration, spoil func(op *history.Op, at time.Dur
 
 func (s *story) status(t *testing.T) string {
 	s.log(history.Event{Phase: history.PhaseFinal})
+	return s.judged(t)
+}
+
+func (s *story) judged(t *testing.T) string {
 	r := recovery.Checker().Check(t.Context(), &s.History)
 	if len(r.Properties) == 0 {
 		return "left out"
@@ -85,11 +99,12 @@ func TestOnlyAFailureThatLastsPastTheDeadlineIsAFinding(t *testing.T) {
 	for range 300 {
 		end := time.Second + tenths(150)
 		from, to, last := tenths(160), tenths(250), end-100*time.Millisecond
-		want := checkers.Undecided
+		lastFailure, want := min(last, to-100*time.Millisecond), checkers.Undecided
 		switch {
-		case to <= last || from > last:
+		// Three successes in a row end a time of failures.
+		case to <= last-200*time.Millisecond || from > last || from >= to:
 			want = checkers.Held
-		case last >= deadline && last-from >= window/2:
+		case lastFailure >= deadline && lastFailure-from >= window/2:
 			want = checkers.Broken
 		}
 		if got := healed(nil).load(end, writesFail("n2", from, to)).status(t); !strings.HasPrefix(got, string(want)) {
@@ -122,5 +137,64 @@ func TestWhatIsNotHeldAgainstASystem(t *testing.T) {
 		if got := c.story.status(t); !strings.HasPrefix(got, c.want) {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}
+	}
+}
+
+func wantStatus(t *testing.T, got, want string) {
+	t.Helper()
+	if !strings.HasPrefix(got, want) {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func keyFails(key string) func(*history.Op, time.Duration) {
+	return func(op *history.Op, _ time.Duration) {
+		if op.F == history.Write && op.Key == key {
+			op.Outcome, op.Error = history.Fail, "no"
+		}
+	}
+}
+
+func TestAKeyThatFailsCountsWhileItIsInUse(t *testing.T) {
+	cycling := healed(nil)
+	cycling.keyOf = func(tenth int) string { return fmt.Sprint("k", tenth%8) }
+	wantStatus(t, cycling.load(deadline+window, keyFails("k2")).status(t), "broken: clients of w still cannot write k2 through n1 and n2")
+
+	for _, end := range []time.Duration{3 * time.Second, deadline + window} {
+		moving := healed(nil)
+		moving.keyOf = func(tenth int) string { return fmt.Sprint("k", tenth/10) }
+		wantStatus(t, moving.load(end, keyFails("k0")).status(t), "held")
+	}
+}
+
+func TestARareSuccessIsNoRecovery(t *testing.T) {
+	oneIn := func(n time.Duration, fails bool) func(*history.Op, time.Duration) {
+		return func(op *history.Op, at time.Duration) {
+			if op.F == history.Write && (at%(n*100*time.Millisecond) == 0) == fails {
+				op.Outcome, op.Error = history.Fail, "no"
+			}
+		}
+	}
+	const endsWithASuccess = deadline + window + 100*time.Millisecond
+	wantStatus(t, healed(nil).load(endsWithASuccess, oneIn(10, false)).status(t), "broken: clients of w still cannot reliably write")
+	wantStatus(t, healed(nil).load(deadline+window, oneIn(5, true)).status(t), "held")
+}
+
+func TestClientsMustSucceedAgainAfterTheJoin(t *testing.T) {
+	const joined = 2 * time.Second
+	after := func(length time.Duration, failing string) string {
+		spoil := writesFail(failing, joined, time.Hour)
+		s := healed(nil).load(joined, spoil)
+		s.log(history.Event{Phase: history.PhaseFinal})
+		s.log(history.Event{Phase: history.PhaseJoined})
+		s.load(joined+length, spoil).log(history.Event{Phase: history.PhaseReread})
+		return s.judged(t)
+	}
+	wantStatus(t, after(deadline+window, "n2"), "broken: clients of w still cannot write through n2, 13.9 s after the join")
+	wantStatus(t, after(deadline-time.Second, "n2"), "undecided")
+	const afterHeal = "held: after the heal, w (read, write) succeeded through each of n1 and n2"
+	wantStatus(t, after(time.Second, "none"), afterHeal+", and after the join through n1 and n2")
+	if got := after(0, "none"); got != afterHeal {
+		t.Errorf("with no clients after the join, got %s", got)
 	}
 }
