@@ -26,6 +26,7 @@ const mostCrashes = 5
 // are mostly a crashed server's attempts to start again.
 type exitWatcher struct {
 	unplanned []unplannedExit
+	hidden    hiddenCrashes
 	planned   int
 	// joining are the nodes of the final join, until it has succeeded.
 	joining []string
@@ -59,6 +60,7 @@ func (w *exitWatcher) observe(m *Monitor, e history.Event) {
 			w.joining = nil
 		}
 	}
+	w.hidden.observe(m, e)
 	if e.Exit == nil || e.Exit.OutOfMemory {
 		return
 	}
@@ -74,6 +76,8 @@ func (w *exitWatcher) observe(m *Monitor, e history.Event) {
 func (w *exitWatcher) outcome(a *audit) outcome {
 	switch {
 	case len(w.unplanned) > 0:
+	case len(w.hidden) > 0:
+		return broken(w.hidden.findings()...)
 	case len(a.monitor.nodes) == 0:
 		return undecided("no node was started")
 	case w.planned == 0:
@@ -102,7 +106,7 @@ func (w *exitWatcher) outcome(a *audit) outcome {
 	for i, exits := range bugs {
 		findings[i] = w.explain(a, exits)
 	}
-	return broken(findings...)
+	return broken(append(findings, w.hidden.findings()...)...)
 }
 
 // explain tells of the first exit, and counts the others.

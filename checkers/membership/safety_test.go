@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/crash"
 )
 
 func failedJoin(r *run) {
@@ -112,21 +113,28 @@ func TestUniqueIdentity(t *testing.T) {
 
 func TestNoUnplannedExit(t *testing.T) {
 	viewed := []string{"single-leader", "no-stuck-member", "roster", "views-agree"}
-	crash := func(x history.Exit) func(*run) {
+	exits := func(x history.Exit) func(*run) {
 		return func(r *run) { x.Node = "n2"; r.exit(x); r.restart("n2"); r.settle() }
 	}
+	const race = "fatal error: concurrent map writes"
+	logged := history.Event{Match: &history.Match{Node: "n2", Pattern: crash.Pattern, Line: race}}
 	verify(t, []scenario{
-		{name: "a panic", rules: raft, nodes: 3, play: crash(history.Exit{Code: 2, Tail: []string{"panic: nil map", "", "goroutine 1 [running]:"}}),
+		{name: "a panic", rules: raft, nodes: 3, play: exits(history.Exit{Code: 2, Tail: []string{"panic: nil map", "", "goroutine 1 [running]:"}}),
 			leads: "no-unplanned-exit/panic", summary: `server on n2 panicked: "panic: nil map"`},
 		{name: "a fatal error in a structured log", rules: raft, nodes: 3,
-			play:  crash(history.Exit{Code: 1, Tail: []string{`{"level":"fatal","msg":"cannot open","error":"bad WAL"}`, "bye"}}),
+			play:  exits(history.Exit{Code: 1, Tail: []string{`{"level":"fatal","msg":"cannot open","error":"bad WAL"}`, "bye"}}),
 			leads: "no-unplanned-exit/exit", summary: `server on n2 exited with status 1 when no step asked it to: "cannot open: bad WAL"`},
-		{name: "a signal", rules: raft, nodes: 3, play: crash(history.Exit{Signal: "SIGBUS"}), leads: "no-unplanned-exit/signal"},
+		{name: "a signal", rules: raft, nodes: 3, play: exits(history.Exit{Signal: "SIGBUS"}), leads: "no-unplanned-exit/signal"},
 		{name: "a node that stays down", rules: raft, nodes: 3,
 			play:  func(r *run) { r.exit(history.Exit{Node: "n2", Code: 1}); r.settle() },
 			leads: "no-unplanned-exit/exit", symptoms: []string{"every-node-serves"}, undecided: viewed},
-		{name: "a permitted exit", rules: raft, nodes: 3, play: crash(history.Exit{Code: 1, Permit: "damaged data"})},
-		{name: "out of memory", rules: raft, nodes: 3, play: crash(history.Exit{Signal: "SIGKILL", OutOfMemory: true})},
+		{name: "a crash behind a supervisor", rules: raft, nodes: 3, play: func(r *run) { r.log(logged); r.log(logged); r.settle() },
+			leads: "no-unplanned-exit/panic", summary: `a process on n2 crashed, though its server did not exit: "` + race + `"`},
+		{name: "a crash that ends the server is told once", rules: raft, nodes: 3,
+			play:  func(r *run) { r.log(logged); exits(history.Exit{Code: 2, Tail: []string{race}})(r) },
+			leads: "no-unplanned-exit/panic", summary: `server on n2 panicked: "` + race + `"`},
+		{name: "a permitted exit", rules: raft, nodes: 3, play: exits(history.Exit{Code: 1, Permit: "damaged data"})},
+		{name: "out of memory", rules: raft, nodes: 3, play: exits(history.Exit{Signal: "SIGKILL", OutOfMemory: true})},
 	})
 }
 

@@ -83,6 +83,8 @@ func leaderProblems(s *snapshot) []problem {
 				add("leader-not-member", g, follow(i), ", and it is not a member")
 			case em.gone():
 				add("leader-not-member", g, follow(i), ", and it is lost")
+			case slices.ContainsFunc(g[0].listed[em], func(m history.Member) bool { return m.Role == history.Learner }):
+				add("leader-has-no-vote", g, follow(i), ", and it is a learner")
 			}
 		}
 		if climbing, _ := split(p.opinions, opinion.termMoved); len(climbing) > 0 {

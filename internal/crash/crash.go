@@ -49,7 +49,7 @@ func Read(lines []string, status int, signal string) Ending {
 	start := slices.IndexFunc(lines, func(line string) bool { return languageOf(line) != nil })
 	// A server can print a stack trace and live on, until it is stopped.
 	stopped := signal == "SIGKILL" || signal == "SIGTERM" || status == statusKILL || status == statusTERM
-	if start < 0 || stopped || status == 0 && signal == "" && languageOf(lines[start]).survivable {
+	if start < 0 || stopped && !diedStopping(lines[start:], status) || status == 0 && signal == "" && languageOf(lines[start]).survivable {
 		end.Message = cause(lines)
 		return end
 	}
@@ -61,6 +61,21 @@ func Read(lines []string, status int, signal string) Ending {
 		end.Refusal = message(refusal)
 	}
 	return end
+}
+
+// diedStopping reports whether a runtime error killed a thread of a JVM as it
+// shut down. The JVM then exits as SIGTERM asked, so only its words can tell:
+// the thread is a shutdown hook by name, or its stack trace is the last output.
+func diedStopping(report []string, status int) bool {
+	thread := jvmThread.FindStringSubmatch(report[0])
+	if thread == nil || status != statusTERM {
+		return false
+	}
+	jvm := languageOf(report[0])
+	if text, _ := jvm.read(report); !jvm.runtimeError.MatchString(text) {
+		return false
+	}
+	return containsAny(strings.ToLower(thread[1]), "shutdown", "hook") || !slices.ContainsFunc(report[1:], outsideTrace)
 }
 
 // Begins reports whether a line of output begins the report of a crash.

@@ -89,6 +89,11 @@ func TestEndings(t *testing.T) {
 		{"an exception that the server survived", pythonKey + chatter(60), 1, "", crash.Ending{Message: "closing a thing"}},
 		{"an exception before a clean exit", pythonKey, 0, "", crash.Ending{Message: "KeyError: 'k1'"}},
 		{"an exception before SIGTERM took effect", jvmCause + "bye\n", 143, "", crash.Ending{Message: "bye"}},
+		{"an exception that is the last word on SIGTERM", jvmCause, 143, "", exception(bug("java.lang.NullPointerException: entry is null", "Replayer.apply"))},
+		{"one in a shutdown hook, while others go on", strings.Replace(jvmCause, `"main"`, `"db-shutdown"`, 1) + "bye\n", 143, "",
+			exception(bug("java.lang.NullPointerException: entry is null", "Replayer.apply"))},
+		{"a shutdown hook that is interrupted", "Exception in thread \"hook\" java.lang.InterruptedException\n", 143, "",
+			crash.Ending{Message: `Exception in thread "hook" java.lang.InterruptedException`}},
 		{"the JVM", jvmCause, 1, "", exception(bug("java.lang.NullPointerException: entry is null", "Replayer.apply"))},
 		{"the JVM refusing", "2026-01-02 10:11:12,345 ERROR cannot load\njava.io.IOException: bad checksum\n\tat org.example.Snap.load(Snap.java:5)\n", 1, "",
 			crash.Ending{Crashed: true, Exception: true, Message: "java.io.IOException: bad checksum", Frame: "Snap.load"}},
@@ -110,6 +115,25 @@ func TestEndings(t *testing.T) {
 	} {
 		if got := read(c.output, c.status, c.signal); got != c.want {
 			t.Errorf("%s:\n got %+v\nwant %+v", c.name, got, c.want)
+		}
+	}
+}
+
+func TestOnlyWhatNoProcessSurvivesIsFatal(t *testing.T) {
+	for line, want := range map[string]bool{
+		"panic: runtime error: index out of range [3] with length 2":                                                    true,
+		"fatal error: concurrent map writes":                                                                            true,
+		"db: src/shard.hh:77: T& local(): Assertion `ready()' failed.":                                                  true,
+		"Segmentation fault (core dumped)":                                                                              true,
+		"2026-01-02 10:11:12.345 UTC [9] LOG:  server process (PID 41) was terminated by signal 11: Segmentation fault": true,
+		"2026-01-02 10:11:12.345 UTC [9] LOG:  server process (PID 41) was terminated by signal 9: Killed":              false,
+		"panic: cannot sync: disk full":                                                                                 false,
+		"2026/01/02 10:11:12 http: panic serving 10.0.0.1:5: runtime error: invalid memory address":                     false,
+		"WARN Assertion of the token failed, trying again":                                                              false,
+		"Traceback (most recent call last):":                                                                            false,
+	} {
+		if crash.Fatal(line) != want {
+			t.Errorf("%s: want %v", line, want)
 		}
 	}
 }

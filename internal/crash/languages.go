@@ -150,6 +150,7 @@ func readPython(report []string) (text, frame string) {
 }
 
 var (
+	jvmThread    = regexp.MustCompile(`^Exception in thread "(.*?)" `)
 	jvmException = regexp.MustCompile(`^(?:Exception in thread ".*?" |Caused by: )(.*)`)
 	jvmFrame     = regexp.MustCompile(`^\s+at (?:\S+/)?([\w.$]*?)([\w$]+\.[\w$<>]+)\(`)
 	jvmLibrary   = regexp.MustCompile(`^(javax?|jdk|sun|com\.sun|scala|kotlin|clojure)\.`)
@@ -170,3 +171,7 @@ func readJVM(report []string) (text, frame string) {
 }
 
 func indented(line string) bool { return strings.HasPrefix(line, " ") || strings.HasPrefix(line, "\t") }
+
+func outsideTrace(line string) bool {
+	return !indented(line) && !strings.HasPrefix(line, "Caused by: ")
+}

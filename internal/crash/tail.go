@@ -65,7 +65,7 @@ func (t *Tail) Add(line string) {
 }
 
 func (t *Tail) extendReport(line string) {
-	if !indented(line) && !strings.HasPrefix(line, "Caused by: ") {
+	if outsideTrace(line) {
 		t.unrelated++
 	}
 	switch {
