@@ -19,9 +19,13 @@ type entry struct {
 
 // get returns the zero entry for an absent key.
 func (c *conn) get(ctx context.Context, key string) (entry, error) {
+	return c.getAs(ctx, key, c.read)
+}
+
+func (c *conn) getAs(ctx context.Context, key, consistency string) (entry, error) {
 	path := "/v1/kv/" + key
-	if c.read != "default" {
-		path += "?" + c.read
+	if consistency != "default" {
+		path += "?" + consistency
 	}
 	body, err := c.do(ctx, http.MethodGet, path, nil)
 	if _, absent := systems.Status(err, http.StatusNotFound); absent {
@@ -54,8 +58,13 @@ func (c *conn) CompareAndSet(ctx context.Context, key, old, value string) (strin
 		return string(e.Value), workloads.Definite(err)
 	}
 	answer, err := c.do(ctx, http.MethodPut, fmt.Sprintf("/v1/kv/%s?cas=%d", key, e.ModifyIndex), []byte(value))
-	if err == nil && strings.TrimSpace(string(answer)) != "true" {
-		err = workloads.Definite(errors.New("the key changed before the write"))
+	if err != nil || strings.TrimSpace(string(answer)) == "true" {
+		return old, err
 	}
-	return old, err
+	// Indexes only rise, and no register is deleted. So a key that has the same
+	// index after the refusal as before it had that index all along.
+	if now, err := c.getAs(ctx, key, "consistent"); err == nil && now.ModifyIndex == e.ModifyIndex {
+		return old, workloads.ErrWronglyRefused
+	}
+	return old, workloads.Definite(errors.New("the key changed before the write"))
 }
