@@ -1,9 +1,11 @@
 package planted_test
 
 import (
+	"slices"
 	"time"
 
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/workloads"
 )
 
 const (
@@ -41,11 +43,18 @@ var clientDefects = []planted{
 	{"the final reads fail through two nodes", sets, is("elements").and(closing, via("n2", "n3")).fails("internal error"), "clients-recover/stopped-working", "through n2 and n3"},
 	{"the final read of one key fails", registers, is("read").and(closing, func(_ *hub, r request) bool { return r.Key == "k2" }).fails("bad block"),
 		"clients-recover/stopped-working", "cannot read"},
+	{"one key takes no writes", registers, is("write", "cas").and(healed, func(_ *hub, r request) bool { return r.Key == "k2" }).fails("shard is read-only"),
+		"clients-recover/stopped-working/shard-is-read-only", " k2 "},
+	{"nine writes in ten fail for good", sets, is("add").and(healed, every(10).not()).fails("too many open files"), "clients-recover/stopped-working/too-many-open-files", "add"},
+	{"only transactions that read succeed", lists, is("transact").and(healed, func(_ *hub, r request) bool {
+		return slices.ContainsFunc(r.Ops, func(op workloads.ListOp) bool { return op.Append })
+	}).fails("log is sealed"), "clients-recover/stopped-working/log-is-sealed", "cannot txn"},
 	{"no lock is granted after the heal", locks, is("acquire").and(healed).ignored(), "clients-recover/stopped-working", "always turned down"},
 	{"no defect: requests fail for a while after the heal", registers, is("write", "cas").and(since(history.PhaseSettle), func(h *hub, _ request) bool {
 		h.counts["late"]++
 		return h.counts["late"] < 25
 	}).fails("electing"), "pass", ""},
+	{"no defect: one write in ten fails", sets, is("add").and(every(10)).fails("conflict"), "pass", ""},
 	{"an outage despite a quorum", "max-outage: 1s\nworkload: set\nsteps: [{wait: 4s}]\n", is("add").and(healed.not(), func(h *hub, _ request) bool {
 		return h.counts["add"] > 20
 	}).fails("busy"), "availability/write-outage", ""},

@@ -38,6 +38,9 @@ var exitDefects = []planted{
 	{"a Python exception on SIGTERM", stopping,
 		is("stop").exits("Traceback (most recent call last):\n  File \"/srv/node.py\", line 3, in stop\n    log.close()\nAttributeError: no log\n", 1),
 		"no-unplanned-exit/panic/attributeerror-no-log@node.stop", "AttributeError: no log"},
+	{"a null pointer in a JVM's shutdown hook", stopping,
+		is("stop").exits("Exception in thread \"Thread-3\" java.lang.NullPointerException\n\tat org.example.Store.drain(Store.java:41)\n", 143),
+		"no-unplanned-exit/panic/java-lang-nullpointerexception@store.drain", "NullPointerException"},
 	{"a segmentation fault on SIGTERM", stopping, is("stop").exits("", 139), "no-unplanned-exit/exit", "status 139"},
 	{"no defect: a status of 1 on SIGTERM", stopping, is("stop").exits("interrupted\n", 1), "pass", "SIGTERM"},
 
@@ -55,6 +58,8 @@ var exitDefects = []planted{
 	{"an exit in a later boot than the damaged one", damaging, onBoot(3).and(is("serve")).exits(badSum, 1),
 		"no-unplanned-exit/exit/checksum-mismatch-in-log", `"checksum mismatch in log"`},
 
+	{"a race in a removed node that starts again", "workload: none\nsteps: [{remove: n3}, {start: n3}, {wait: 1s}]\n",
+		onBoot(2).and(is("start")).exits("fatal error: concurrent map writes"+goStack, 2), "no-unplanned-exit/panic", "concurrent map writes"},
 	{"a failed assertion, after the heal", idle, via("n2").and(healed, is("serve")).exits("db: raft.cc:9: void step(): Assertion `term > 0' failed.\n", 134),
 		"no-unplanned-exit/panic/assertion-term-failed@raft.cc every-node-serves/not-running", "Assertion `term > 0' failed"},
 	{"a silent exit", idle, via("n2").and(healed, is("serve")).exits("", 0), "no-unplanned-exit/exit", "exited with status 0"},
@@ -87,6 +92,7 @@ var joinDefects = []planted{
 	{"the join erases the data", writing, newcomer.and(is("start")).alters(func(h *hub, _ request, _ *response) { clear(h.sets) }), "set/missing-element", ""},
 	{"the newcomer has no data", writing, newcomer.and(is("elements")).ignored(), "set/missing-element", "through n4"},
 	{"the newcomer cannot read", writing, newcomer.and(is("elements")).fails("no such table"), "clients-recover/never-worked/no-such-table", "through n4"},
+	{"the newcomer's watches are silent", watches, newcomer.and(is("next")).ignored(), "watch/silent", "on n4"},
 	{"the newcomer's replica differs", idle, newcomer.and(is("digest")).alters(func(_ *hub, _ request, answer *response) { answer.Value = "hash 0" }),
 		"replicas-agree/diverged", "n4 has hash 0"},
 }

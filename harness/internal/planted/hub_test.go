@@ -1,6 +1,7 @@
 package planted_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"net"
 	"net/http"
@@ -35,6 +36,8 @@ type hub struct {
 	members, removed []history.Member
 	leader           string
 	term             uint64
+	// roles holds those that members were announced with, by ID.
+	roles map[string]history.Role
 	data
 }
 
@@ -80,7 +83,7 @@ func startHub(t *testing.T, d defect) *hub {
 	// The name of a test is too long for the path of a socket.
 	dir, err := os.MkdirTemp("", "stand-in")
 	expect.NoError(t, err)
-	h := &hub{defect: d, socket: filepath.Join(dir, "hub"), counts: map[string]int{}, boots: map[string]*boot{}, data: newData()}
+	h := &hub{defect: d, socket: filepath.Join(dir, "hub"), counts: map[string]int{}, boots: map[string]*boot{}, roles: map[string]history.Role{}, data: newData()}
 	requests, err := net.Listen("unix", h.socket)
 	expect.NoError(t, err)
 	controls, err := net.Listen("unix", h.socket+controlSuffix)
@@ -179,6 +182,8 @@ func (h *hub) serve(r request) response {
 		if i := slices.IndexFunc(h.members, withID(r.Key)); i >= 0 {
 			h.removed, h.members = append(h.removed, h.members[i]), slices.Delete(h.members, i, i+1)
 		}
+	case r.F == "role":
+		h.roles[r.Key] = history.Role(r.Value)
 	case r.F != "serve":
 		return h.data.serve(r)
 	}
@@ -222,6 +227,9 @@ func (h *hub) view(layer string) history.View {
 			}
 		}
 		return view
+	}
+	for i, m := range view.Members {
+		view.Members[i].Role = cmp.Or(h.roles[m.ID], m.Role)
 	}
 	living := slices.DeleteFunc(slices.Clone(h.members), func(m history.Member) bool { return !alive(m) })
 	if len(living) > 0 && !slices.ContainsFunc(living, withID(h.leader)) {

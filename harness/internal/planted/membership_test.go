@@ -2,6 +2,7 @@ package planted_test
 
 import (
 	"slices"
+	"time"
 
 	"github.com/sunder-harness/sunder/history"
 )
@@ -64,6 +65,9 @@ var membershipDefects = []planted{
 		h.leader, h.term = h.members[next%len(h.members)].ID, h.term+1
 	}), "single-leader/leader-churn", "leadership is still changing"},
 	{"the term keeps climbing", idle, is("serve").and(healed).alters(func(h *hub, _ request, _ *response) { h.term++ }), "single-leader/term-climbs", "the term is still changing"},
+	{"one node's term goes up and down", idle, in(raft).and(healed, via("n3")).alters(func(_ *hub, _ request, answer *response) {
+		answer.View.Term += uint64(time.Now().Unix() % 2)
+	}), "single-leader/term-climbs", "on n3"},
 
 	{"a member is stuck leaving", idle, in(gossip).and(via("n1"), healed).lists("n3", func(m *history.Member) { m.Status = history.Leaving }),
 		"no-stuck-member/stuck-leaving/gossip views-agree/status-differs", "n1 still lists n3 as leaving"},

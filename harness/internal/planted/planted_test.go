@@ -108,8 +108,10 @@ func (p planted) verdict() checkers.Verdict {
 	return checkers.Violation
 }
 
-func (p planted) check(t *testing.T) {
-	r := run(t, p.scenario, p.defect, p.verdict())
+func (p planted) twin() planted { return planted{scenario: p.scenario, want: string(checkers.Pass)} }
+
+func (p planted) check(t *testing.T, change ...func(*harness.Options)) {
+	r := run(t, p.scenario, p.defect, p.verdict(), change...)
 	t.Log(told(r))
 	if r.Verdict != p.verdict() && (p.want != noPass || r.Verdict != checkers.Violation) {
 		t.Fatalf("want %s", p.want)
@@ -149,7 +151,7 @@ func TestEachDefectIsCaughtAndItsTwinPasses(t *testing.T) {
 				p.check(t)
 				// Defects that share a scenario share a twin.
 				if _, taken := twins.LoadOrStore(p.scenario, true); !taken {
-					t.Run("healthy", planted{scenario: p.scenario, want: string(checkers.Pass)}.check)
+					t.Run("healthy", func(t *testing.T) { p.twin().check(t) })
 				}
 			})
 			return nil

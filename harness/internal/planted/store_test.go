@@ -67,6 +67,8 @@ var storeDefects = []planted{
 		"watch/not-compacted", ""},
 
 	{"the past is always said to be compacted", mixed, condition(inThePast).instead(compacted), "linearizability/not-compacted", ""},
+	{"the oldest revision is said to be compacted", mixed, condition(inThePast).and(func(h *hub, r request) bool { return r.Parts[0].At == h.compacted }).instead(compacted),
+		"linearizability/not-compacted", ""},
 	{"no compaction succeeds", mixed, is("compact").fails("not supported here"), noPass, "compact"},
 	{"a node answers from an old revision", mixed, alone(history.Read).alters(func(h *hub, r request, answer *response) {
 		answer.Answer.Revision = max(1, h.revision-20)
