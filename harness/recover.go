@@ -3,6 +3,7 @@ package harness
 import (
 	"context"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"time"
 
@@ -32,6 +33,11 @@ func (l *ledger) owes(workload, node string) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.Owes(workload, node)
+}
+
+// owes reports whether any workload has yet to recover through a node.
+func (r *run) owes(node history.Identity) bool {
+	return slices.ContainsFunc(r.header.Workloads, func(workload string) bool { return r.recovery.owes(workload, node.Node) })
 }
 
 // recover gives each workload a client on every node through which it has yet to

@@ -120,7 +120,7 @@ func (r *run) supervise(ctx context.Context, abort func(error), programs *progra
 	r.nemesis, err = nemesis.New(ctx, nemesis.Config{
 		Scenario: r.scenario, Layout: r.layout, System: r.system, Adapter: r.adapter,
 		Network: r.network, Program: programs.path, Log: r.log, Board: r.board,
-		Output:   r.unlessFlooded(func(node, process string, line []byte) { logs[node].Write(process, r.log.Now(), line) }),
+		Output:   r.unlessFlooded(r.notingCrashes(func(node, process string, line []byte) { logs[node].Write(process, r.log.Now(), line) })),
 		Redactor: r.redactor, Abort: abort, Keep: r.options.Keep,
 	})
 	if err != nil {
@@ -205,6 +205,8 @@ func (r *run) phases(ctx context.Context) error {
 		return err
 	}
 
+	recovered := !slices.ContainsFunc(recovery.Servers(r.header, r.board.MustServe()), r.owes)
+
 	r.enter(history.PhaseFinal)
 	load.finish(ctx, r.nemesis.Servers())
 	if r.noSpare {
@@ -221,7 +223,7 @@ func (r *run) phases(ctx context.Context) error {
 	r.enter(history.PhaseJoined)
 	// A cluster that was in trouble already would only miss a second deadline.
 	if settled {
-		if err := r.awaitSettled(ctx); err != nil {
+		if err := r.settleAgain(ctx, load, recovered); err != nil {
 			return err
 		}
 	}
@@ -255,6 +257,21 @@ func (r *run) settle(ctx context.Context, load *load) (bool, error) {
 	return r.board.Trouble() == "", nil
 }
 
+// settleAgain waits for the cluster to settle with the newcomer. Clients that had
+// recovered must succeed once more, since a join can break writes and leave reads alone.
+func (r *run) settleAgain(ctx context.Context, load *load, recovered bool) error {
+	rules := r.adapter.Rules()
+	if recovered {
+		load.setDeadline(r.log.Now() + rules.Deadline)
+		if load.recover(ctx) {
+			if err := pause.For(ctx, rules.Window/2); err != nil {
+				return err
+			}
+		}
+	}
+	return r.awaitSettled(ctx)
+}
+
 func (r *run) awaitSettled(ctx context.Context) error {
 	rules := r.adapter.Rules()
 	_, err := pause.Until(ctx, rules.Deadline+rules.Window, func() bool { return r.board.Settled(r.log.Now()) })
@@ -266,10 +283,9 @@ func (r *run) awaitSettled(ctx context.Context) error {
 func (r *run) withOldNode(newcomer string) []history.Identity {
 	var old, fresh []history.Identity
 	for _, id := range recovery.Servers(r.header, r.board.MustServe()) {
-		owes := func(workload string) bool { return r.recovery.owes(workload, id.Node) }
 		if id.Node == newcomer {
 			fresh = append(fresh, id)
-		} else if old == nil && !slices.ContainsFunc(r.header.Workloads, owes) {
+		} else if old == nil && !r.owes(id) {
 			old = append(old, id)
 		}
 	}

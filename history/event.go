@@ -60,7 +60,7 @@ const (
 	// join of a fresh node, so eventual properties ignore its views.
 	PhaseFinal Phase = "final"
 	// PhaseJoined follows that join, if it succeeded. The cluster must settle
-	// again, with the newcomer in it.
+	// again, with the newcomer in it, and clients must succeed again.
 	PhaseJoined Phase = "joined"
 	// PhaseReread repeats the final reads, through the newcomer and an old node.
 	PhaseReread Phase = "reread"

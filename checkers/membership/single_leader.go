@@ -1,6 +1,7 @@
 package membership
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -91,9 +92,23 @@ func leaderProblems(s *snapshot) []problem {
 			o := climbing[0]
 			add("term-climbs", climbing, "the term is still changing",
 				fmt.Sprintf(": on %s it went from %d to %d under the same leader", o.name(), o.previous().Term, o.event.View.Term))
+		} else if behind, newest := behindInTerm(groups); len(behind) > 0 {
+			o := behind[0]
+			add("terms-differ", append(behind, newest), fmt.Sprintf("%s is still in term %d", o.name(), o.event.View.Term),
+				fmt.Sprintf(", while %s is in term %d under the same leader", newest.name(), newest.event.View.Term))
 		}
 	}
 	return problems
+}
+
+// behindInTerm returns those who follow the one leader in an older term than newest does.
+func behindInTerm(groups [][]opinion) (behind []opinion, newest opinion) {
+	if len(groups) != 1 {
+		return nil, newest
+	}
+	newest = slices.MaxFunc(groups[0], func(a, b opinion) int { return cmp.Compare(a.event.View.Term, b.event.View.Term) })
+	behind, _ = split(groups[0], func(o opinion) bool { return o.event.View.Term != 0 && o.event.View.Term < newest.event.View.Term })
+	return behind, newest
 }
 
 // previous is the observer's answer before this one, or nil.

@@ -45,10 +45,13 @@ type ending struct {
 	units []*unit
 	// ids holds the member ID of each node that was running.
 	ids map[string]string
+	// answered holds the nodes that gave a final answer about any unit. One that
+	// was submitted after the final join is not asked about through all of them.
+	answered map[string]bool
 }
 
 func read(h *history.History) ending {
-	end := ending{ids: map[string]string{}}
+	end := ending{ids: map[string]string{}, answered: map[string]bool{}}
 	byName := map[string]*unit{}
 	final, closing := false, ops.ClosingOf(h)
 	for i, e := range h.Events {
@@ -65,6 +68,7 @@ func read(h *history.History) ending {
 			end.units = append(end.units, byName[op.Key])
 		case op.F == Locate && closing.Has(i) && byName[op.Key] != nil:
 			u := byName[op.Key]
+			end.answered[op.Node] = true
 			u.answers = append(slices.DeleteFunc(u.answers, func(a history.Event) bool { return a.Op.Node == op.Node }), e)
 		}
 	}
@@ -87,8 +91,11 @@ func (end ending) judge(u *unit) flaw {
 		if a.Op.Value != place {
 			return flaw{what: "was in different places in the final reads, which may have met it moving"}
 		}
-		if asked = append(asked, a.Op.Node); end.ids[a.Op.Node] == place {
-			hosts = append(hosts, a.Op.Node)
+		asked = append(asked, a.Op.Node)
+	}
+	for node := range end.answered {
+		if end.ids[node] == place {
+			hosts = append(hosts, node)
 		}
 	}
 	slices.Sort(asked)

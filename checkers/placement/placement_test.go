@@ -20,6 +20,13 @@ func at(through, place string) history.Event {
 	return history.Event{Op: &history.Op{F: Locate, Key: "u1", Node: through, Value: place, Outcome: history.OK}}
 }
 
+// second makes an operation one on another unit.
+func second(e history.Event) history.Event {
+	op := *e.Op
+	op.Key = "u2"
+	return history.Event{Op: &op}
+}
+
 func TestPlacement(t *testing.T) {
 	type events = []history.Event
 	accepted, final := submit(history.OK), history.Event{Phase: history.PhaseFinal}
@@ -39,6 +46,8 @@ func TestPlacement(t *testing.T) {
 		"on a dead node":       {events{accepted, {Exit: &history.Exit{Node: "n2", Boot: 1}}, final, at("n1", "b")}, checkers.Broken, "assigned-to-absent", []string{"n1"}},
 		"on a silent node":     {events{accepted, final, at("n1", "b")}, checkers.Undecided, "", nil},
 		"moving during reads":  {events{accepted, final, at("n1", "a"), at("n2", "b")}, checkers.Undecided, "", nil},
+		"submitted after the join": {events{accepted, final, at("n2", "b"), {Phase: history.PhaseJoined}, second(accepted), {Phase: history.PhaseReread}, second(at("n1", "b"))},
+			checkers.Held, "", nil},
 		"no final reads":       {events{accepted, at("n1", "a")}, checkers.Undecided, "", nil},
 		"nothing was accepted": {events{submit(history.Unknown), final, at("n1", "")}, checkers.Undecided, "", nil},
 	} {

@@ -50,6 +50,9 @@ var clientDefects = []planted{
 		return slices.ContainsFunc(r.Ops, func(op workloads.ListOp) bool { return op.Append })
 	}).fails("log is sealed"), "clients-recover/stopped-working/log-is-sealed", "cannot txn"},
 	{"no lock is granted after the heal", locks, is("acquire").and(healed).ignored(), "clients-recover/stopped-working", "always turned down"},
+	{"one lock is never freed", locks, is("acquire").and(healed, func(_ *hub, r request) bool { return r.Key == "l1" }).ignored(), "clients-recover/stopped-working", "cannot acquire l1"},
+	{"writes are applied and never answered", sets, is("add").and(restarted).alters(func(_ *hub, _ request, answer *response) { answer.withheld = true }),
+		"clients-recover/stopped-working/context-deadline-exceeded", "through n3"},
 	{"no defect: requests fail for a while after the heal", registers, is("write", "cas").and(since(history.PhaseSettle), func(h *hub, _ request) bool {
 		h.counts["late"]++
 		return h.counts["late"] < 25
@@ -63,6 +66,10 @@ var clientDefects = []planted{
 	{"a write is lost", registers, is("write").and(every(3)).ignored(), "linearizability", ""},
 	{"a refused write is applied", registers, is("write").and(every(3)).alters(func(_ *hub, _ request, answer *response) { answer.Error = "no leader" }), "linearizability", ""},
 	{"a compare-and-set is acknowledged and not done", registers, is("cas").and(every(2)).ignored(), "linearizability", ""},
+	{"a compare-and-set wins on an old value", registers, is("cas").and(via("n2")).instead(func(h *hub, r request) response {
+		r.F = "write"
+		return h.serve(r)
+	}), "linearizability", ""},
 	{"a compare-and-set is refused although it matches", registers, is("cas").and(every(3)).instead(func(h *hub, r request) response {
 		return response{Refused: true, Value: h.registers[r.Key]}
 	}), "linearizability/wrong-refusal", "as it expected"},

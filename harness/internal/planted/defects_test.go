@@ -31,6 +31,12 @@ func every(n int) condition {
 	return func(h *hub, r request) bool { return h.counts[r.F]%n == 0 }
 }
 
+// once holds the first time that it is asked.
+func once(h *hub, _ request) bool {
+	h.counts["once"]++
+	return h.counts["once"] == 1
+}
+
 func restarted(_ *hub, r request) bool { return r.via.Boot > 1 }
 
 func (c condition) and(others ...condition) condition {

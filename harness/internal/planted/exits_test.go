@@ -62,6 +62,9 @@ var exitDefects = []planted{
 		onBoot(2).and(is("start")).exits("fatal error: concurrent map writes"+goStack, 2), "no-unplanned-exit/panic", "concurrent map writes"},
 	{"a failed assertion, after the heal", idle, via("n2").and(healed, is("serve")).exits("db: raft.cc:9: void step(): Assertion `term > 0' failed.\n", 134),
 		"no-unplanned-exit/panic/assertion-term-failed@raft.cc every-node-serves/not-running", "Assertion `term > 0' failed"},
+	{"a worker crashes, and its server lives", idle, onBoot(1).and(is("serve"), once).exits("LOG:  server process (PID 71) was terminated by signal 11: Segmentation fault\n", survives),
+		"no-unplanned-exit/panic", "though its server did not exit"},
+	{"no defect: a panic that is recovered", idle, onBoot(1).and(is("serve"), once).exits("http: panic serving 192.0.2.1:1: runtime error: index out of range"+goStack, survives), "pass", ""},
 	{"a silent exit", idle, via("n2").and(healed, is("serve")).exits("", 0), "no-unplanned-exit/exit", "exited with status 0"},
 	{"two different panics", idle, healed.and(is("serve"), via("n2", "n3")).instead(func(_ *hub, r request) response {
 		r.via.exit(lastWords{map[string]string{"n2": nilPointer, "n3": badIndex}[r.via.Node], 2})
@@ -90,6 +93,13 @@ var joinDefects = []planted{
 	{"the old members do not list the newcomer", idle, newcomer.not().and(is("view")).omits("n4"), "can-join/after-join-member-missing", "do not list n4"},
 	{"the join stops the others", idle, afterJoin.and(newcomer.not(), is("serve")).fails("no leader"), "can-join/after-join-stopped-serving", "n1, n2 and n3 cannot serve"},
 	{"the join erases the data", writing, newcomer.and(is("start")).alters(func(h *hub, _ request, _ *response) { clear(h.sets) }), "set/missing-element", ""},
+	{"the join rolls the lists back", lists, newcomer.and(is("start")).alters(func(h *hub, _ request, _ *response) {
+		for key, list := range h.sets {
+			h.sets[key] = list[:len(list)-1]
+		}
+	}), "isolation", ""},
+	{"no write succeeds after the join", writing, is("add").and(afterJoin).fails("not enough replicas"), "clients-recover/stopped-working/not-enough-replicas", "after the join"},
+	{"the newcomer takes no writes", writing, is("add").and(newcomer).fails("read-only"), "clients-recover/never-worked/read-only", "cannot add through n4"},
 	{"the newcomer has no data", writing, newcomer.and(is("elements")).ignored(), "set/missing-element", "through n4"},
 	{"the newcomer cannot read", writing, newcomer.and(is("elements")).fails("no such table"), "clients-recover/never-worked/no-such-table", "through n4"},
 	{"the newcomer's watches are silent", watches, newcomer.and(is("next")).ignored(), "watch/silent", "on n4"},

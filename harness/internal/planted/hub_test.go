@@ -77,6 +77,8 @@ type response struct {
 	Edits        []history.Edit
 	// Refused is for a compare-and-set.
 	Refused, Compacted bool
+	// withheld leaves the client waiting until it gives up.
+	withheld bool
 }
 
 func startHub(t *testing.T, d defect) *hub {
@@ -150,7 +152,12 @@ func (h *hub) ServeHTTP(w http.ResponseWriter, in *http.Request) {
 		r.Key = path.Base(in.URL.Path)
 		h.serveUnit(w, in.Method, r)
 	case json.NewDecoder(in.Body).Decode(&r) == nil:
-		_ = json.NewEncoder(w).Encode(h.handle(r))
+		answer := h.handle(r)
+		if answer.withheld {
+			<-in.Context().Done()
+			return
+		}
+		_ = json.NewEncoder(w).Encode(answer)
 	}
 }
 

@@ -68,6 +68,8 @@ var membershipDefects = []planted{
 	{"one node's term goes up and down", idle, in(raft).and(healed, via("n3")).alters(func(_ *hub, _ request, answer *response) {
 		answer.View.Term += uint64(time.Now().Unix() % 2)
 	}), "single-leader/term-climbs", "on n3"},
+	{"a restarted node stays in an old term", "workload: none\nsteps: [{kill: leader, for: 1s}]\n",
+		in(raft).and(restarted).alters(func(_ *hub, _ request, answer *response) { answer.View.Term = 1 }), "single-leader/terms-differ", "is still in term 1"},
 
 	{"a member is stuck leaving", idle, in(gossip).and(via("n1"), healed).lists("n3", func(m *history.Member) { m.Status = history.Leaving }),
 		"no-stuck-member/stuck-leaving/gossip views-agree/status-differs", "n1 still lists n3 as leaving"},
@@ -77,6 +79,10 @@ var membershipDefects = []planted{
 	{"a member is missing from one layer", idle, in(gossip).and(via("n1"), healed).omits("n3"),
 		"roster/member-missing/gossip views-agree/members-differ layers-agree/members-differ", "n1 still does not list n3 in gossip"},
 	{"a running member is listed as down", idle, in(gossip).and(healed).lists("n3", func(m *history.Member) { m.Status = history.Down }), "roster/listed-down", ""},
+	{"a member flaps", idle, in(gossip).and(healed, via("n1"), func(h *hub, _ request) bool {
+		h.counts["polls"]++
+		return h.counts["polls"]%3 == 0
+	}).lists("n3", func(m *history.Member) { m.Status = history.Down }), "roster/listed-down", ""},
 	{"a lost member is listed as alive", loss, in(gossip).alters(func(h *hub, _ request, answer *response) {
 		answer.View.Members = slices.Concat(h.members, h.removed)
 	}), "roster/not-removed", ""},

@@ -33,6 +33,9 @@ type hello struct {
 
 func (h hello) boot() string { return fmt.Sprint(h.Node, "/", h.Boot) }
 
+// survives, as a status, has a node go on after its words, as if only a worker had died.
+const survives = -1
+
 // lastWords is an order to a node: to print something and exit.
 type lastWords struct {
 	Output string
@@ -68,10 +71,14 @@ func runNode(hubSocket, greeting string) {
 		<-stops
 		must(json.NewEncoder(control).Encode("stop"))
 	}()
-	var order lastWords
-	must(json.NewDecoder(control).Decode(&order))
-	fmt.Print(order.Output)
-	os.Exit(order.Status)
+	for orders := json.NewDecoder(control); ; {
+		var order lastWords
+		must(orders.Decode(&order))
+		fmt.Print(order.Output)
+		if order.Status != survives {
+			os.Exit(order.Status)
+		}
+	}
 }
 
 func must(err error) {

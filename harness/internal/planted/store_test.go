@@ -47,6 +47,9 @@ func compacted(*hub, request) response { return response{Compacted: true} }
 var storeDefects = []planted{
 	{"a watch skips puts", watches, drops(func(e history.Edit) bool { return e.Value != "" && e.Revision%10 == 0 }), "watch/missing-put", ""},
 	{"a watch skips deletes", watches, drops(func(e history.Edit) bool { return e.Value == "" }), "watch/missing-delete", ""},
+	{"a watch delivers part of a transaction", mixed, delivers(func(_ *hub, edits []history.Edit) []history.Edit {
+		return slices.CompactFunc(edits, func(a, b history.Edit) bool { return a.Revision == b.Revision })
+	}), "watch/missing-put", ""},
 	{"a watch repeats itself", watches, delivers(func(_ *hub, edits []history.Edit) []history.Edit { return append(edits, edits[0]) }), "watch/rewind", ""},
 	{"a watch starts too early", watches, is("watch").instead(func(h *hub, r request) response {
 		r.Number = max(0, r.Number-3)

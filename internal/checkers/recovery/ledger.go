@@ -33,6 +33,13 @@ type round struct {
 	routes map[route]*attempts
 	// unread holds the closing requests whose last try failed.
 	unread map[closingRequest]history.Event
+	// granted holds the keys on which a kind has succeeded, through any node.
+	granted map[keyedKind]bool
+}
+
+type keyedKind struct {
+	workload, key string
+	f             history.Func
 }
 
 // kind is one kind of operation of one workload, over the whole run.
@@ -106,7 +113,10 @@ func (l *Ledger) Observe(e history.Event) {
 
 func (l *Ledger) enter(e history.Event) {
 	begin := func(after string) {
-		l.rounds = append(l.rounds, &round{start: e.Time, after: after, routes: map[route]*attempts{}, unread: map[closingRequest]history.Event{}})
+		l.rounds = append(l.rounds, &round{
+			start: e.Time, after: after,
+			routes: map[route]*attempts{}, unread: map[closingRequest]history.Event{}, granted: map[keyedKind]bool{},
+		})
 		clear(l.calls)
 	}
 	l.phase = e.Phase
@@ -142,7 +152,16 @@ func (l *Ledger) ended(e history.Event) {
 	a.recovered = a.recovered || succeeded
 	// Closing requests stop at their first answer, and undeclared kinds may be rare.
 	plentiful := k.declared && !l.closing()
+	keyed := keyedKind{op.Workload, op.Key, op.F}
+	if succeeded {
+		r.granted[keyed] = true
+	}
+	// One lock can be held for good while the others change hands. A refusal is
+	// an answer about its key only once somebody has succeeded there.
+	stuck := plentiful && op.Refused && op.Key != "" && !r.granted[keyed]
 	switch {
+	case stuck && a.recovered:
+		a.answered("", inARow)
 	case !answered || !a.recovered:
 		a.trouble.add(call, e, a.answers)
 	case plentiful || k.declared && a.trouble.patchy:
@@ -151,6 +170,8 @@ func (l *Ledger) ended(e history.Event) {
 		a.answered(op.Key, 1)
 	}
 	switch request := (closingRequest{route, op.Key}); {
+	case stuck:
+		a.keyFailed(call, e)
 	case answered:
 		delete(r.unread, request)
 	case l.closing():
