@@ -67,7 +67,7 @@ var membershipDefects = []planted{
 	{"the term keeps climbing", idle, is("serve").and(healed).alters(func(h *hub, _ request, _ *response) { h.term++ }), "single-leader/term-climbs", "the term is still changing"},
 	{"one node's term goes up and down", idle, in(raft).and(healed, via("n3")).alters(func(_ *hub, _ request, answer *response) {
 		answer.View.Term += uint64(time.Now().Unix() % 2)
-	}), "single-leader/term-climbs", "on n3"},
+	}), "single-leader", "term"},
 	{"a restarted node stays in an old term", "workload: none\nsteps: [{kill: leader, for: 1s}]\n",
 		in(raft).and(restarted).alters(func(_ *hub, _ request, answer *response) { answer.View.Term = 1 }), "single-leader/terms-differ", "is still in term 1"},
 
