@@ -192,6 +192,18 @@ func TestEveryNodeServes(t *testing.T) {
 			}, "n2")
 			r.settle()
 		}, leads: "every-node-serves/stopped-serving"},
+		{name: "a removed member that starts again and serves", rules: raft, nodes: 4, play: func(r *run) {
+			r.remove("n4")
+			r.restart("n4")
+			r.settle()
+		}, leads: "no-resurrection/removed-member-serves"},
+		{name: "a removed member that serves on, not having heard", rules: raft, nodes: 4, play: func(r *run) {
+			r.change(history.Remove, "n4", member("n4"), history.OK)
+			r.unlist("n4")
+			r.wait(10 * sec)
+			r.kill("n4")
+			r.settle()
+		}},
 		{name: "a removed member that was brought back", rules: raft, nodes: 4, play: func(r *run) {
 			r.remove("n4")
 			r.restart("n4")
@@ -219,6 +231,13 @@ func TestSingleLeader(t *testing.T) {
 			r.leader, r.term = "id-n2", 3
 			r.during(0, 20*sec, follows("id-n1", 2), "n1")
 			r.wait(20 * sec)
+			r.settle()
+		}},
+		{name: "a term that goes back", rules: raft, nodes: 3, play: func(r *run) { r.term = 1; r.settle() },
+			leads: "single-leader/term-goes-back", summary: "raft settled under n1 in term 1, although n1 had led it in term 2"},
+		{name: "a term that goes back after an operator error", rules: raft, nodes: 3, play: func(r *run) {
+			r.step(history.Step{Verb: "wipe", Outcome: history.OK, OperatorError: "the data was wiped"})
+			r.term = 1
 			r.settle()
 		}},
 		{name: "leader and term read apart", rules: raft, nodes: 3, play: func(r *run) {

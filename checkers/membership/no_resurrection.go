@@ -15,7 +15,9 @@ var noResurrection = property{
 	applies:  hasViews,
 	safety:   true,
 	problems: lateReturns,
-	watch:    func() watcher { return &returnWatcher{reappearances: map[listing]*reappearance{}} },
+	watch: func() watcher {
+		return &returnWatcher{reappearances: map[listing]*reappearance{}, servers: removedServers{}}
+	},
 }
 
 const kindReturned = "removed-member-returns"
@@ -73,6 +75,7 @@ type reappearance struct {
 // that replays its log lists old members for as long as it is kept waiting.
 type returnWatcher struct {
 	reappearances map[listing]*reappearance
+	servers       removedServers
 	found         outcome
 }
 
@@ -81,8 +84,11 @@ func (w *returnWatcher) observe(m *Monitor, e history.Event) {
 	case w.found.status != "":
 	case e.Exit != nil:
 		w.reset(e.Exit.Node)
-	case e.Serve != nil && e.Serve.Error != "":
-		w.reset(e.Serve.Node)
+	case e.Serve != nil:
+		w.found = w.servers.observe(m, e)
+		if e.Serve.Error != "" {
+			w.reset(e.Serve.Node)
+		}
 	case e.View != nil && e.View.Error != "":
 		w.reset(e.View.Observer)
 	case e.View != nil:

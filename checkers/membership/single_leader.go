@@ -18,7 +18,7 @@ var singleLeader = property{
 	holds:    "all nodes followed one member as their leader",
 	problems: leaderProblems,
 	watch: func() watcher {
-		return &termWatcher{claims: map[nodeLayer]history.Event{}, leaders: map[layerTerm]leadership{}}
+		return &termWatcher{claims: map[nodeLayer]history.Event{}, leaders: map[layerTerm]leadership{}, terms: newTermHistory()}
 	},
 }
 
@@ -140,14 +140,22 @@ type leadership struct {
 type termWatcher struct {
 	claims  map[nodeLayer]history.Event
 	leaders map[layerTerm]leadership
+	terms   termHistory
 	found   outcome
 }
 
 func (w *termWatcher) observe(m *Monitor, e history.Event) {
-	v := e.View
-	if v == nil || v.Error != "" || w.found.status != "" {
-		return
+	switch {
+	case w.found.status != "":
+	case e.View == nil:
+		w.found = w.terms.observe(m, e)
+	case e.View.Error == "":
+		w.view(m, e)
 	}
+}
+
+func (w *termWatcher) view(m *Monitor, e history.Event) {
+	v := e.View
 	n, source := m.node(v.Observer), nodeLayer{v.Observer, v.Layer}
 	before := w.claims[source]
 	delete(w.claims, source)
@@ -160,6 +168,9 @@ func (w *termWatcher) observe(m *Monitor, e history.Event) {
 	}
 	term := layerTerm{v.Layer, v.Term}
 	own := m.roster.entryOf(n.Identity)
+	if own != nil && own.Presence == Present && n.CloneOf == "" {
+		w.terms.led(e)
+	}
 	rival, ok := w.leaders[term]
 	if !ok {
 		w.leaders[term] = leadership{before, e, own}
