@@ -2,6 +2,7 @@ package harness
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strconv"
 	"sync"
@@ -71,6 +72,9 @@ func (r *run) digestAll(ctx context.Context, members []replica, round int) []his
 func digest(ctx context.Context, conn systems.Replicated, mark string) history.Replica {
 	for {
 		d, err := conn.Digest(ctx, mark)
+		if err == nil && d.Digest == "" {
+			err = errors.New("the answer was empty")
+		}
 		if err == nil {
 			return d
 		}

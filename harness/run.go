@@ -229,7 +229,7 @@ func (r *run) phases(ctx context.Context) error {
 	}
 
 	r.enter(history.PhaseReread)
-	load.finish(ctx, r.withOldNode(*newcomer))
+	load.finish(ctx, r.rereaders(*newcomer))
 	return context.Cause(ctx)
 }
 
@@ -278,18 +278,12 @@ func (r *run) awaitSettled(ctx context.Context) error {
 	return err
 }
 
-// withOldNode returns the newcomer and one other member that takes clients. One
-// that is known to fail them could show nothing about the data.
-func (r *run) withOldNode(newcomer string) []history.Identity {
-	var old, fresh []history.Identity
-	for _, id := range recovery.Servers(r.header, r.board.MustServe()) {
-		if id.Node == newcomer {
-			fresh = append(fresh, id)
-		} else if old == nil && !r.owes(id) {
-			old = append(old, id)
-		}
-	}
-	return append(old, fresh...)
+// rereaders returns the newcomer and the other members that take clients. An old
+// one that is known to fail them could show nothing about the data.
+func (r *run) rereaders(newcomer string) []history.Identity {
+	return slices.DeleteFunc(recovery.Servers(r.header, r.board.MustServe()), func(id history.Identity) bool {
+		return id.Node != newcomer && r.owes(id)
+	})
 }
 
 func (r *run) enter(phase history.Phase) { r.log.Append(history.Event{Phase: phase}) }

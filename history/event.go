@@ -62,7 +62,7 @@ const (
 	// PhaseJoined follows that join, if it succeeded. The cluster must settle
 	// again, with the newcomer in it, and clients must succeed again.
 	PhaseJoined Phase = "joined"
-	// PhaseReread repeats the final reads, through the newcomer and an old node.
+	// PhaseReread repeats the final reads, through the newcomer and the old nodes.
 	PhaseReread Phase = "reread"
 )
 

@@ -51,6 +51,9 @@ var clientDefects = []planted{
 	}).fails("log is sealed"), "clients-recover/stopped-working/log-is-sealed", "cannot txn"},
 	{"no lock is granted after the heal", locks, is("acquire").and(healed).ignored(), "clients-recover/stopped-working", "always turned down"},
 	{"one lock is never freed", locks, is("acquire").and(healed, func(_ *hub, r request) bool { return r.Key == "l1" }).ignored(), "clients-recover/stopped-working", "cannot acquire l1"},
+	{"leases never expire", "workload: lock\nsteps: [{wait: 1s}, {kill: all, for: 500ms}, {wait: 1s}, {kill: all, for: 500ms}]\n",
+		is("lease").alters(func(h *hub, _ request, answer *response) { h.leases[answer.Value] = time.Now().Add(time.Hour) }),
+		"clients-recover/stopped-working", "always turned down"},
 	{"writes are applied and never answered", sets, is("add").and(restarted).alters(func(_ *hub, _ request, answer *response) { answer.withheld = true }),
 		"clients-recover/stopped-working/context-deadline-exceeded", "through n3"},
 	{"no defect: requests fail for a while after the heal", registers, is("write", "cas").and(since(history.PhaseSettle), func(h *hub, _ request) bool {
@@ -96,6 +99,12 @@ var clientDefects = []planted{
 	}), "lock/write-after-release", ""},
 
 	{"an aborted transaction is applied", lists, is("transact").and(every(10)).alters(func(_ *hub, _ request, answer *response) { answer.Error = "aborted" }), "isolation", ""},
+	{"a transaction loses its last append", lists, is("transact").and(every(5)).instead(func(h *hub, r request) response {
+		if last := len(r.Ops) - 1; last > 0 && r.Ops[last].Append {
+			r.Ops = r.Ops[:last]
+		}
+		return h.serve(r)
+	}), "isolation", ""},
 	{"a lone read misses the last append", lists, is("transact").alters(func(_ *hub, r request, answer *response) {
 		if len(r.Ops) == 1 && len(answer.Lists) == 1 {
 			answer.Lists[0] = answer.Lists[0][:max(0, len(answer.Lists[0])-1)]

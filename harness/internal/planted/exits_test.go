@@ -93,6 +93,9 @@ var joinDefects = []planted{
 	{"the old members do not list the newcomer", idle, newcomer.not().and(is("view")).omits("n4"), "can-join/after-join-member-missing", "do not list n4"},
 	{"the join stops the others", idle, afterJoin.and(newcomer.not(), is("serve")).fails("no leader"), "can-join/after-join-stopped-serving", "n1, n2 and n3 cannot serve"},
 	{"the join erases the data", writing, newcomer.and(is("start")).alters(func(h *hub, _ request, _ *response) { clear(h.sets) }), "set/missing-element", ""},
+	{"the join empties one old node", writing, afterJoin.and(via("n3"), is("elements")).ignored(), "set/missing-element", "through n3"},
+	{"the join erases one register", registers, newcomer.and(is("start")).alters(func(h *hub, _ request, _ *response) { delete(h.registers, "k1") }), "linearizability", ""},
+	{"the join resets the fencing tokens", locks, newcomer.and(is("start")).alters(func(h *hub, _ request, _ *response) { h.revision = 1 }), "lock/token-order", ""},
 	{"the join rolls the lists back", lists, newcomer.and(is("start")).alters(func(h *hub, _ request, _ *response) {
 		for key, list := range h.sets {
 			h.sets[key] = list[:len(list)-1]

@@ -39,6 +39,8 @@ var membershipDefects = []planted{
 			}
 		}), "unique-identity/shared-name", "share the name n1"},
 	{"a removed member returns", removal, in(raft).and(healed).alters(listsRemoved), "no-resurrection/removed-member-returns", "n3"},
+	{"a removed node starts again and serves", "workload: none\nsteps: [{remove: n3}, {start: n3}, {wait: 3s}]\n",
+		via("n3").and(restarted, is("serve")).ignored(), "no-resurrection/removed-member-serves", "n3 was started again"},
 	{"a removal is acknowledged and not done", removal, is("remove").ignored(), "roster/not-removed", ""},
 
 	{"a removal that must succeed is refused", "workload: none\nsteps: [{remove: n3, must: succeed}]\n", is("remove").and(healed.not()).fails("unhealthy cluster"),
@@ -68,6 +70,9 @@ var membershipDefects = []planted{
 	{"one node's term goes up and down", idle, in(raft).and(healed, via("n3")).alters(func(_ *hub, _ request, answer *response) {
 		answer.View.Term += uint64(time.Now().Unix() % 2)
 	}), "single-leader", "term"},
+	{"a restart of all nodes forgets the term", "workload: none\nsteps: [{kill: leader, for: 1s}, {wait: 2s}, {kill: all, for: 300ms}]\n",
+		is("start").and(via("n2"), restarted).alters(func(h *hub, r request, _ *response) { h.leader, h.term = r.via.ID, 1 }),
+		"single-leader/term-goes-back", "in term 1"},
 	{"a restarted node stays in an old term", "workload: none\nsteps: [{kill: leader, for: 1s}]\n",
 		in(raft).and(restarted).alters(func(_ *hub, _ request, answer *response) { answer.View.Term = 1 }), "single-leader/terms-differ", "is still in term 1"},
 
@@ -98,5 +103,6 @@ var membershipDefects = []planted{
 		"roster/wrong-address views-agree/address-differs layers-agree/address-differs", ""},
 	{"one replica differs", idle, is("digest").and(via("n2")).alters(func(_ *hub, _ request, answer *response) { answer.Value = "hash 0" }),
 		"replicas-agree/diverged", "n2 has hash 0"},
+	{"every digest is blank", idle, is("digest").ignored(), "inconclusive", "gave no digest: the answer was empty"},
 	{"one replica gives no digest", idle, is("digest").and(via("n2")).fails("busy"), "inconclusive", "n2 gave no digest"},
 }

@@ -62,6 +62,9 @@ var storeDefects = []planted{
 		edits[0].Value = "invented"
 		return edits
 	}), "watch/unwritten-value", ""},
+	{"a watch leaks a key outside its prefix", watches, delivers(func(_ *hub, edits []history.Edit) []history.Edit {
+		return append(edits, history.Edit{Revision: edits[len(edits)-1].Revision, Key: "private/key", Value: "secret"})
+	}), "watch/unwritten-value", "private/key"},
 	{"old watches fall silent", watches, is("next").and(func(h *hub, r request) bool { return r.Number < 6 && h.revision > 30 }).ignored(), "watch/silent", "had not delivered"},
 	{"the closing watches are silent", watches, is("next").and(closing).ignored(), "watch/silent", ""},
 	{"the closing watches never open", watches, is("watch").and(closing).fails("too many watches"), "clients-recover/stopped-working", "cannot watch"},
@@ -77,6 +80,12 @@ var storeDefects = []planted{
 		answer.Answer.Revision = max(1, h.revision-20)
 	}), "linearizability/stale-revision", ""},
 	{"a read returns an overwritten value", mixed, alone(history.Read).alters(readsAt(func(h *hub, _ request) int64 { return h.revision - 20 })), "linearizability/stale-read", ""},
+	{"deleted keys return", mixed, alone(history.Read).alters(readsAt(func(h *hub, r request) int64 {
+		if last := h.at(r.Parts[0].Key, h.revision); last.Value == "" {
+			return last.Revision - 1
+		}
+		return h.revision
+	})), "linearizability/stale-read", "the delete of"},
 	{"a read of the past returns the present", mixed, condition(inThePast).alters(readsAt(func(h *hub, _ request) int64 { return h.revision })), "linearizability/future-read", ""},
 	{"a read finds nothing", mixed, alone(history.Read).alters(func(_ *hub, r request, answer *response) { answer.Answer.Parts = r.Parts }), "linearizability/lost-write", ""},
 	{"a transaction is refused although its check holds", mixed, is("apply").instead(func(h *hub, r request) response {
