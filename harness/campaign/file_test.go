@@ -74,7 +74,7 @@ func TestAFileOfKnownSignaturesMayBeEmpty(t *testing.T) {
 }
 
 func TestSizesAndShards(t *testing.T) {
-	for text, want := range map[string]int64{"500MB": 500e6, "2 GiB": 2 << 30, "1.5g": 1.5e9, "0B": 0, "500": -1, "-1GB": -1, "1PB": -1} {
+	for text, want := range map[string]int64{"500MB": 500e6, "2 GiB": 2 << 30, "1.5g": 1.5e9, "0B": 0, "500": -1, "-1GB": -1, "1XB": -1} {
 		if got, err := campaign.ParseSize(text); (err != nil) != (want < 0) || err == nil && got != want {
 			t.Errorf("%q: got %d, %v", text, got, err)
 		}

@@ -5,45 +5,35 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
-	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/sunder-harness/sunder/checkers"
+	"github.com/sunder-harness/sunder/internal/size"
 )
-
-var sizeText = regexp.MustCompile(`^(\d{1,6}(?:\.\d+)?) ?(?:([kmgt])(i?)b?|b)$`)
 
 // ParseSize reads "500MB", "2 GiB" or "1.5G". A bare number is refused, since it
 // is more often meant as megabytes than as bytes.
+//
+// Deprecated: It is exported for sunder's own packages.
 func ParseSize(text string) (int64, error) {
-	match := sizeText.FindStringSubmatch(strings.ToLower(strings.TrimSpace(text)))
-	if match == nil {
+	bytes, ok := size.Parse(text)
+	if !ok || !strings.ContainsFunc(text, unicode.IsLetter) {
 		return 0, fmt.Errorf("%q is not a size: write it like 500MB or 2GiB", text)
 	}
-	size, _ := strconv.ParseFloat(match[1], 64) // the pattern lets only numbers through
-	base := 1000.0
-	if match[3] != "" {
-		base = 1024
-	}
-	if match[2] != "" {
-		for range 1 + strings.Index("kmgt", match[2]) {
-			size *= base
-		}
-	}
-	return int64(size), nil
+	return bytes, nil
 }
 
-func sizeOf(dir string) (size int64) {
+func sizeOf(dir string) (total int64) {
 	_ = filepath.WalkDir(dir, func(_ string, d fs.DirEntry, err error) error {
 		if err == nil && d.Type().IsRegular() {
 			if info, err := d.Info(); err == nil {
-				size += info.Size()
+				total += info.Size()
 			}
 		}
 		return nil // what cannot be read counts as empty
 	})
-	return size
+	return total
 }
 
 // folders returns the records of the runs whose folders are still there.

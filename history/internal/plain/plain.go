@@ -9,6 +9,7 @@ import (
 	"io"
 
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Text undoes compression, UTF-16 and bare CRs for line ends, and drops a
@@ -23,24 +24,24 @@ func Text(r io.Reader) (io.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	utf16 := func(order unicode.Endianness) *bufio.Reader {
-		return bufio.NewReader(unicode.UTF16(order, unicode.UseBOM).NewDecoder().Reader(in))
+	return &lineEnds{in: bufio.NewReader(transform.NewReader(in, unicode.BOMOverride(unmarked(head))))}, nil
+}
+
+// unmarked decodes a text with no byte-order mark. Format 1 takes UTF-16 without
+// one, and a history begins with an ASCII character.
+func unmarked(head []byte) transform.Transformer {
+	switch bytes.IndexByte(head, 0) {
+	case 0:
+		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
+	case 1:
+		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
 	}
-	switch {
-	case string(head) == "\ufeff":
-		_, err = in.Discard(len(head))
-	case len(head) < 2:
-	case head[0] == 0xff && head[1] == 0xfe, head[0] != 0 && head[1] == 0:
-		in = utf16(unicode.LittleEndian)
-	case head[0] == 0xfe && head[1] == 0xff, head[0] == 0 && head[1] != 0:
-		in = utf16(unicode.BigEndian)
-	}
-	return &lineEnds{in: in}, err
+	return transform.Nop
 }
 
 func sniff(r io.Reader) (*bufio.Reader, []byte, error) {
 	in := bufio.NewReader(r)
-	head, err := in.Peek(3)
+	head, err := in.Peek(2)
 	if errors.Is(err, io.EOF) {
 		err = nil
 	}
