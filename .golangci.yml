@@ -21,6 +21,11 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
+  exclusions:
+    rules:
+      # These marks are for users. The packages of this module are who the names are exported for.
+      - linters: [staticcheck]
+        text: It is exported for sunder's own packages
 formatters:
   enable:
     - gofmt

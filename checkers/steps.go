@@ -39,7 +39,7 @@ func stepDoubts(h *history.History) (doubts []string) {
 	for _, e := range h.Events {
 		switch s := e.Step; {
 		case s == nil || s.Outcome == history.Begin:
-		case s.Verb == history.VerbResume:
+		case s.Does() == history.ChangeResumed:
 			refused[s.Text] = s.Error
 		case s.Plan > 0 && s.Parent == 0:
 			steps = append(steps, planStep{Step: s})

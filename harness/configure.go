@@ -29,7 +29,7 @@ func (j *Job) configure() error {
 	if config.Path, err = j.findConfig(); err != nil {
 		return err
 	}
-	config.Secure, config.Voters = sc.Secure || j.options.Secure, sc.Nodes[""]+sc.Nodes[j.system.Kinds[0]]
+	config.Secure, config.Voters = sc.Secure || j.options.Secure, sc.Nodes.Count(j.system.Groups()[0].Kinds)
 	if j.adapter, err = j.system.Configure(config); err != nil {
 		if err = errors.New(secret.NewRedactor(secrets...).String(err.Error())); config.Path != "" {
 			return err
@@ -136,4 +136,16 @@ func (j *Job) configuration() *history.Configuration {
 		return c
 	}
 	return nil
+}
+
+// redacted returns options whose news and log hold no secret.
+func (o Options) redacted(r secret.Redactor) Options {
+	if tell := o.Progress; tell != nil {
+		o.Progress = func(p Progress) {
+			p.News = r.String(p.News)
+			tell(p)
+		}
+	}
+	o.Verbose = r.Writer(o.Verbose)
+	return o
 }

@@ -11,10 +11,18 @@ func (j *Job) header(name string, programs *programs) history.Header {
 		Run: name, Sunder: cluster.Version(), System: j.system.Name, Runtime: j.options.Runtime.Name(),
 		Scenario: sc.Name, Seed: *sc.Seed, Nodes: j.layout.Names(), Rules: j.adapter.Rules(), Require: sc.Require,
 		Secure: j.tailoring.Secure, Config: j.configuration(),
-		Edition: history.Edition, Operations: map[string][]history.Func{}, Clientless: j.system.Clientless,
+		Edition: history.Edition, Operations: map[string][]history.Func{},
 		NoSpare: j.noSpare, Strict: !sc.MaySkip, MaxOutage: sc.MaxOutage.Std(),
 	}
 	h.Rules.Consistency = j.consistency()
+	if groups := j.system.Groups(); len(groups) > 1 {
+		h.Rules.Groups = groups
+	}
+	for _, kind := range j.system.Kinds {
+		if !j.system.Role(kind).TakesClients {
+			h.Clientless = append(h.Clientless, kind)
+		}
+	}
 	if programs != nil {
 		h.Servers = programs.servers
 	}

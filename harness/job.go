@@ -88,7 +88,7 @@ func (j *Job) record(ctx context.Context, folder results.Folder, evidence *resul
 	}
 	r := &run{
 		Job: j, scenario: scenario, folder: folder, evidence: evidence,
-		file: redactHistory(historyFile, j.redactor), logger: newLogger(j.redactor.Writer(logFile), j.options.Verbose),
+		file: historyFile, logger: newLogger(j.redactor.Writer(logFile), j.options.Verbose),
 	}
 	return r.execute(ctx)
 }

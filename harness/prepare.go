@@ -2,6 +2,7 @@ package harness
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -45,16 +46,48 @@ type Job struct {
 	noSpare bool
 }
 
-// Prepare fills in the scenario's defaults, generates its steps if asked to,
-// and validates it. It starts no server, and every error is one of the input.
-// The first plan that needs a cluster.Feature has the runtime surveyed.
+// Resolve fills in the scenario's defaults, generates its steps if asked to, and
+// validates it. It makes no node, and so takes the runtime to have every
+// [cluster.Feature]. Every error is one of the input.
+func Resolve(scenario *plan.Scenario, o Options) (*Job, error) {
+	return resolve(scenario, o, func(cluster.Feature) error { return nil })
+}
+
+// Prepare is [PrepareContext] with no way to interrupt it.
 func Prepare(scenario *plan.Scenario, o Options) (*Job, error) {
+	return PrepareContext(context.Background(), scenario, o)
+}
+
+// PrepareContext is [Resolve] for the runtime as it is. If the plan needs or may
+// draw a [cluster.Feature], the runtime is surveyed on idle nodes, and the plan is
+// made again without what it lacks. If ctx ends, so does the survey, and
+// [Job.Run] with that context reports the interruption.
+func PrepareContext(ctx context.Context, scenario *plan.Scenario, o Options) (*Job, error) {
+	needsFeature := false
+	job, err := resolve(scenario, o, func(cluster.Feature) error {
+		needsFeature = true
+		return nil
+	})
+	if !needsFeature {
+		return job, err
+	}
+	missing := o.survey(ctx)
+	if len(missing) == 0 {
+		return job, err
+	}
+	return resolve(scenario, o, func(f cluster.Feature) error { return missing[f] })
+}
+
+func resolve(scenario *plan.Scenario, o Options, runtimeLacks func(cluster.Feature) error) (*Job, error) {
 	sc := *scenario
 	j := &Job{Scenario: &sc, options: o}
-	for _, part := range []func() error{j.findSystem, j.findVersion, j.findUpgrade, j.configure, j.findWorkloads, j.checkConsistency, j.checkExpect, j.plan} {
+	for _, part := range []func() error{j.findSystem, j.findVersion, j.findUpgrade, j.configure, j.findWorkloads, j.checkConsistency, j.checkExpect} {
 		if err := part(); err != nil {
 			return nil, err
 		}
+	}
+	if err := j.plan(runtimeLacks); err != nil {
+		return nil, err
 	}
 	return j, nil
 }
@@ -62,6 +95,9 @@ func Prepare(scenario *plan.Scenario, o Options) (*Job, error) {
 func (j *Job) findSystem() (err error) {
 	sc := j.Scenario
 	j.system, err = j.options.FindSystem(sc)
+	if err == nil {
+		err = j.system.CheckRoles()
+	}
 	if err != nil {
 		return sc.ErrorAt("system", err)
 	}
@@ -130,9 +166,9 @@ func (j *Job) checkExpect() error {
 	return nil
 }
 
-func (j *Job) plan() (err error) {
+func (j *Job) plan(runtimeLacks func(cluster.Feature) error) (err error) {
 	sc := j.Scenario
-	subject := nemesis.OnRuntime(nemesis.Subject(j.system, j.adapter), j.options.lacks)
+	subject := nemesis.OnRuntime(nemesis.Subject(j.system, j.adapter), runtimeLacks)
 	hosted, isHosted := j.options.Runtime.(cluster.Hosted)
 	if isHosted {
 		subject.Slots = len(hosted.Hosts())

@@ -39,7 +39,7 @@ func (r *run) observe(e history.Event) {
 		r.report(e.Time, phaseNews[e.Phase])
 	case e.Step != nil:
 		s := e.Step
-		if s.Verb == history.VerbCanJoin && s.Outcome == history.OK {
+		if s.Does() == history.FinalJoin && s.Outcome == history.OK {
 			r.newcomer.Store(&s.Nodes[0])
 		}
 		r.logger.Info(s.Text, zap.Int("step", s.ID), zap.String("outcome", string(s.Outcome)),

@@ -79,6 +79,7 @@ func (r *run) execute(parent context.Context) (leftovers, err error) {
 	if err != nil {
 		return nil, err
 	}
+	r.log.Redact(r.redactor.String)
 	if failure == nil {
 		failure = r.supervise(ctx, abort, programs)
 	}

@@ -64,6 +64,9 @@ type Rules struct {
 	// Patience is the shortest stall that can upset the system's failure detector.
 	Patience time.Duration `json:"patience"`
 	Layers   []Layer       `json:"layers"`
+	// Groups is set where there are several. The first is the main one, whose
+	// members are those with a Role. A write needs a quorum of each.
+	Groups []Group `json:"groups,omitempty"`
 	// EvictsUnreachable means that the system itself removes or demotes members
 	// that it cannot reach, and takes them back when they return.
 	EvictsUnreachable bool `json:"evicts_unreachable,omitempty"`
@@ -96,4 +99,11 @@ type Layer struct {
 	// HasLeader means that each view of a settled cluster names a leader. Without
 	// it, a layer is held to that only once a view has named one.
 	HasLeader bool `json:"has_leader,omitempty"`
+}
+
+// Group is a set of nodes with its own quorum and leader.
+type Group struct {
+	Name string `json:"name"`
+	// Kinds are the kinds of node that vote in it.
+	Kinds []string `json:"kinds"`
 }

@@ -12,6 +12,8 @@ type Step struct {
 	// Plan is the position of the plan's step, from 1; 0 for the harness's own.
 	Plan int    `json:"plan,omitempty"`
 	Verb string `json:"verb"`
+	// Effect is absent from older histories: read it through Does.
+	Effect Effect `json:"effect,omitempty"`
 	// Text says what was done: "cut n1 from n2 and n3".
 	Text string `json:"text"`
 	// Nodes are the resolved targets.
@@ -40,11 +42,10 @@ type Step struct {
 	Error         string `json:"error,omitempty"`
 }
 
-// VerbCanJoin is the step of PhaseFinal in which a fresh node joins. It ends OK
-// once that node serves a request, and Fail if it has not by the deadline.
+// VerbCanJoin is the verb of the step whose effect is FinalJoin.
 const VerbCanJoin = "can-join"
 
-// VerbResume is the step that takes up a change which the cluster had refused.
+// VerbResume is the verb of the step whose effect is ChangeResumed.
 const VerbResume = "resume"
 
 // Link is the traffic from one node to another.

@@ -19,7 +19,8 @@ const flushEvery = 100 * time.Millisecond
 // Writer appends events to a log. It is safe for concurrent use, and keeps no
 // event in memory.
 type Writer struct {
-	start time.Time
+	start  time.Time
+	redact func(string) string
 
 	mu      sync.Mutex
 	buf     *bufio.Writer
@@ -80,6 +81,9 @@ func (w *Writer) Now() time.Duration { return time.Since(w.start) }
 // Append stamps the event and writes it. Events after an End are dropped. The
 // first failure to write is kept for Err.
 func (w *Writer) Append(e Event) {
+	if w.redact != nil {
+		e = redacted(e, w.redact)
+	}
 	if e.End != nil {
 		w.end(*e.End)
 		return

@@ -13,8 +13,19 @@
 //   - A step that breaks the system's rules is labelled an operator error, or is not done.
 //   - An exit is planned only if a step asked for it or permits it.
 //
-// For example, "replace: leader" resolves its target from the latest views on the
-// [Board]. It then kills that node, has another voter remove it, announces a spare
+// For example, "replace: leader" resolves its target from the latest views in the
+// history. It then kills that node, has another voter remove it, announces a spare
 // node, starts that, and waits until it serves. The removal and the announcement
 // each carry a claim on the roster, which tells the checkers what to expect.
+//
+// This package is the way in: [Verb] and [Fault] add a verb of your own, and the
+// harness drives a run through the rest. The work is done in nemesis/internal,
+// where each package imports only those below it:
+//
+//	verbs/...  one file a verb: arguments, check, generator, effect, probe and undo
+//	members    the small steps of membership and identity changes, and the final heal
+//	steps      running a step: triggers, targets, outcomes, recording and the undo list
+//	nodes      the only writer of a node's state, by named transitions
+//	board      the latest views and steps of the history, for triggers and targets
+//	agent      the interface to a node's agent, which tests fake
 package nemesis

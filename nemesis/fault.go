@@ -2,95 +2,56 @@ package nemesis
 
 import (
 	"context"
-	"fmt"
-	"slices"
-	"time"
+	"errors"
 
+	"github.com/sunder-harness/sunder/cluster"
+	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/nemesis/plan"
+	"github.com/sunder-harness/sunder/systems"
 )
 
-// fault is an effect that remains until it is undone.
-type fault struct {
-	// cure says in words what undo does.
-	cure string
-	// undo reverses the effect, and probes that it is gone.
-	undo func(ctx context.Context, s *step) error
-	// over, if set, reports that other steps have already reversed the effect.
-	over func() bool
+// Fault is a fault of your own. It is a verb that takes nodes, as "kill" does,
+// so scenarios can name it and random plans can draw it. For one that has arguments
+// or may make a server exit, use [Verb].
+type Fault struct {
+	// Verb is in lower case, and is none of the built-in ones.
+	Verb string
+	Doc  string
+	// Apply breaks one node, and returns nil once it has seen the effect. An
+	// error ends the run as an error, unless it wraps ErrNotApplied.
+	Apply func(context.Context, Victim) error
+	// Undo reverses Apply, when the step's time is up or at the final heal. It is
+	// nil for a fault that leaves nothing to reverse.
+	Undo func(context.Context, Victim) error
 
-	cause *step
-	// since is when it took effect, in the history's time.
-	since time.Duration
+	// full is set by [Verb.Fault], in place of Apply and Undo.
+	full *plan.Kind
 }
 
-func (n *Nemesis) track(s *step) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	s.lasting.cause, s.lasting.since = s, n.cfg.Log.Now()
-	n.active = append(n.active, s.lasting)
+// ErrNotApplied tells that a fault changed nothing, for a reason that is the
+// system's. The step is then recorded as skipped.
+var ErrNotApplied = errors.New("the fault was not applied")
+
+// Victim is the node that a fault acts on.
+type Victim struct {
+	Identity history.Identity
+	// Node is the agent, which runs commands, sends signals and edits files.
+	Node    *cluster.Node
+	DataDir string
+	// Conn leads to the server, past any link fault. It is nil if the server is down.
+	Conn systems.Conn
 }
 
-// undo reverses the active faults that pass the test, the latest first.
-func (n *Nemesis) undo(ctx context.Context, test func(*fault) bool) error {
-	for {
-		f := n.takeFault(test)
-		if f == nil {
-			return nil
-		}
-		s := n.own("heal")
-		s.rec.Undoes, s.rec.Links, s.rec.Process = f.cause.id(), f.cause.rec.Links, f.cause.rec.Process
-		err := s.run(func(s *step) error {
-			s.begin(f.cure, f.cause.nodes...)
-			return f.undo(ctx, s)
-		})
-		if failure(err) != nil {
-			if ctx.Err() != nil {
-				n.track(f.cause) // interrupted: Undo will finish the job
-			}
-			return fmt.Errorf("%s: %w", f.cure, err)
-		}
+func (f Fault) kind() plan.Kind {
+	if f.full != nil {
+		return *f.full
 	}
+	return Verb[struct{}]{Name: f.Verb, Doc: f.Doc, Apply: withoutArgs(f.Apply), Undo: withoutArgs(f.Undo)}.kind()
 }
 
-func (n *Nemesis) takeFault(test func(*fault) bool) *fault {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	for i, f := range slices.Backward(n.active) {
-		if test(f) {
-			n.active = slices.Delete(n.active, i, i+1)
-			return f
-		}
+func withoutArgs(act func(context.Context, Victim) error) func(context.Context, Victim, struct{}) (string, error) {
+	if act == nil {
+		return nil
 	}
-	return nil
-}
-
-// Undo reverses every fault that is still active.
-func (n *Nemesis) Undo(ctx context.Context) error {
-	return n.undo(ctx, func(*fault) bool { return true })
-}
-
-var healKind = plan.Kind{
-	Verb: "heal",
-	Doc:  "undo the faults with the given ids, or all",
-	New:  func() plan.Args { return &heal{} },
-}
-
-type heal struct {
-	Steps []plan.Word `yaml:"steps" empty:"no" short:"true"`
-}
-
-func (h *heal) all() bool { return len(h.Steps) == 0 || slices.Contains(h.Steps, plan.All) }
-
-func (h *heal) Check(s *plan.Scope) error {
-	for _, id := range h.Steps {
-		if err := s.Step(id); err != nil && id != plan.All {
-			return err
-		}
-	}
-	return nil
-}
-
-func (h *heal) apply(ctx context.Context, s *step) error {
-	s.begin("heal")
-	return s.n.undo(ctx, func(f *fault) bool { return h.all() || slices.Contains(h.Steps, f.cause.source.ID) })
+	return func(ctx context.Context, v Victim, _ struct{}) (string, error) { return "", act(ctx, v) }
 }

@@ -1,27 +1,27 @@
 package nemesis
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"math/rand/v2"
-	"net/netip"
 	"slices"
-	"sync"
-	"sync/atomic"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/checkers/integrity"
 	"github.com/sunder-harness/sunder/internal/secret"
-	"github.com/sunder-harness/sunder/nemesis/internal/agent"
+	"github.com/sunder-harness/sunder/nemesis/internal/board"
+	"github.com/sunder-harness/sunder/nemesis/internal/members"
+	"github.com/sunder-harness/sunder/nemesis/internal/nodes"
+	"github.com/sunder-harness/sunder/nemesis/internal/steps"
+	"github.com/sunder-harness/sunder/nemesis/internal/verbs/requests"
 	"github.com/sunder-harness/sunder/nemesis/plan"
 	"github.com/sunder-harness/sunder/systems"
+	"github.com/sunder-harness/sunder/workloads"
 )
 
 // Config is what a nemesis works with.
+//
+// Deprecated: It is exported for sunder's own packages.
 type Config struct {
 	// Scenario has been validated, which gave Layout. Its last slot is kept for
 	// the final join.
@@ -44,165 +44,102 @@ type Config struct {
 	Keep  bool
 }
 
+// Board holds the latest of what the history says, for steps that wait on it
+// or aim by it. Its size does not grow with the length of the load.
+//
+// Deprecated: It is exported for sunder's own packages.
+type Board struct{ board *board.Board }
+
+// NewBoard returns an empty board.
+//
+// Deprecated: It is exported for sunder's own packages.
+func NewBoard(rules history.Rules) *Board { return &Board{board.New(rules)} }
+
+// Observe takes the next event of the history.
+func (b *Board) Observe(e history.Event) { b.board.Observe(e) }
+
+// Trouble returns "" if every node that should be up serves and agrees with
+// the roster, and otherwise what is wrong.
+func (b *Board) Trouble() string { return b.board.Trouble() }
+
+// Settled reports whether the window after the heal is over.
+func (b *Board) Settled(now time.Duration) bool { return b.board.Settled(now) }
+
+// MustServe lists the nodes that should answer clients now.
+func (b *Board) MustServe() []history.Identity { return b.board.MustServe() }
+
 // Nemesis acts on the nodes of one run.
+//
+// Deprecated: It is exported for sunder's own packages.
 type Nemesis struct {
-	cfg    Config
-	rules  history.Rules
-	can    abilities
-	nodes  []*node
-	links  linkState
-	script script
-
-	stepIDs, disks atomic.Int64
-	// unsettled ends a plan that may skip steps, once its cluster has stayed in trouble.
-	unsettled atomic.Bool
-	// life ends at Close, and tasks holds what runs beside the steps until then.
-	life  context.Context
-	end   context.CancelFunc
-	tasks sync.WaitGroup
-
-	// changing lets one change at a time claim nodes.
-	changing sync.Mutex
-	// founding guards lastFounder, where founders must start in turn.
-	founding    sync.Mutex
-	lastFounder *node
-
-	mu         sync.Mutex
-	ids        *rand.Rand
-	addresses  []netip.Addr
-	names      map[plan.Word][]*node
-	active     []*fault
-	unfinished []*job
-	// downgrading is the version that the cluster was asked to go back to, until it has.
-	downgrading string
+	cluster *nodes.Cluster
+	runner  *steps.Runner
 }
 
 // New connects to the agents. It starts no server.
+//
+// Deprecated: It is exported for sunder's own packages.
 func New(ctx context.Context, cfg Config) (*Nemesis, error) {
-	n := &Nemesis{
-		cfg:       cfg,
-		rules:     cfg.Adapter.Rules(),
-		can:       abilitiesOf(cfg.System, cfg.Adapter),
-		ids:       rand.New(rand.NewPCG(uint64(*cfg.Scenario.Seed), ^uint64(0))),
-		addresses: cfg.Network.Addresses().Spare,
-		names:     map[plan.Word][]*node{},
-	}
-	n.life, n.end = context.WithCancel(context.WithoutCancel(ctx))
-	slots := cfg.Network.Slots()
-	for i, slot := range slots {
-		n.nodes = append(n.nodes, n.newNode(slot, cfg.Layout.Slots[i].Kind))
-	}
-	g, gctx := errgroup.WithContext(ctx)
-	for i, nd := range n.nodes {
-		g.Go(func() error { return n.connect(gctx, nd, slots[i]) })
-	}
-	if err := g.Wait(); err != nil {
-		n.Close()
-		return nil, err
-	}
-	return n, nil
-}
-
-func (n *Nemesis) connect(ctx context.Context, nd *node, slot cluster.Slot) (err error) {
-	nd.Agent, err = agent.On(n.cfg.Network).Connect(ctx, slot, n.cfg.Keep, cluster.Hooks{
-		Log: func(process string, line []byte) {
-			line = n.cfg.Redactor.Bytes(line)
-			nd.noteLine(process, line)
-			n.cfg.Output(slot.Name, process, line)
-		},
-		Match: func(_, pattern, line string) {
-			n.cfg.Log.Append(history.Event{Match: &history.Match{Node: slot.Name, Pattern: pattern, Line: clip(n.cfg.Redactor.String(line))}})
-		},
-		Exit: func(e cluster.Exit) { n.exited(nd, e) },
-		Stall: func(d time.Duration) {
-			n.cfg.Log.Append(history.Event{Stall: &history.Stall{Node: slot.Name, Length: d}})
-		},
-		Lost: func(err error) { n.cfg.Abort(fmt.Errorf("lost the agent of %w", err)) },
+	runner := &steps.Runner{KindOf: kindOf, BeforeChange: members.Resume}
+	c, err := nodes.Connect(ctx, nodes.Config{
+		Scenario: cfg.Scenario, Layout: cfg.Layout, System: cfg.System, Adapter: cfg.Adapter,
+		Network: cfg.Network, Program: cfg.Program, Log: cfg.Log, Board: cfg.Board.board,
+		Output: cfg.Output, Redactor: cfg.Redactor, Abort: cfg.Abort, Keep: cfg.Keep,
+		Restart: func(ctx context.Context, nd *nodes.Node) error { return members.Supervise(ctx, runner, nd) },
 	})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	for _, pattern := range n.cfg.Layout.Patterns {
-		if err := nd.Watch(ctx, pattern); err != nil {
+	runner.Cluster = c
+	return &Nemesis{c, runner}, nil
+}
+
+// Boot starts the founders that the scenario boots. It waits for none, unless
+// the system needs each to serve before the next starts.
+func (n *Nemesis) Boot(ctx context.Context) error {
+	boot := n.cluster.Scenario.Boot
+	founders := n.cluster.Where(func(st nodes.State) bool {
+		return st.Founder && (len(boot) == 0 || slices.Contains(boot, plan.Word(st.Node)))
+	})
+	for _, nd := range founders {
+		if err := members.StartAlone(ctx, n.runner, nd); err != nil {
 			return err
 		}
 	}
 	return nil
 }
+
+// Scripted is the workload under which the requests that steps spell out are logged.
+//
+// Deprecated: It is exported for sunder's own packages.
+const Scripted = integrity.Scripted
+
+// BeginRequests gives the request steps the recorder that the workloads use. It
+// must be called before Run.
+func (n *Nemesis) BeginRequests(r *workloads.Recorder) { requests.Begin(n.runner, r) }
+
+// Run executes the plan's steps, and returns when the last has ended and the
+// faults that remain have had time to act.
+func (n *Nemesis) Run(ctx context.Context) error { return n.runner.RunPlan(ctx) }
+
+// Skip records that none of the plan's steps will run, so that the run cannot
+// pass for having been left in peace.
+func (n *Nemesis) Skip(reason string) { n.runner.SkipFrom(0, reason) }
+
+// Undo reverses every fault that is still active.
+func (n *Nemesis) Undo(ctx context.Context) error { return n.runner.UndoAll(ctx) }
+
+// Heal gives the cluster every chance to be whole again: it undoes the faults,
+// starts the members that are down, finishes half-done changes, and replaces
+// what cannot rejoin. It belongs to the harness, so no plan can leave it out.
+func (n *Nemesis) Heal(ctx context.Context) error { return members.Heal(ctx, n.runner) }
+
+// CanJoin adds a fresh node, in the last slot, and records whether it came to serve.
+func (n *Nemesis) CanJoin(ctx context.Context) error { return members.FinalJoin(ctx, n.runner) }
 
 // Close closes the connections to the servers and then those to the agents,
 // which undo their faults and stop their servers unless the run is kept.
 func (n *Nemesis) Close() {
-	n.endRequests(n.life)
-	n.end()
-	var closing sync.WaitGroup
-	for _, nd := range n.nodes {
-		if conn := nd.get().conn; conn != nil {
-			_ = conn.Close()
-		}
-		if nd.Agent != nil {
-			closing.Go(func() { _ = nd.Close() })
-		}
-	}
-	closing.Wait()
-	n.tasks.Wait()
+	requests.End(n.cluster.Life(), n.runner)
+	n.cluster.Close()
 }
-
-// Running returns the identity of a node that has a process, and a connection
-// to it that no link fault touches.
-func (n *Nemesis) Running(name string) (history.Identity, systems.Conn, bool) {
-	st := n.named(name).get()
-	return st.Identity, st.conn, st.running()
-}
-
-// Servers lists the nodes that clients should be spread over: the members and
-// clones that have started, whether or not they are up now. Learners take no
-// clients, and nor do the system's clientless kinds.
-func (n *Nemesis) Servers() []history.Identity {
-	var servers []history.Identity
-	for _, nd := range n.nodes {
-		st := nd.get()
-		takesClients := st.role != history.Learner && !slices.Contains(n.cfg.System.Clientless, st.Kind)
-		if st.Boot > 0 && takesClients && (st.standing == member || st.standing == clone) {
-			servers = append(servers, st.Identity)
-		}
-	}
-	return servers
-}
-
-// Holders names the running voters. A learner holds the data too, but may refuse
-// to tell its digest, as etcd's do.
-func (n *Nemesis) Holders() []string {
-	return slotsOf(n.where(func(st state) bool { return st.voter() && st.running() }))
-}
-
-func (n *Nemesis) named(name string) *node {
-	if i := slices.IndexFunc(n.nodes, func(nd *node) bool { return nd.slot == name }); i >= 0 {
-		return n.nodes[i]
-	}
-	return nil
-}
-
-// where lists the nodes whose state passes the test.
-func (n *Nemesis) where(test func(state) bool) []*node {
-	return slices.DeleteFunc(slices.Clone(n.nodes), func(nd *node) bool { return !test(nd.get()) })
-}
-
-// each runs f on all the nodes at once. A failure of the harness outranks a miss.
-func each(nodes []*node, f func(*node) error) error {
-	errs := make([]error, len(nodes))
-	var all sync.WaitGroup
-	for i, nd := range nodes {
-		all.Go(func() { errs[i] = f(nd) })
-	}
-	all.Wait()
-	for _, err := range errs {
-		if failure(err) != nil {
-			return err
-		}
-	}
-	return cmp.Or(errs...)
-}
-
-// Agent returns the handle on a slot's agent.
-func (n *Nemesis) Agent(name string) *cluster.Node { return agent.Node(n.named(name).Agent) }

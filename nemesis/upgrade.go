@@ -6,11 +6,15 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sunder-harness/sunder/nemesis/internal/verbs/flow"
+	"github.com/sunder-harness/sunder/nemesis/internal/verbs/membership"
 	"github.com/sunder-harness/sunder/nemesis/plan"
 	"github.com/sunder-harness/sunder/systems"
 )
 
 // Upgrade writes the steps that roll a scenario's cluster to another version.
+//
+// Deprecated: It is exported for sunder's own packages.
 type Upgrade struct {
 	To       string
 	Rollback systems.Rollback
@@ -23,19 +27,19 @@ type Upgrade struct {
 
 // stage is one change of version, and what follows it before the next.
 type stage struct {
-	verb string
-	changeVersion
-	// rests means that faults may follow. Changes of members may only where open
-	// is set: they could replace the last old member before the way back is
-	// tried, and etcd takes no member in during a downgrade.
-	rests, open bool
-	faults      []plan.Step
+	verb   string
+	change membership.VersionChange
+	// takesFaults means that faults may follow, and takesChanges that changes of members
+	// may too. Elsewhere those could replace the last old member before the way back
+	// is tried, and etcd takes no member in during a downgrade.
+	takesFaults, takesChanges bool
+	faults                    []plan.Step
 }
 
-// Steps returns the scenario's steps with the upgrade woven in. The cluster ends
+// Steps returns the scenario's steps with those of the upgrade among them. The cluster ends
 // on the new version, so that the final checks are about that.
 func (u Upgrade) Steps(sc *plan.Scenario) ([]plan.Step, error) {
-	voters := sc.Nodes[""] + sc.Nodes[u.Subject.Kinds[0]]
+	voters := sc.Nodes.Count(u.Subject.VotingKinds())
 	if u.Faults == nil && len(sc.Steps) > 0 {
 		return u.around(sc, voters), nil
 	}
@@ -58,7 +62,7 @@ func (u Upgrade) Steps(sc *plan.Scenario) ([]plan.Step, error) {
 		}
 		step.ID, step.Background = plan.Word(fmt.Sprintf("v%d", i+1)), true
 		fault := during[i]
-		// Its calm before is cut down, so that it begins while a node is away.
+		// The pause before it is shortened, so that it begins while a node is away.
 		fault.When = &plan.Trigger{During: step.ID, Part: "stop", Delay: plan.Duration((fault.When.Delay.Std() / 4).Round(100 * time.Millisecond))}
 		steps = append(steps, step, fault, plan.Step{Verb: plan.Wait, Args: &plan.Trigger{After: step.ID}})
 		steps = append(steps, st.faults...)
@@ -70,22 +74,23 @@ func (u Upgrade) Steps(sc *plan.Scenario) ([]plan.Step, error) {
 }
 
 func (st stage) step(calm time.Duration) plan.Step {
-	return plan.Step{Verb: st.verb, Args: &st.changeVersion, When: &plan.Trigger{Views: plan.Settled, Delay: plan.Duration(calm)}}
+	return plan.Step{Verb: st.verb, Args: &st.change, When: &plan.Trigger{Views: plan.Settled, Delay: plan.Duration(calm)}}
 }
 
 func (u Upgrade) up(count int) stage {
-	return stage{verb: upgradeKind.Verb, changeVersion: changeVersion{u.To, count}}
+	return stage{verb: membership.Upgrade.Verb, change: membership.VersionChange{To: u.To, Count: count}}
 }
 
 // stages takes the cluster through a new minority and a new majority, and each
 // way back that the system has.
 func (u Upgrade) stages(from string, voters int) []stage {
 	down := func(count int) stage {
-		return stage{verb: downgradeKind.Verb, changeVersion: changeVersion{from, count}}
+		return stage{verb: membership.Downgrade.Verb, change: membership.VersionChange{To: from, Count: count}}
 	}
 	var stages []stage
-	add := func(needed bool, st stage, rests, open bool) {
-		if st.rests, st.open = rests, open; needed {
+	add := func(needed bool, st stage, takesFaults, takesChanges bool) {
+		st.takesFaults, st.takesChanges = takesFaults, takesChanges
+		if needed {
 			stages = append(stages, st)
 		}
 	}
@@ -106,12 +111,12 @@ func (u Upgrade) stages(from string, voters int) []stage {
 	return stages
 }
 
-// spread deals the episodes out to the stages. Those that change members keep
+// spread distributes the episodes over the stages. Those that change members keep
 // their order, since each was drawn for the cluster that the last one left.
 func (u Upgrade) spread(steps []plan.Step, stages []stage) {
 	var (
-		changes, others [][]plan.Step
-		open, resting   []*stage
+		changes, others       [][]plan.Step
+		forChanges, forOthers []*stage
 	)
 	for _, e := range plan.Episodes(steps) {
 		if episode := steps[e.From:e.To]; slices.ContainsFunc(episode, func(s plan.Step) bool { return u.kindOf(s).Changes }) {
@@ -121,19 +126,19 @@ func (u Upgrade) spread(steps []plan.Step, stages []stage) {
 		}
 	}
 	for i := range stages {
-		if stages[i].open {
-			open = append(open, &stages[i])
+		if stages[i].takesChanges {
+			forChanges = append(forChanges, &stages[i])
 		}
-		if stages[i].rests {
-			resting = append(resting, &stages[i])
+		if stages[i].takesFaults {
+			forOthers = append(forOthers, &stages[i])
 		}
 	}
 	for i, episode := range others {
-		st := resting[i%len(resting)]
+		st := forOthers[i%len(forOthers)]
 		st.faults = append(st.faults, episode...)
 	}
 	for i, episode := range changes {
-		st := open[i*len(open)/len(changes)]
+		st := forChanges[i*len(forChanges)/len(changes)]
 		st.faults = append(st.faults, episode...)
 	}
 }
@@ -174,7 +179,7 @@ func (u Upgrade) around(sc *plan.Scenario, voters int) []plan.Step {
 			steps = append(steps, plan.Step{Verb: plan.Wait, Args: &plan.Trigger{After: steps[i].ID}})
 		}
 	}
-	return append(steps, plan.Step{Verb: healKind.Verb, Args: &heal{Steps: []plan.Word{plan.All}}}, u.up(0).step(u.Subject.ShortFault))
+	return append(steps, flow.HealStep(plan.All), u.up(0).step(u.Subject.ShortFault))
 }
 
 func (u Upgrade) kindOf(step plan.Step) plan.Kind {

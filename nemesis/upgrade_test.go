@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sunder-harness/sunder/nemesis/internal/verbs/membership"
 	"github.com/sunder-harness/sunder/nemesis/plan"
 	"github.com/sunder-harness/sunder/systems"
 	"github.com/sunder-harness/sunder/systems/servers"
@@ -42,7 +43,7 @@ func TestAnUpgradeKeepsItsFaultsAndTheSystemsRules(t *testing.T) {
 			changes            []string
 		)
 		for _, step := range sc.Steps {
-			c, _ := step.Args.(*changeVersion)
+			c, _ := step.Args.(*membership.VersionChange)
 			switch {
 			case step.Verb == "upgrade":
 				upgraded, back = min(voters, upgraded+c.Count), false

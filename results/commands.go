@@ -29,6 +29,8 @@ func (f Folder) commands() []page.Command {
 
 // ServerFlags returns the flags, each after a space, that supply a run's servers
 // again. It is empty if the plan's version is enough to get the main one.
+//
+// Deprecated: It is exported for sunder's own packages.
 func ServerFlags(servers []history.Server) string {
 	var flags string
 	for i, s := range servers {

@@ -28,6 +28,8 @@ goroutines at the end of the run. Secrets in them are replaced by [redacted].
 
 // Evidence is what a violation's report to upstream needs from each node, in
 // evidence/NODE. It is safe for concurrent use.
+//
+// Deprecated: It is exported for sunder's own packages.
 type Evidence struct {
 	dir string
 

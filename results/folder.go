@@ -42,6 +42,8 @@ type Folder struct {
 
 // Create makes a new folder such as out/20261225-054358-etcd-ab12, named after
 // the time in UTC and the label. Parallel runs never get the same one.
+//
+// Deprecated: It is exported for sunder's own packages.
 func Create(out, label string) (Folder, error) {
 	if err := os.MkdirAll(out, 0o755); err != nil {
 		return Folder{}, fmt.Errorf("create the results folder: %w", err)

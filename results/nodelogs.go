@@ -12,6 +12,8 @@ const nodeLogLimit = 64 << 20
 
 // NodeLogs holds what one node's processes print, in nodes/NODE/PROCESS.log.
 // It is safe for concurrent use.
+//
+// Deprecated: It is exported for sunder's own packages.
 type NodeLogs struct {
 	w *nodelog.Writer
 }

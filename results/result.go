@@ -51,6 +51,8 @@ type Ops struct {
 type FaultCount = steps.Count
 
 // Summarize makes the result of a judged history.
+//
+// Deprecated: It is exported for sunder's own packages.
 func Summarize(dir string, h *history.History, j checkers.Judgement) Result {
 	// Lists are never null in JSON.
 	j.Findings = append([]checkers.Finding{}, j.Findings...)

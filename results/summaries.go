@@ -13,6 +13,8 @@ import (
 )
 
 // Check is a JUnit case about many runs at once.
+//
+// Deprecated: It is exported for sunder's own packages.
 type Check struct {
 	Name    string
 	Verdict checkers.Verdict
@@ -23,6 +25,8 @@ type Check struct {
 }
 
 // WriteChecks writes JUnit with one suite.
+//
+// Deprecated: It is exported for sunder's own packages.
 func WriteChecks(w io.Writer, name string, took time.Duration, checks []Check) error {
 	suite := junitSuite{Name: text.Printable(name), Time: fmt.Sprintf("%.3f", took.Seconds())}
 	for _, check := range checks {
@@ -53,6 +57,8 @@ func WriteChecks(w io.Writer, name string, took time.Duration, checks []Check) e
 }
 
 // Markdown builds a page out of text that it escapes.
+//
+// Deprecated: It is exported for sunder's own packages.
 type Markdown struct{ b strings.Builder }
 
 // Heading adds a heading, of level 1 for the largest.

@@ -29,9 +29,12 @@ type System struct {
 	// Processes are the names that Setup.Processes can have, at which a step can
 	// aim a fault. Nil means the names of Programs.
 	Processes []string
-	// Kinds are the kinds of node. The first is the default, and the one that votes.
+	// Kinds are the kinds of node. The first is the default.
 	Kinds []string
-	// Clientless are the kinds to which no workload's client connects.
+	// Roles say what each kind does. A system in which only the first kind votes,
+	// and all take clients, needs none.
+	Roles []Role
+	// Clientless are the kinds to which no workload's client connects, unless they have a role.
 	Clientless []string
 	// Nodes counts a default cluster's nodes by kind. Nil means three of the first.
 	Nodes map[string]int
@@ -146,7 +149,7 @@ type Config struct {
 	// and access control; see Tailored.
 	Path   string
 	Secure bool
-	// Voters is how many nodes of the first kind the cluster starts with.
+	// Voters is how many voters the main group starts with.
 	Voters int
 	// Version is the one that the cluster starts on.
 	Version string

@@ -12,6 +12,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/sunder-harness/sunder/internal/stall"
+
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/checkers/internal/ops"
 	"github.com/sunder-harness/sunder/history"
@@ -42,7 +44,7 @@ func check(ctx context.Context, h *history.History) checkers.Report {
 		silence        time.Duration
 	)
 	doubts := func(o outage, why string) {
-		if o.length() > doubted.length() {
+		if o.Length() > doubted.Length() {
 			doubted, doubt = o, fmt.Sprintf("%s, %s", o, why)
 		}
 	}
@@ -50,31 +52,31 @@ func check(ctx context.Context, h *history.History) checkers.Report {
 		if ctx.Err() != nil {
 			return report(checkers.Undecided, "the check was interrupted")
 		}
-		gap, last := span{from.Time, load.end}, i == len(load.written)-1
+		gap, last := stall.Span{From: from.Time, To: load.end}, i == len(load.written)-1
 		if !last {
-			gap.to = load.written[i+1].Time
+			gap.To = load.written[i+1].Time
 		}
-		silence = max(silence, gap.length())
-		if gap.length() <= min(limit, longest.length()) && !last {
+		silence = max(silence, gap.Length())
+		if gap.Length() <= min(limit, longest.Length()) && !last {
 			continue
 		}
 		broken := false
 		for _, o := range periods.outages(gap) {
-			if o.length() > longest.length() {
+			if o.Length() > longest.Length() {
 				longest = o
 			}
 			tried := load.tried(o, from.Index, limit)
 			switch {
-			case tried.length() > limit+load.allowance(tried.span, h.Header.Rules):
-				if broken = true; tried.length() > worst.length() {
+			case tried.Length() > limit+load.allowance(tried.Span, h.Header.Rules):
+				if broken = true; tried.Length() > worst.Length() {
 					worst = tried
 				}
-			case tried.length() > limit:
+			case tried.Length() > limit:
 				doubts(o, "but the machine stalled, which could explain it")
-			case o.length() > limit:
+			case o.Length() > limit:
 				doubts(o, "but too few were tried to show that none could: raise the rate or the concurrency")
 			// Clients stay for half a window after the heal, and may leave in an outage.
-			case last && o.to == gap.to && tried.length() > h.Header.Rules.Window/4:
+			case last && o.To == gap.To && tried.Length() > h.Header.Rules.Window/4:
 				doubts(o, "and the clients stopped before one did")
 			}
 		}
@@ -82,13 +84,13 @@ func check(ctx context.Context, h *history.History) checkers.Report {
 			found++
 		}
 	}
-	whole := span{load.written[0].Time, load.end}
+	whole := stall.Span{From: load.written[0].Time, To: load.end}
 	judged := periods.quorate(whole)
 	switch {
 	case found > 0:
-		r := report(checkers.Broken, fmt.Sprintf("%s over %v; the longest took %s", text.Plural(found, "outage"), limit, ops.Seconds(worst.length())))
+		r := report(checkers.Broken, fmt.Sprintf("%s over %v; the longest took %s", text.Plural(found, "outage"), limit, ops.Seconds(worst.Length())))
 		r.Findings = []checkers.Finding{{
-			Property: Property, Kind: "write-outage", Nodes: worst.quorum, From: worst.from, To: worst.to, Evidence: worst.evidence,
+			Property: Property, Kind: "write-outage", Nodes: worst.quorum, From: worst.From, To: worst.To, Evidence: worst.evidence,
 			Summary: fmt.Sprintf("%s, although %s up and connected and clients kept trying; the limit is %v", worst, were(worst.quorum), limit),
 		}}
 		return r
@@ -101,7 +103,7 @@ func check(ctx context.Context, h *history.History) checkers.Report {
 		return report(checkers.Undecided, "no quorum was up, connected and unharmed while clients wrote")
 	}
 	return report(checkers.Held, fmt.Sprintf("the longest outage despite a quorum took %s, from %s, against a limit of %v; there was a quorum for %s of %s",
-		ops.Seconds(longest.length()), ops.Seconds(longest.from), limit, ops.Seconds(judged), ops.Seconds(whole.length())))
+		ops.Seconds(longest.Length()), ops.Seconds(longest.From), limit, ops.Seconds(judged), ops.Seconds(whole.Length())))
 }
 
 func report(status checkers.Status, detail string) checkers.Report {
@@ -112,15 +114,9 @@ func report(status checkers.Status, detail string) checkers.Report {
 	return r
 }
 
-type span struct{ from, to time.Duration }
-
-func (s span) length() time.Duration { return max(0, s.to-s.from) }
-
-func (s span) within(other span) span { return span{max(s.from, other.from), min(s.to, other.to)} }
-
 // outage is a time in which no write succeeded, and one quorum was there throughout.
 type outage struct {
-	span
+	stall.Span
 	quorum []string
 	// reachable are the nodes through which a client should have been able to write.
 	reachable []string
@@ -128,7 +124,7 @@ type outage struct {
 }
 
 func (o outage) String() string {
-	return fmt.Sprintf("no write succeeded for %s from %s", ops.Seconds(o.length()), ops.Seconds(o.from))
+	return fmt.Sprintf("no write succeeded for %s from %s", ops.Seconds(o.Length()), ops.Seconds(o.From))
 }
 
 func were(nodes []string) string {

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sunder-harness/sunder/internal/stall"
+
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/history"
 )
@@ -219,7 +221,7 @@ func TestRandomFaults(t *testing.T) {
 		rng := rand.New(rand.NewPCG(seed, 0))
 		s := begin(1 + rng.IntN(7))
 		nodes, hangs := s.Header.Nodes, seed%2 == 0
-		var hung span
+		var hung stall.Span
 		s.write(history.OK, second)
 		for round := range 6 {
 			var down, links []string
@@ -245,17 +247,51 @@ func TestRandomFaults(t *testing.T) {
 			s.write(history.Fail, time.Duration(rng.IntN(9))*tick)
 			s.write(history.OK, tick)
 			if hangs && round == 3 {
-				hung.from = s.now
+				hung.From = s.now
 				s.fail()
-				hung.to = s.now - tick
+				hung.To = s.now - tick
 				s.write(history.OK, tick)
 			}
 		}
 		switch r := s.judge(t); {
 		case !hangs && r.Properties[0].Status != checkers.Held:
 			t.Fatalf("seed %d: %+v", seed, r)
-		case hangs && (len(r.Findings) != 1 || cmp.Or(r.Findings[0].From-hung.from, r.Findings[0].To-hung.to) != 0):
+		case hangs && (len(r.Findings) != 1 || cmp.Or(r.Findings[0].From-hung.From, r.Findings[0].To-hung.To) != 0):
 			t.Fatalf("seed %d: it hung at %v, and got %+v", seed, hung, r)
+		}
+	}
+}
+
+func TestAWriteNeedsAQuorumOfEveryGroup(t *testing.T) {
+	down := func(nodes ...string) func(*story) {
+		return func(s *story) { id := s.fault("pause", nodes...); s.fail(); s.heal(id) }
+	}
+	cut := func(links ...string) func(*story) {
+		return func(s *story) { id := s.cut(links...); s.fail(); s.heal(id) }
+	}
+	for name, c := range map[string]struct {
+		play func(*story)
+		want checkers.Status
+	}{
+		"all are up":                        {(*story).fail, checkers.Broken},
+		"one zero of three is away":         {down("z1"), checkers.Broken},
+		"two are away":                      {down("z1", "z2"), checkers.Held},
+		"a zero is cut from all":            {cut("z1>z2", "z1>z3", "z1>n1", "z1>n2", "z1>n3"), checkers.Broken},
+		"a possible leader is cut from one": {cut("n1>z1"), checkers.Held},
+		"a server is cut from all":          {cut("n1>n2", "n1>n3", "n1>z1", "n1>z2", "n1>z3"), checkers.Broken},
+	} {
+		s := begin(3)
+		s.Header.Rules.Groups = []history.Group{{Name: "servers", Kinds: []string{""}}, {Name: "zeros", Kinds: []string{"zero"}}}
+		for _, zero := range []string{"z1", "z2", "z3"} {
+			s.Header.Nodes = append(s.Header.Nodes, zero)
+			s.step(history.Step{Verb: "start", Change: &history.Change{Action: history.Add, Node: zero, Member: history.Member{Name: zero}}})
+			s.log(history.Event{Identity: &history.Identity{Node: zero, Name: zero, Kind: "zero", Boot: 1}})
+		}
+		s.write(history.OK, 3*second)
+		c.play(s)
+		s.write(history.OK, second)
+		if r := s.judge(t); r.Properties[0].Status != c.want {
+			t.Errorf("%s: got %+v, want %s", name, r, c.want)
 		}
 	}
 }

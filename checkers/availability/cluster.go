@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/sunder-harness/sunder/internal/stall"
+
 	"github.com/sunder-harness/sunder/checkers/membership"
 	"github.com/sunder-harness/sunder/history"
 )
@@ -15,6 +17,8 @@ type cluster struct {
 	names   []string
 	nodes   map[string]*node
 	monitor *membership.Monitor
+	// others are the groups beside the main one, such as Dgraph's zeros.
+	others []history.Group
 	// acting holds the steps whose effect may be there now.
 	acting map[int]*history.Step
 	// abused is set by an operator's error, after which a system promises nothing.
@@ -37,14 +41,17 @@ func periodsOf(h *history.History) periods {
 		names: h.Header.Nodes[:min(len(h.Header.Nodes), len(shape{}.cut))], nodes: map[string]*node{},
 		monitor: membership.NewMonitor(h.Header.Rules), acting: map[int]*history.Step{},
 	}
-	list := []period{{span: span{0, math.MaxInt64}}}
+	if groups := h.Header.Rules.Groups; len(groups) > 0 {
+		c.others = groups[1:]
+	}
+	list := []period{{Span: stall.Span{From: 0, To: math.MaxInt64}}}
 	for _, e := range h.Events {
 		if !c.observe(e) {
 			continue
 		}
 		if now, last := c.shape(), &list[len(list)-1]; now != last.shape {
-			last.to = e.Time
-			list = append(list, period{span{e.Time, math.MaxInt64}, now})
+			last.To = e.Time
+			list = append(list, period{stall.Span{From: e.Time, To: math.MaxInt64}, now})
 		}
 	}
 	return periods{c.names, list}
@@ -98,7 +105,7 @@ func (n *node) see(v *history.View) (changed bool) {
 func (c *cluster) step(s *history.Step) {
 	if s.Outcome != history.Begin {
 		delete(c.acting, s.Undoes)
-		if !s.Lasts || s.Process == "" && (s.Verb == "kill" || s.Verb == "stop") {
+		if !s.Lasts || s.Process == "" && s.Does() == history.NodeDown {
 			delete(c.acting, s.ID)
 		}
 		return
@@ -107,7 +114,7 @@ func (c *cluster) step(s *history.Step) {
 	if change := s.Change; change != nil && change.Action == history.Update && change.Member.Role == history.Voter {
 		c.node(change.Node).promoted = true
 	}
-	if s.Verb == "flush" || s.Verb == "leave" {
+	if s.Does() == history.NodeLeaving {
 		for _, name := range s.Nodes {
 			c.node(name).leaving = true
 		}
@@ -128,7 +135,7 @@ func (c *cluster) shape() (s shape) {
 	for step := range maps.Values(c.acting) {
 		switch {
 		case step.Undoes != 0:
-		case step.Verb == "partition":
+		case step.Does() == history.LinksCut:
 			for _, l := range step.Links {
 				ends := c.setOf(l.From, l.To)
 				if l.From == history.Clients || l.To == history.Clients {
@@ -138,11 +145,11 @@ func (c *cluster) shape() (s shape) {
 					s.cut[i] |= ends &^ only(i)
 				}
 			}
-		case step.Process == "" && (step.Verb == "kill" || step.Verb == "stop" || step.Verb == "pause"):
+		case step.Process == "" && (step.Does() == history.NodeDown || step.Does() == history.NodeFrozen):
 			away |= c.setOf(step.Nodes...)
 		// Any other fault leaves its node half alive. A leader that is slow, or has
 		// no room, the wrong time or only some of its processes, keeps its place and holds up a healthy quorum.
-		case step.Lasts || step.Verb == "defragment":
+		case step.Lasts || step.Does() == history.NodeBusy || step.Does() == history.NodeDisturbed:
 			return shape{}
 		}
 	}
@@ -164,7 +171,42 @@ func (c *cluster) shape() (s shape) {
 		}
 	}
 	s.reachable &^= unreached
+	for _, group := range c.others {
+		if !c.needQuorumOf(group, &s, up) {
+			return shape{}
+		}
+	}
 	return s
+}
+
+// needQuorumOf narrows a shape to the nodes that reach another group which a write
+// needs. It reports false unless that group has a connected majority, and every
+// node that could lead either group reaches it.
+func (c *cluster) needQuorumOf(group history.Group, s *shape, up set) bool {
+	var members set
+	for _, entry := range c.monitor.Roster() {
+		if entry.Presence != membership.Absent && slices.Contains(group.Kinds, c.node(entry.Node).Kind) {
+			members |= c.setOf(entry.Node)
+		}
+	}
+	// Only a node that reaches a majority of its group can lead it.
+	var leaders set
+	for i := range (members & up).all {
+		if (members & up &^ s.cut[i]).size() > members.size()/2 {
+			leaders |= only(i)
+		}
+	}
+	voters := s.fit
+	for i := range up.all {
+		if s.cut[i]&leaders == 0 {
+			continue
+		}
+		if leaders&only(i) != 0 || voters&only(i) != 0 && (voters&^s.cut[i]).size() > s.voters/2 {
+			return false
+		}
+		s.fit, s.reachable = s.fit&^only(i), s.reachable&^only(i)
+	}
+	return leaders != 0
 }
 
 // countVoters fills in the voters. It returns the members that are up, and whether all are.

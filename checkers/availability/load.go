@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sunder-harness/sunder/internal/stall"
+
 	"github.com/sunder-harness/sunder/history"
 )
 
@@ -16,11 +18,13 @@ type load struct {
 	requests []request
 	// end is when the last request was sent.
 	end    time.Duration
-	stalls []span
+	stalls stall.Times
+	// upsets are the stalls that lasted as long as the system's patience.
+	upsets []stall.Span
 }
 
 type request struct {
-	span
+	stall.Span
 	index int
 	op    *history.Op
 }
@@ -31,24 +35,26 @@ func loadOf(h *history.History) *load {
 		over = over || e.Phase == history.PhaseFinal
 		switch op := e.Op; {
 		case e.Stall != nil:
-			l.stalls = append(l.stalls, span{e.Time - e.Stall.Length, e.Time})
+			l.stalls = l.stalls.With(e.Time, e.Stall.Length)
+			if e.Stall.Length >= h.Header.Rules.Patience {
+				l.upsets = append(l.upsets, stall.Span{From: e.Time - e.Stall.Length, To: e.Time})
+			}
 		// A node serves watches, and defragments, without the others.
 		case op == nil || over || !op.Writes() && op.F != history.Read:
 		case op.Outcome == history.Begin:
-			open[op.ID], l.end = request{span{e.Time, e.Time}, e.Index, op}, e.Time
+			open[op.ID], l.end = request{stall.Span{From: e.Time, To: e.Time}, e.Index, op}, e.Time
 		default:
 			r, begun := open[op.ID]
 			delete(open, op.ID)
 			if op.Outcome == history.OK && op.Writes() {
 				l.written = append(l.written, e)
 			}
-			if r.to = e.Time; begun && (op.Outcome != history.OK || op.Writes()) {
+			if r.To = e.Time; begun && (op.Outcome != history.OK || op.Writes()) {
 				l.requests = append(l.requests, r)
 			}
 		}
 	}
 	slices.SortFunc(l.requests, func(a, b request) int { return cmp.Compare(a.index, b.index) })
-	slices.SortFunc(l.stalls, func(a, b span) int { return cmp.Compare(a.from, b.from) })
 	return l
 }
 
@@ -58,51 +64,43 @@ func loadOf(h *history.History) *load {
 // A request sent before the outage began may have been lost to the fault before it.
 func (l *load) tried(o outage, after int, limit time.Duration) outage {
 	var (
-		best, now   span
+		best, now   stall.Span
 		cited, seen []int
 		busy        time.Duration
 	)
-	first, _ := slices.BinarySearchFunc(l.requests, o.from, func(r request, t time.Duration) int { return cmp.Compare(r.from, t) })
+	first, _ := slices.BinarySearchFunc(l.requests, o.From, func(r request, t time.Duration) int { return cmp.Compare(r.From, t) })
 	for _, r := range l.requests[first:] {
-		if r.from >= o.to {
+		if r.From >= o.To {
 			break
 		}
 		if r.index < after || !slices.Contains(o.reachable, r.op.Node) {
 			continue
 		}
-		if r.from > busy+limit/4 {
+		if r.From > busy+limit/4 {
 			seen = nil
 		}
-		if busy = max(busy, r.to); !r.op.Writes() {
+		if busy = max(busy, r.To); !r.op.Writes() {
 			continue
 		}
 		if seen == nil {
-			now, seen = r.within(o.span), []int{r.index}
-		} else if end := min(r.to, o.to); end > now.to {
-			now.to, seen = end, []int{seen[0], r.index}
+			now, seen = r.Within(o.Span), []int{r.index}
+		} else if end := min(r.To, o.To); end > now.To {
+			now.To, seen = end, []int{seen[0], r.index}
 		}
-		if now.length() > best.length() {
+		if now.Length() > best.Length() {
 			best, cited = now, seen
 		}
 	}
-	o.span, o.evidence = best, append([]int{after}, cited...)
+	o.Span, o.evidence = best, append([]int{after}, cited...)
 	return o
 }
 
 // allowance is how much of an outage stalls could explain: their own time, and a
 // window for the election that one of the system's patience can set off.
-func (l *load) allowance(o span, rules history.Rules) time.Duration {
-	var lost, upset time.Duration
-	for _, stall := range l.stalls {
-		if stall.length() >= rules.Patience && stall.from < o.to && stall.to+rules.Patience >= o.from {
-			upset = rules.Window
-		}
+func (l *load) allowance(o stall.Span, rules history.Rules) time.Duration {
+	lost := l.stalls.Lost(o)
+	if slices.ContainsFunc(l.upsets, func(s stall.Span) bool { return s.From < o.To && s.To+rules.Patience >= o.From }) {
+		return lost + rules.Window
 	}
-	// The controller and every agent report the same hiccup, which counts once.
-	for _, stall := range l.stalls {
-		if part := stall.within(o); part.length() > 0 {
-			lost, o.from = lost+part.length(), part.to
-		}
-	}
-	return lost + upset
+	return lost
 }

@@ -5,6 +5,8 @@ import (
 	"math/bits"
 	"slices"
 	"time"
+
+	"github.com/sunder-harness/sunder/internal/stall"
 )
 
 // set holds nodes by their positions in the header. A run has at most 64 slots.
@@ -70,7 +72,7 @@ func (s *shape) clique(among set, need int) set {
 
 // period is a shape that lasts until the next period begins.
 type period struct {
-	span
+	stall.Span
 	shape
 }
 
@@ -79,17 +81,17 @@ type periods struct {
 	list  []period
 }
 
-func (p periods) during(s span) []period {
+func (p periods) during(s stall.Span) []period {
 	find := func(t time.Duration) int {
-		i, _ := slices.BinarySearchFunc(p.list, t, func(p period, t time.Duration) int { return cmp.Compare(p.from, t) })
+		i, _ := slices.BinarySearchFunc(p.list, t, func(p period, t time.Duration) int { return cmp.Compare(p.From, t) })
 		return i
 	}
-	return p.list[max(0, find(s.from+1)-1):find(max(s.from+1, s.to))]
+	return p.list[max(0, find(s.From+1)-1):find(max(s.From+1, s.To))]
 }
 
 // outages lists the stretches of a gap in which one and the same quorum was there.
 // Each change of quorum may rightly cost an election, so their times are not added.
-func (p periods) outages(gap span) []outage {
+func (p periods) outages(gap stall.Span) []outage {
 	var found []outage
 	list := p.during(gap)
 	for i := range list {
@@ -100,9 +102,9 @@ func (p periods) outages(gap span) []outage {
 			if quorum == 0 {
 				break
 			}
-			o := outage{span: span{list[i].from, next.to}.within(gap), quorum: p.names(quorum), reachable: p.names(both.reachable)}
+			o := outage{Span: stall.Span{From: list[i].From, To: next.To}.Within(gap), quorum: p.names(quorum), reachable: p.names(both.reachable)}
 			// A shorter stretch is worth keeping only if more clients count in it.
-			if last := len(found) - 1; last >= 0 && found[last].from == o.from && both.reachable == common.reachable {
+			if last := len(found) - 1; last >= 0 && found[last].From == o.From && both.reachable == common.reachable {
 				found = found[:last]
 			}
 			found, common = append(found, o), both
@@ -112,10 +114,10 @@ func (p periods) outages(gap span) []outage {
 }
 
 // quorate is how much of a span had a quorum.
-func (p periods) quorate(s span) (sum time.Duration) {
+func (p periods) quorate(s stall.Span) (sum time.Duration) {
 	for _, period := range p.during(s) {
 		if period.quorum() != 0 {
-			sum += period.within(s).length()
+			sum += period.Within(s).Length()
 		}
 	}
 	return sum

@@ -30,7 +30,7 @@ type joinWatcher struct {
 
 func (w *joinWatcher) observe(m *Monitor, e history.Event) {
 	switch {
-	case e.Step != nil && e.Step.Verb == history.VerbCanJoin:
+	case e.Step != nil && e.Step.Does() == history.FinalJoin:
 		if w.first.Step == nil {
 			w.first = e
 		}

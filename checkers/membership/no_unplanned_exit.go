@@ -54,7 +54,7 @@ func (x unplannedExit) fingerprint() string {
 func endingOf(x *history.Exit) crash.Ending { return crash.Read(x.Tail, x.Code, x.Signal) }
 
 func (w *exitWatcher) observe(m *Monitor, e history.Event) {
-	if s := e.Step; s != nil && s.Verb == history.VerbCanJoin {
+	if s := e.Step; s != nil && s.Does() == history.FinalJoin {
 		w.joining = s.Nodes
 		if s.Outcome == history.OK {
 			w.joining = nil

@@ -103,7 +103,7 @@ func (o opinion) says(layer history.Layer, em *expectedMember, a aspect) string 
 	for i, m := range listed {
 		words[i] = a(m)
 	}
-	return strings.Join(words, " and ")
+	return text.List(words)
 }
 
 // flawed judges every listing, and makes one problem of the observers that are

@@ -109,7 +109,7 @@ func (s *session) faultRows() (rows [][]string, _ error) {
 				rows = append(rows, []string{word, k.Doc + " (an operator error)"})
 			case k.Verb == word:
 				rows = append(rows, []string{word, k.Doc})
-			case slices.Contains(k.Groups, word):
+			case k.SelectedBy(plan.Word(word)) && word != plan.All:
 				verbs = append(verbs, k.Verb)
 			}
 		}

@@ -109,7 +109,7 @@ func (s *session) repeat(c *urfave.Context, sc *plan.Scenario, o harness.Options
 		if o.Progress = s.progress(""); count > 1 {
 			o.Progress = s.progress(fmt.Sprintf("[%d/%d] ", i+1, count))
 		}
-		job, err := harness.Prepare(sc, o)
+		job, err := harness.PrepareContext(c.Context, sc, o)
 		if err != nil {
 			return nil, err
 		}
@@ -143,7 +143,7 @@ func (s *session) runQuietly(ctx context.Context, sc *plan.Scenario, o harness.O
 		}
 	}
 	var r results.Result
-	job, err := harness.Prepare(sc, o)
+	job, err := harness.PrepareContext(ctx, sc, o)
 	if err == nil {
 		r, err = job.Run(ctx)
 	}

@@ -56,7 +56,7 @@ func (c *Campaign) findChoices(cell *cell) error {
 func selected(word plan.Word, kinds []plan.Kind) []plan.Word {
 	var verbs []plan.Word
 	for _, k := range kinds {
-		if k.Generate != nil && (k.Verb == string(word) || slices.Contains(k.Groups, string(word)) || word == plan.All && !k.OperatorError) {
+		if k.SelectedBy(word) {
 			verbs = append(verbs, plan.Word(k.Verb))
 		}
 	}
@@ -88,11 +88,11 @@ func (c *cell) sizes() []plan.Nodes {
 	}
 	var sizes []plan.Nodes
 	for _, more := range []int{0, 0, 1, 2, 2} {
-		nodes, first := plan.Nodes(maps.Clone(c.system.Nodes)), c.system.Kinds[0]
+		nodes, voter := plan.Nodes(maps.Clone(c.system.Nodes)), c.system.Groups()[0].Kinds[0]
 		if len(nodes) == 0 {
-			nodes, first = plan.Nodes{"": 3}, ""
+			nodes, voter = plan.Nodes{"": 3}, ""
 		}
-		nodes[first] += more
+		nodes[voter] += more
 		sizes = append(sizes, nodes)
 	}
 	return sizes

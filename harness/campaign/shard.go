@@ -19,6 +19,8 @@ type Shard struct {
 }
 
 // ParseShard reads "2/3".
+//
+// Deprecated: It is exported for sunder's own packages.
 func ParseShard(text string) (Shard, error) {
 	index, count, _ := strings.Cut(text, "/")
 	i, errI := strconv.Atoi(strings.TrimSpace(index))

@@ -61,7 +61,7 @@ func Open(ctx context.Context, o harness.Options) (*Controller, error) {
 		sc.System, o.Systems = system.Name, []systems.System{system}
 	}
 	o.Image, o.Stock = m.Image, &m.Stock
-	job, err := harness.Prepare(sc, o)
+	job, err := harness.PrepareContext(ctx, sc, o)
 	if err != nil {
 		return nil, err
 	}

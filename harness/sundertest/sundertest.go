@@ -69,7 +69,7 @@ func Run(t *testing.T, scenario string, o harness.Options) results.Result {
 	if err != nil {
 		t.Fatal(err)
 	}
-	job, err := harness.Prepare(sc, o)
+	job, err := harness.PrepareContext(t.Context(), sc, o)
 	if err != nil {
 		t.Fatal(err)
 	}

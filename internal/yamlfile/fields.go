@@ -15,11 +15,15 @@ type Field struct {
 	Value reflect.Value
 }
 
-// Fields lists the keys of a struct, those of embedded structs included.
+// Fields lists the keys of a struct, those of embedded and inline structs included.
 func Fields(v reflect.Value) []Field {
 	var fields []Field
 	for _, f := range reflect.VisibleFields(v.Type()) {
-		if key := f.Tag.Get("yaml"); key != "" && key != "-" {
+		switch key := f.Tag.Get("yaml"); key {
+		case "", "-":
+		case ",inline":
+			fields = append(fields, Fields(v.FieldByIndex(f.Index))...)
+		default:
 			fields = append(fields, Field{key, f.Tag.Get("short") != "", f.Tag.Get("empty"), v.FieldByIndex(f.Index)})
 		}
 	}

@@ -13,6 +13,8 @@ import (
 
 // Candidate is a scenario that is simpler than the one it was made from. It may
 // be invalid: it can name a node that it no longer has.
+//
+// Deprecated: It is exported for sunder's own packages.
 type Candidate struct {
 	// Change says what was done. It does not depend on the rest of the scenario,
 	// so a change that lost a failure once can be recognised later.
@@ -29,6 +31,8 @@ const (
 
 // Around proposes the episodes at the suspect positions, from 0: each alone, and
 // then with ever more of the episodes before it.
+//
+// Deprecated: It is exported for sunder's own packages.
 func Around(sc *Scenario, suspects ...int) [][]Candidate {
 	var stages [][]Candidate
 	episodes := Episodes(sc.Steps)
@@ -54,6 +58,8 @@ func Around(sc *Scenario, suspects ...int) [][]Candidate {
 // Simpler proposes changes in stages, the boldest first: whole episodes go, then
 // single steps, then targets, durations, load, settings and nodes are reduced.
 // Taking candidate after candidate always comes to an end.
+//
+// Deprecated: It is exported for sunder's own packages.
 func Simpler(sc *Scenario) iter.Seq[[]Candidate] {
 	return func(yield func([]Candidate) bool) {
 		episodes := Episodes(sc.Steps)

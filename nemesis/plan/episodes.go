@@ -10,9 +10,13 @@ import (
 
 // Episode is a stretch of steps that belong together: a fault with the steps
 // that refer to it, and the waits that follow. To is past its last step.
+//
+// Deprecated: It is exported for sunder's own packages.
 type Episode struct{ From, To int }
 
 // Episodes splits steps so that none refers to a step of another episode.
+//
+// Deprecated: It is exported for sunder's own packages.
 func Episodes(steps []Step) []Episode {
 	var episodes []Episode
 	// A name and an ID may be the same word, so a word can have two steps.

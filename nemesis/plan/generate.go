@@ -10,10 +10,12 @@ import (
 )
 
 // Draft is the generator's state, as a kind sees it while it draws an episode.
+//
+// Deprecated: It is exported for sunder's own packages.
 type Draft struct {
 	Subject
 	Rand *rand.Rand
-	// Voters is how many nodes of the first kind the cluster has after the
+	// Voters is how many voters the main group has after the
 	// episodes so far. An episode that changes it must say so here.
 	Voters int
 	// Founders is what Voters began as.
@@ -55,13 +57,22 @@ func (d *Draft) Name(prefix string) Word {
 }
 
 // Pick draws one of the choices.
+//
+// Deprecated: It is exported for sunder's own packages.
 func Pick[T any](d *Draft, choices ...T) T { return choices[d.Rand.IntN(len(choices))] }
 
 // Default is the group that a random run draws from unless told otherwise. Like
 // All, it gives each of its kinds a turn.
 const Default = "default"
 
+// SelectedBy reports whether a word of --nemesis lets the generator draw the kind.
+func (k Kind) SelectedBy(word Word) bool {
+	return k.Generate != nil && (k.Verb == string(word) || slices.Contains(k.Groups, string(word)) || word == All && !k.OperatorError)
+}
+
 // Selectors lists the words that select kinds for the generator.
+//
+// Deprecated: It is exported for sunder's own packages.
 func Selectors(kinds []Kind) []string {
 	var words []string
 	for _, k := range kinds {
@@ -77,6 +88,8 @@ func Selectors(kinds []Kind) []string {
 // Generate writes steps that fill the scenario's time limit, from its seed and
 // the kinds that the words select. Each word gets its turn before any has a
 // second, so that even a short run is varied.
+//
+// Deprecated: It is exported for sunder's own packages.
 func Generate(sc *Scenario, words []Word, subject Subject, kinds []Kind) ([]Step, error) {
 	steps, err := generate(sc, words, subject, kinds, "")
 	if err != nil || !slices.Contains(words, Default) {
@@ -97,11 +110,7 @@ func generate(sc *Scenario, words []Word, subject Subject, kinds []Kind, first s
 		return nil, sc.ErrorAt("nodes", err)
 	}
 	d := &Draft{Subject: subject, Rand: rand.New(rand.NewPCG(uint64(*sc.Seed), 0))}
-	for _, slot := range layout.Slots {
-		if slot.Kind == subject.Kinds[0] {
-			d.Voters++
-		}
-	}
+	d.Voters = sc.Nodes.Count(subject.VotingKinds())
 	d.Founders, d.Room = d.Voters, min(maxSpares, MaxNodes-len(layout.Slots))
 	if subject.Slots > 0 {
 		d.Room = max(0, min(d.Room, subject.Slots-len(layout.Slots)))
@@ -151,10 +160,10 @@ func (d *Draft) pools(words []Word, kinds []Kind) ([][]Kind, error) {
 		var pool []Kind
 		for _, k := range kinds {
 			switch {
-			case k.Generate == nil:
-			case word == All && !k.OperatorError, word == Default && slices.Contains(k.Groups, Default):
+			case !k.SelectedBy(word):
+			case word == All || word == Default:
 				pools = append(pools, []Kind{k})
-			case k.Verb == string(word) || slices.Contains(k.Groups, string(word)):
+			default:
 				pool = append(pool, k)
 			}
 		}

@@ -28,6 +28,8 @@ func Parse(file string, r io.Reader, kinds []Kind) (*Scenario, error) {
 }
 
 // ReadNodes reads [Nodes] in either of its forms, for any file that holds them.
+//
+// Deprecated: It is exported for sunder's own packages.
 func ReadNodes(node yamlfile.Node, nodes *Nodes) error {
 	if text, ok := node.Scalar(); ok {
 		return node.Place(nodes.UnmarshalText([]byte(text)))

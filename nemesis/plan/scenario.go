@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/sunder-harness/sunder/history"
 )
 
 // Format is the version of the scenario format that this package writes.
@@ -106,6 +108,10 @@ type Kind struct {
 	Verb string
 	Doc  string
 	New  func() Args
+	// Effect is what the checkers are told that the step does.
+	Effect history.Effect
+	// Parts names the small steps that the verb may take, for which a trigger can wait.
+	Parts []string
 	// Lasts means that the effect remains until it is undone, so "for" applies.
 	Lasts bool
 	// Changes means that the step alters membership or identity. The generator

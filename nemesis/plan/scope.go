@@ -11,16 +11,24 @@ import (
 
 // Ability is something that a step needs of the system or the runtime, worded
 // to follow "cannot": "promote a learner".
+//
+// Deprecated: It is exported for sunder's own packages.
 type Ability string
 
 // Growing is the ability that a step needs in order to use a spare slot.
+//
+// Deprecated: It is exported for sunder's own packages.
 const Growing Ability = "add a node to a running cluster"
 
 // Subject is what a plan needs to know of the system and runtime under test.
+//
+// Deprecated: It is exported for sunder's own packages.
 type Subject struct {
 	System string
-	// Kinds are the system's kinds of node. The first is the default, and votes.
+	// Kinds are the system's kinds of node. The first is the default.
 	Kinds []string
+	// Voting are the kinds that vote in the main group. Nil means the first.
+	Voting []string
 	// Ports are those on which nodes talk to each other.
 	Ports []uint16
 	// Processes are the names of those that the system starts on its nodes.
@@ -35,14 +43,26 @@ type Subject struct {
 	ShortFault, LongFault time.Duration
 }
 
+// VotingKinds lists the kinds of node that vote in the main group.
+func (s Subject) VotingKinds() []string {
+	if s.Voting == nil {
+		return s.Kinds[:1]
+	}
+	return s.Voting
+}
+
 // Scope is what one step can see while it is checked: the subject, and what
 // the steps before it have named.
+//
+// Deprecated: It is exported for sunder's own packages.
 type Scope struct {
 	Subject
 	layout *Layout
 	step   int
 	steps  []Step
 	names  []string
+	// parts are the names of all the verbs' small steps.
+	parts []string
 	// slots holds the names that steps refer to, checked once all spares are known.
 	slots []slotUse
 }

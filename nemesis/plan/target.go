@@ -31,6 +31,8 @@ var symbols = []string{Leader, Follower, Learner, Any, Minority, Majority, All, 
 
 // Split parses a target: "2 followers" gives 2 and "follower". The count is 0
 // if it is not a positive number.
+//
+// Deprecated: It is exported for sunder's own packages.
 func Split(t Target) (count int, word string) {
 	number, rest, ok := strings.Cut(string(t), " ")
 	if !ok {

@@ -44,13 +44,7 @@ const (
 	Serving = "serving"
 )
 
-var (
-	states = []string{"alive", "joining", "leaving", "down", "left", "voter", Learner, Leader, Absent, Serving}
-	parts  = []string{
-		"announce", "start", "await", "promote", "readdress", "stop", "kill", "leave", "remove", "wipe", "copy", "move", "flush",
-		"prepare", "notice", "doubt", "mend", "hand-over", "partition",
-	}
-)
+var states = []string{"alive", "joining", "leaving", "down", "left", "voter", Learner, Leader, Absent, Serving}
 
 // Check implements Args.
 func (t *Trigger) Check(s *Scope) error {
@@ -75,7 +69,7 @@ func (t *Trigger) Check(s *Scope) error {
 		}
 	}
 	return cmp.Or(
-		Optional("part", t.Part, parts...),
+		Optional("part", t.Part, s.parts...),
 		Optional("condition", t.Views, Settled, Led),
 		Optional("state", t.Is, states...),
 		s.Optional(t.On...),
@@ -92,6 +86,8 @@ func (s *Scope) watch(pattern string) error {
 }
 
 // Optional checks a word that may be left out against its choices.
+//
+// Deprecated: It is exported for sunder's own packages.
 func Optional(thing string, word Word, valid ...string) error {
 	if word == "" {
 		return nil

@@ -22,6 +22,8 @@ const (
 const None = "none"
 
 // Layout is what a valid scenario needs before it starts.
+//
+// Deprecated: It is exported for sunder's own packages.
 type Layout struct {
 	// Slots lists the founders, then the spares.
 	Slots []Slot
@@ -36,6 +38,8 @@ type Layout struct {
 }
 
 // Slot is a place for a node. Only a founder has a Kind from the start.
+//
+// Deprecated: It is exported for sunder's own packages.
 type Slot struct {
 	Name, Kind string
 }
@@ -65,6 +69,8 @@ var (
 
 // Validate checks the nodes and steps of a scenario against its subject, and
 // fixes the slots.
+//
+// Deprecated: It is exported for sunder's own packages.
 func Validate(sc *Scenario, subject Subject, kinds []Kind) (*Layout, error) {
 	layout, err := founders(sc.Nodes, subject.Kinds)
 	if err != nil {
@@ -76,6 +82,11 @@ func Validate(sc *Scenario, subject Subject, kinds []Kind) (*Layout, error) {
 		}
 	}
 	s := &Scope{Subject: subject, layout: layout, steps: sc.Steps}
+	for _, kind := range kinds {
+		for _, part := range kind.Parts {
+			s.parts = appendNew(s.parts, part)
+		}
+	}
 	for _, pattern := range sc.Require {
 		if err := s.watch(pattern); err != nil {
 			return nil, sc.ErrorAt("require", err)

@@ -46,6 +46,15 @@ func (n *Nodes) UnmarshalText(text []byte) error {
 	return nil
 }
 
+// Count is how many nodes are of the default kind or of one of the others given.
+func (n Nodes) Count(kinds []string) int {
+	count := n[""]
+	for _, kind := range kinds {
+		count += n[kind]
+	}
+	return count
+}
+
 func (n Nodes) flow() string {
 	if count, ok := n[""]; ok && len(n) == 1 {
 		return strconv.Itoa(count)

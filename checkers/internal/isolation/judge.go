@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/internal/text"
@@ -83,7 +82,7 @@ func (a *analysis) strongest(asked Level) string {
 	case len(names) == 1:
 		return "; the strongest level that it satisfies is " + names[0]
 	}
-	return "; the strongest levels that it satisfies are " + strings.Join(names[:len(names)-1], ", ") + " and " + names[len(names)-1]
+	return "; the strongest levels that it satisfies are " + text.List(names)
 }
 
 func (a *analysis) committed() (n int) {

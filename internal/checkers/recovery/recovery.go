@@ -68,7 +68,7 @@ func check(_ context.Context, h *history.History) checkers.Report {
 			for _, id := range Servers(h.Header, members.MustServe()) {
 				j.servers = append(j.servers, id.Node)
 			}
-		case e.Step != nil && e.Step.Verb == history.VerbCanJoin && e.Step.Outcome == history.OK && len(e.Step.Nodes) > 0:
+		case e.Step != nil && e.Step.Does() == history.FinalJoin && e.Step.Outcome == history.OK && len(e.Step.Nodes) > 0:
 			j.newcomer = e.Step.Nodes[0]
 		case e.Stall != nil && e.Stall.Length >= h.Header.Rules.Patience:
 			j.stalls = j.stalls.With(e.Time, e.Stall.Length)

@@ -1,0 +1,52 @@
+// Package ability names what steps may need of a system, and finds out which of
+// these an adapter has.
+package ability
+
+import (
+	"github.com/sunder-harness/sunder/nemesis/plan"
+	"github.com/sunder-harness/sunder/systems"
+	"github.com/sunder-harness/sunder/workloads"
+)
+
+// Each is worded to follow "cannot".
+const (
+	Announce      plan.Ability = "announce a member before it starts"
+	Readdress     plan.Ability = "be told a member's new address"
+	Learners      plan.Ability = "add or promote a learner"
+	Remove        plan.Ability = "remove a member"
+	Leave         plan.Ability = "be asked to leave"
+	Evict         plan.Ability = "drop a dead member by itself"
+	HandOver      plan.Ability = "hand leadership over"
+	MoveLeader    plan.Ability = "move leadership"
+	NameLeader    plan.Ability = "name a leader"
+	WriteKeys     plan.Ability = "write keys"
+	Revisions     plan.Ability = "take requests that name revisions"
+	ChooseID      plan.Ability = "change a node's ID apart from its data"
+	AgreeVersions plan.Ability = "be asked whether it is ready for a version"
+)
+
+// Set holds the abilities of one system.
+type Set map[plan.Ability]bool
+
+// Of finds the abilities from the interfaces that the adapter's connections implement.
+func Of(system systems.System, adapter systems.Adapter) Set {
+	conn := adapter.Connect(systems.Endpoint{})
+	defer func() { _ = conn.Close() }()
+	namer, maybeLeaderless := adapter.(systems.LeaderNamer)
+	return Set{
+		NameLeader:    !maybeLeaderless || namer.NamesLeader(),
+		Announce:      workloads.Has[systems.Announcer](conn),
+		Readdress:     workloads.Has[systems.Readdresser](conn),
+		Learners:      system.Learners && workloads.Has[systems.Promoter](conn),
+		Remove:        !system.Fixed && workloads.Has[systems.Remover](conn),
+		Leave:         workloads.Has[systems.Leaver](conn),
+		Evict:         adapter.Rules().EvictsUnreachable,
+		HandOver:      workloads.Has[systems.LeaderMover](conn),
+		MoveLeader:    workloads.Has[systems.LeaderMover](conn) || len(system.Ports) > 0,
+		plan.Growing:  !system.Fixed,
+		ChooseID:      system.NewID != nil,
+		WriteKeys:     workloads.Has[workloads.Register](conn),
+		Revisions:     workloads.Has[workloads.Store](conn),
+		AgreeVersions: workloads.Has[systems.Versioner](conn),
+	}
+}

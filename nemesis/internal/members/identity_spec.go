@@ -1,0 +1,80 @@
+package members
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/sunder-harness/sunder/nemesis/internal/ability"
+	"github.com/sunder-harness/sunder/nemesis/internal/nodes"
+	"github.com/sunder-harness/sunder/nemesis/internal/steps"
+	"github.com/sunder-harness/sunder/nemesis/plan"
+)
+
+// The words for a part of an identity, other than the name of the node that it is taken from.
+const (
+	Keep  plan.Word = "keep"
+	Renew plan.Word = "renew"
+)
+
+// IdentitySpec is how a plan says what a starting node is made of. Each of its name,
+// ID, address and data is kept (the default), renewed, or taken from the node named.
+// The ID follows the data unless it is given.
+type IdentitySpec struct {
+	Name    plan.Word `yaml:"name"`
+	ID      plan.Word `yaml:"member-id"`
+	Address plan.Word `yaml:"address"`
+	Data    plan.Word `yaml:"data"`
+	Version string    `yaml:"version" empty:"no"`
+}
+
+func namesDonor(w plan.Word) bool { return w != "" && w != Keep && w != Renew }
+
+// CheckIdentity validates the spec for nodes that have run before, or for fresh ones.
+func (m *IdentitySpec) CheckIdentity(s *plan.Scope, fresh bool) error {
+	for _, w := range []plan.Word{m.Name, m.ID, m.Address, m.Data} {
+		if namesDonor(w) {
+			if err := s.One(w); err != nil {
+				return err
+			}
+		}
+	}
+	// With no data to read its ID from, a node of any system can claim any.
+	empty := m.Data == Renew || fresh && !namesDonor(m.Data)
+	if data := cmp.Or(m.Data, Keep); !empty && cmp.Or(m.ID, data) != data {
+		if err := s.Need(ability.ChooseID); err != nil {
+			return err
+		}
+	}
+	return s.UseVersion(&m.Version)
+}
+
+// ResolveIdentity finds the donors for the nodes that will start.
+func (m *IdentitySpec) ResolveIdentity(ctx context.Context, s *steps.Step, starting nodes.List) (Identity, error) {
+	id := Identity{Version: m.Version}
+	donors := map[plan.Word]*nodes.Node{}
+	words := []plan.Word{m.Name, cmp.Or(m.ID, m.Data), m.Address, m.Data}
+	for i, into := range []*Source{&id.Name, &id.ID, &id.Address, &id.Data} {
+		w := words[i]
+		if namesDonor(w) && donors[w] == nil {
+			donor, err := s.ResolveOne(ctx, w, starting...)
+			if err != nil {
+				return id, err
+			}
+			if slices.Contains(starting, donor) {
+				return id, steps.Skip("%s cannot take from itself", donor.Slot)
+			}
+			donors[w] = donor
+		}
+		*into = Source{Renewed: w == Renew, Donor: donors[w]}
+	}
+	switch donor := id.Address.Donor; {
+	case donor != nil && len(starting) > 1:
+		return id, steps.Skip("only one node can take the address of %s", donor.Slot)
+	case donor != nil && donor.State().Running():
+		return id, steps.Skip("%s is running, so its address is not free", donor.Slot)
+	case id.ID.Donor != nil && id.ID.Donor.State().ID == "":
+		return id, steps.Skip("%s has no ID yet", id.ID.Donor.Slot)
+	}
+	return id, nil
+}

@@ -1,0 +1,55 @@
+package members
+
+import (
+	"slices"
+
+	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/nemesis/internal/nodes"
+	"github.com/sunder-harness/sunder/nemesis/internal/steps"
+	"github.com/sunder-harness/sunder/nemesis/plan"
+)
+
+// LeastVoters is the smallest cluster that keeps its quorum with one voter away.
+const LeastVoters = 3
+
+// TakeAway claims nodes for a change, which [CarryOut] ends. It misses if a group
+// would be left without a quorum, since that could stop a correct cluster for good.
+func TakeAway(s *steps.Step, away ...*nodes.Node) error {
+	claiming := &changesOf(s.Runner).claiming
+	claiming.Lock()
+	defer claiming.Unlock()
+	if err := checkQuorums(s.Cluster, away...); err != nil {
+		return err
+	}
+	for _, nd := range away {
+		nd.TakeAway()
+	}
+	return nil
+}
+
+// checkQuorums misses unless each group can agree to a change while these nodes
+// are down, along with those that other changes have taken away.
+func checkQuorums(c *nodes.Cluster, away ...*nodes.Node) error {
+	for i, group := range c.Groups {
+		voting := c.Where(func(st nodes.State) bool { return slices.Contains(group.Kinds, st.Kind) && st.Role != history.Learner })
+		voters := voting.Where(nodes.State.IsMember)
+		staying := voters.Without(away...)
+		// A supporting group that is too small to spare a node, such as Dgraph's one
+		// zero, must not keep that node from being restarted or upgraded.
+		if len(staying) == len(voters) || i > 0 && len(voters) < LeastVoters {
+			continue
+		}
+		staying = staying.Where(func(st nodes.State) bool { return !st.Away })
+		counted := len(voters)
+		for _, nd := range voting.Where(func(st nodes.State) bool { return st.Membership == nodes.Lost }) {
+			// A lost member counts towards the quorum until the system has evicted it.
+			if !c.Rules.EvictsUnreachable || c.System.LostKeepVotes || !c.SeenAs(nd, plan.Absent) {
+				counted++
+			}
+		}
+		if len(staying) <= counted/2 {
+			return steps.Skip("a cluster of %d voters has no quorum without %s", counted, voters.Without(staying...))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,92 @@
+package nodes
+
+import (
+	"slices"
+
+	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/nemesis/plan"
+)
+
+func observes(layer history.Layer, kind string) bool {
+	return len(layer.Observers) == 0 || slices.Contains(layer.Observers, kind)
+}
+
+// Leader returns the member of the main group that says it leads, or nil. Of several,
+// it is the one with the highest term: a deposed leader may not know yet. Where
+// members have no view of their own, the word of those that keep the list is taken.
+func (c *Cluster) Leader() *Node {
+	var (
+		leader *Node
+		term   uint64
+	)
+	for _, nd := range c.Where(State.MemberUp) {
+		st := nd.State()
+		if st.Role == "" && len(c.System.Role(st.Kind).Groups) > 0 {
+			continue // it can only lead another group
+		}
+		for _, layer := range c.Rules.Layers {
+			witnesses := List{nd}
+			if !observes(layer, st.Kind) {
+				witnesses = c.All
+			}
+			for _, witness := range witnesses {
+				v, ok := c.Board.View(witness.Slot, layer.Name)
+				if ok && v.Leader != "" && c.Board.Leads(v, st.Identity) && (leader == nil || v.Term > term) {
+					leader, term = nd, v.Term
+				}
+			}
+		}
+	}
+	return leader
+}
+
+// SeenAs reports whether, in some layer, every other member that answers lists
+// the node as wanted, which is a word of [plan.Trigger.Is]. To be absent it must be gone from every layer.
+func (c *Cluster) SeenAs(subject *Node, want string) bool {
+	switch want {
+	case plan.Leader:
+		return c.Leader() == subject
+	case plan.Serving:
+		return c.Board.Serves(subject.Slot)
+	}
+	id, observers := subject.State().Identity, c.Where(State.MemberUp).Without(subject)
+	var answers int
+	for _, layer := range c.Rules.Layers {
+		var asked, agree int
+		for _, nd := range observers {
+			v, ok := c.Board.View(nd.Slot, layer.Name)
+			if !ok {
+				continue
+			}
+			asked++
+			if slices.ContainsFunc(v.Members, func(m history.Member) bool {
+				return listedAs(m, want) && c.Board.Describes(layer.Name, m, id)
+			}) {
+				agree++
+			}
+		}
+		answers += asked
+		if want == plan.Absent && agree > 0 {
+			return false
+		}
+		// Only a layer with a failure detector can tell that a member is alive.
+		if agree > 0 && agree == asked && (want != string(history.Alive) || layer.KeepsDead || !c.detectsFailures()) {
+			return true
+		}
+	}
+	return want == plan.Absent && answers > 0
+}
+
+// listedAs reports whether a listing is in the state, or, for "absent", stands
+// against it. A member can go from down to left between two polls, so left
+// counts as down.
+func listedAs(m history.Member, want string) bool {
+	if m.Status == history.Left {
+		return want == string(history.Left) || want == string(history.Down)
+	}
+	return want == plan.Absent || want == string(m.Status) || want == string(m.Role)
+}
+
+func (c *Cluster) detectsFailures() bool {
+	return slices.ContainsFunc(c.Rules.Layers, func(l history.Layer) bool { return l.KeepsDead })
+}

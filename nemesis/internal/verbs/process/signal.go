@@ -1,0 +1,55 @@
+// Package process has the verbs that end, freeze or slow the processes of a node.
+package process
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/sunder-harness/sunder/cluster"
+	"github.com/sunder-harness/sunder/nemesis/internal/nodes"
+	"github.com/sunder-harness/sunder/nemesis/internal/steps"
+)
+
+// takeDown carries out a kill or a stop. It also takes what another of them holds
+// down, which then stays down until both have ended.
+func takeDown(ctx context.Context, s *steps.Step, on steps.OnProcesses, sig cluster.Signal) error {
+	chosen, err := on.ResolveWhere(ctx, s, func(st nodes.State, process string) bool {
+		return st.Runs(process) || st.KeptDown(process) || st.RestartDue
+	})
+	if err != nil {
+		return err
+	}
+	aim := on.Aim(s, chosen)
+	s.Begin(s.Record.Verb+" "+aim, chosen...)
+	return impose(ctx, s, sig, "start "+aim+" again", "the processes are gone", "the servers are running")
+}
+
+// impose carries out a pause, a kill or a stop that has begun. The probes say
+// what was seen after the fault and after its heal.
+func impose(ctx context.Context, s *steps.Step, sig cluster.Signal, healText, probe, healProbe string) error {
+	f := nodes.ProcessFault{Step: s.ID(), Process: s.Record.Process, Signal: sig}
+	over := func() bool { return len(s.Nodes.Where(func(st nodes.State) bool { return st.Under(f) })) == 0 }
+	s.Lasts(steps.Fault{
+		HealText: healText,
+		Over:     over,
+		Undo: func(ctx context.Context, heal *steps.Step) error {
+			wasOver := over()
+			err := steps.Each(s.Nodes, func(nd *nodes.Node) error { return nd.Release(ctx, heal.ID(), f) })
+			overlapped := s.Nodes.Where(func(st nodes.State) bool { return st.Overlaps(f) })
+			switch {
+			case wasOver:
+				return err
+			case len(overlapped) > 0:
+				return heal.Probed("another fault still covers "+overlapped.String(), err)
+			}
+			return heal.Probed(healProbe, err)
+		},
+	})
+	return s.Probed(probe, steps.Each(s.Nodes, func(nd *nodes.Node) error {
+		err := nd.Impose(ctx, f)
+		if err == nil {
+			nd.ExpectSilence(fmt.Sprintf("step %d (%s)", s.Record.Plan, s.Record.Text))
+		}
+		return err
+	}))
+}
