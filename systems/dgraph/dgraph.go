@@ -40,8 +40,11 @@ func System() systems.System {
 			Archive:     archive,
 			VersionArgs: []string{"version"},
 		}},
-		Kinds:       []string{server, zero},
-		Clientless:  []string{zero},
+		Kinds: []string{server, zero},
+		Roles: []systems.Role{
+			{Kind: server, Groups: []string{"servers"}, TakesClients: true, Ports: []uint16{serverPeerPort}},
+			{Kind: zero, Groups: []string{"zeros"}, Ports: []uint16{zeroPeerPort}},
+		},
 		Nodes:       map[string]int{server: 3, zero: 1},
 		PassThrough: "a flag of the servers, such as pending_proposals=100, or of the zeros, as in zero.rebalance_interval=1m",
 		Ports:       []uint16{serverPeerPort, zeroPeerPort},
@@ -55,8 +58,6 @@ func System() systems.System {
 			Request:    3 * time.Second,
 			Rate:       20,
 		},
-		// A write needs a zero, too.
-		NeedsMore: true,
 		Configure: func(c systems.Config) (systems.Adapter, error) { return &adapter{flags: c.Extra}, nil },
 	}
 }
@@ -83,7 +84,10 @@ func (*adapter) Rules() history.Rules {
 		// The election time-out, less a few heartbeats.
 		Patience: 1500 * time.Millisecond,
 		// A server of the 1.0 line does not tell whom it takes for members.
-		Layers:        []history.Layer{{Name: "state", Observers: []string{zero}, HasLeader: true}},
+		Layers: []history.Layer{
+			{Name: stateLayer, Observers: []string{zero}, HasLeader: true},
+			{Name: zerosLayer, Kinds: []string{zero}, Observers: []string{zero}, HasLeader: true},
+		},
 		ServingAdmits: true,
 	}
 }

@@ -11,6 +11,14 @@ import (
 	"github.com/sunder-harness/sunder/systems"
 )
 
+const (
+	// stateLayer lists servers and zeros alike. Its leader is that of the servers'
+	// group, as they last reported it.
+	stateLayer = "state"
+	// zerosLayer lists the zeros, with their own leader.
+	zerosLayer = "zeros"
+)
+
 // state is a zero's list of members. Each map is keyed by ID.
 type state struct {
 	answer
@@ -31,9 +39,7 @@ func (c *conn) state(ctx context.Context) (state, string, error) {
 	return s, raw, err
 }
 
-// View lists servers and zeros alike. Its leader is that of the servers' group,
-// as they last reported it.
-func (c *conn) View(ctx context.Context, _ string) (history.View, error) {
+func (c *conn) View(ctx context.Context, layer string) (history.View, error) {
 	s, raw, err := c.state(ctx)
 	view := history.View{Raw: raw, Leader: leaderOf(s.Groups["1"].Members)}
 	list := func(members map[string]member) {
@@ -43,6 +49,10 @@ func (c *conn) View(ctx context.Context, _ string) (history.View, error) {
 		}
 	}
 	list(s.Zeros)
+	if layer == zerosLayer {
+		view.Leader = leaderOf(s.Zeros)
+		return view, err
+	}
 	for _, group := range s.Groups {
 		list(group.Members)
 	}
