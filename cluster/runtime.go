@@ -1,8 +1,3 @@
-// Package cluster gives the harness nodes to work on.
-//
-// A Runtime does little: it creates idle nodes and hands back a byte stream to
-// the agent on each. Everything else, from starting a server to cutting a link,
-// is a request to that agent, so a fault is written once for all runtimes.
 package cluster
 
 import (
