@@ -30,6 +30,9 @@ type Op struct {
 	Error   string `json:"error,omitempty"`
 	// Unsupported marks a request that failed unsent, because the system has no such operation.
 	Unsupported bool `json:"unsupported,omitempty"`
+	// ReadOnly is the workload's word that the operation changes nothing, where F
+	// does not tell. It may be set only at the end, if the answer decides that.
+	ReadOnly bool `json:"read_only,omitempty"`
 
 	// Elements is what a read of a set returned.
 	Elements []int64 `json:"elements,omitempty"`
@@ -82,12 +85,15 @@ type Edit struct {
 // Writes reports whether the operation is one that changes data, and so shows,
 // when it ends OK, that the cluster takes writes.
 func (o *Op) Writes() bool {
-	switch o.F {
-	case Read, Watch, Receive, Defragment:
+	if o.ReadOnly || o.F == Read || o.Local() {
 		return false
 	}
 	return len(o.Parts) == 0 || slices.ContainsFunc(o.Parts, func(p Part) bool { return p.F != Read && p.F != Check })
 }
+
+// Local reports whether a node answers the operation without the others, so that
+// its success says nothing about the cluster.
+func (o *Op) Local() bool { return o.F == Watch || o.F == Receive || o.F == Defragment }
 
 // Func names what an operation does.
 type Func string

@@ -13,3 +13,19 @@ func TestATransactionWritesOnlyIfAPartDoes(t *testing.T) {
 		}
 	}
 }
+
+func TestAWorkloadCanSayThatItsOwnFunctionOnlyReads(t *testing.T) {
+	for _, c := range []struct {
+		op   history.Op
+		want bool
+	}{
+		{history.Op{F: "push"}, true},
+		{history.Op{F: "peek", ReadOnly: true}, false},
+		{history.Op{F: history.Read}, false},
+		{history.Op{F: history.Defragment}, false},
+	} {
+		if c.op.Writes() != c.want {
+			t.Errorf("%s: got %v", c.op.F, !c.want)
+		}
+	}
+}

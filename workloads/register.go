@@ -99,6 +99,8 @@ func sendRegister(ctx context.Context, s *Session, op history.Op) history.Op {
 			case found != op.Old:
 				op.Refused, op.Found = true, found
 			}
+			// Where a client compares before it writes, a refusal took only a read.
+			op.ReadOnly = op.Refused
 		}
 		return err
 	})

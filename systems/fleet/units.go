@@ -111,7 +111,7 @@ func submit(ctx context.Context, s *workloads.Session, name string) history.Op {
 }
 
 func locate(ctx context.Context, s *workloads.Session, name string) history.Op {
-	return s.Do(ctx, history.Op{F: placement.Locate, Key: name}, func(ctx context.Context, op *history.Op) error {
+	return s.Do(ctx, history.Op{F: placement.Locate, Key: name, ReadOnly: true}, func(ctx context.Context, op *history.Op) error {
 		unit, _, err := systems.GetJSON[struct{ MachineID string }](ctx, s.Conn.(*conn).fleet, unitsPath+name)
 		if _, absent := systems.Status(err, http.StatusNotFound); absent {
 			return nil

@@ -129,7 +129,8 @@ func writeOutages(h *history.History) []interval {
 		outages []interval
 		current interval
 		open    bool
-		pending int
+		// pending holds the IDs of the writes that are under way.
+		pending = map[int64]bool{}
 	)
 	finish := func() {
 		if open && current.Length() >= shortest {
@@ -138,23 +139,24 @@ func writeOutages(h *history.History) []interval {
 		open = false
 	}
 	for _, e := range h.Events {
-		if open && pending > 0 {
+		if open && len(pending) > 0 {
 			current.To = e.Time
 		}
 		switch {
-		case e.Phase == history.PhaseFinal && pending == 0:
+		case e.Phase == history.PhaseFinal && len(pending) == 0:
 			finish()
-		case e.Op == nil || !e.Op.Writes():
-		case e.Op.Outcome == history.Begin:
-			if pending++; !open {
+		case e.Op == nil:
+		case e.Op.Outcome == history.Begin && e.Op.Writes():
+			pending[e.Op.ID] = true
+			if !open {
 				current, open = interval{e.Time, e.Time}, true
 			}
-		case e.Op.Outcome == history.OK:
+		case e.Op.Outcome == history.OK && e.Op.Writes():
 			finish()
-			pending = max(0, pending-1)
-			current, open = interval{e.Time, e.Time}, pending > 0
+			delete(pending, e.Op.ID)
+			current, open = interval{e.Time, e.Time}, len(pending) > 0
 		default:
-			pending = max(0, pending-1)
+			delete(pending, e.Op.ID)
 		}
 	}
 	finish()
@@ -182,8 +184,7 @@ type attempt struct {
 func (d *drawing) recoveries() []recovery {
 	attempts := map[string][]attempt{}
 	for _, o := range d.ops {
-		// A node answers these with no leader.
-		if o.F == history.Receive || o.F == history.Watch || o.F == history.Defragment {
+		if o.Local() {
 			continue
 		}
 		attempts[o.Node] = append(attempts[o.Node], attempt{interval{o.from, o.to}, o.Outcome == history.OK})

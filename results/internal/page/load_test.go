@@ -29,6 +29,19 @@ func TestAnOutageLastsFromATryToASuccess(t *testing.T) {
 	}
 }
 
+func TestARequestThatTurnsOutToOnlyReadEndsNoOutage(t *testing.T) {
+	r := &run{}
+	r.request("a", history.Write, history.Fail)
+	r.request("a", history.CAS, history.OK)
+	r.Events[len(r.Events)-1].Op.ReadOnly = true
+	r.request("a", history.Write, history.OK)
+	r.wait(10)
+	r.request("a", history.Read, history.OK)
+	if got, want := writeOutages(&r.History), []interval{{0, 5 * time.Second}}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
 func TestRecoveryWaitsForEveryRunningNode(t *testing.T) {
 	r := newRun()
 	r.add(history.Event{Step: &history.Step{ID: 100, Fault: true, Outcome: history.OK}})
