@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"errors"
-	"slices"
 
 	urfave "github.com/urfave/cli/v2"
 
@@ -44,20 +43,15 @@ func (s *session) export(c *urfave.Context) error {
 	}
 	names := append(h.Header.Workloads, nemesis.Scripted)
 	workload := cmp.Or(c.String("workload"), names[0])
-	if c.Bool("elle") && !c.IsSet("workload") && slices.Contains(names, "append") {
-		workload = "append"
-	}
 	if err := nearest.Check("workload of the run", workload, names...); err != nil {
 		return err
 	}
 	out := bufio.NewWriter(s.stdout)
 	switch {
-	case c.Bool("elle") && workload == "append" && !c.IsSet("key"):
-		err = jepsen.Export(out, h, workload)
-	case c.Bool("elle") && (c.IsSet("key") || c.IsSet("workload") && workload != "register"):
-		err = errors.New("--elle exports all of the workload append or register, so it takes no --key and no other --workload")
+	case c.Bool("elle") && c.IsSet("key"):
+		err = errors.New("--elle exports all keys, so it takes no --key")
 	case c.Bool("elle"):
-		err = jepsen.ExportElle(out, h)
+		err = jepsen.ExportTransactions(out, h, c.String("workload"))
 	case c.IsSet("key"):
 		err = jepsen.ExportKey(out, h, workload, c.String("key"))
 	default:

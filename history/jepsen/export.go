@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,19 +15,26 @@ import (
 // passed as it ended, or as it began if it never did.
 type spelling func(op *history.Op, ok bool) (f, value string, err error)
 
-// spellings lists the workloads that can be exported.
-var spellings = map[string]struct {
+// A dialect is how one workload is exported.
+type dialect struct {
 	spell spelling
 	// independent means that each key has a history of its own.
 	independent bool
-}{
-	"register": {registerOp, true},
-	"set":      {setOp, true},
-	"append":   {listsOp, false},
-	"lock":     {lockOp, false},
-	"watch":    {storeOp, false},
-	"mixed":    {storeOp, false},
-	"script":   {storeOp, false},
+	// elle spells an operation as a transaction, if Elle has a model for it.
+	elle spelling
+	// asLogged passes spell each event's own operation, and not the last.
+	asLogged bool
+}
+
+// dialects has the built-in workloads. Any other is spelled by ownOp.
+var dialects = map[string]dialect{
+	"register": {spell: registerOp, independent: true, elle: registerTxn},
+	"set":      {spell: setOp, independent: true},
+	"append":   {spell: listsOp, elle: listsOp},
+	"lock":     {spell: lockOp},
+	"watch":    {spell: storeOp},
+	"mixed":    {spell: storeOp},
+	"script":   {spell: storeOp},
 }
 
 // Export writes one workload of a run as EDN, one map to a line. Where the
@@ -39,30 +45,46 @@ func Export(w io.Writer, h *history.History, workload string) error {
 
 // ExportKey is like Export for a single key, which is what Knossos itself takes.
 func ExportKey(w io.Writer, h *history.History, workload, key string) error {
-	format, ok := spellings[workload]
-	if !ok {
-		return fmt.Errorf("cannot export the workload %q, only %s", workload, strings.Join(slices.Sorted(maps.Keys(spellings)), ", "))
+	format, builtIn := dialects[workload]
+	if !builtIn {
+		format = dialect{spell: ownOp, asLogged: true}
 	}
 	if key != "" && !format.independent {
 		return fmt.Errorf("the keys of the workload %q do not stand alone, so it is exported whole", workload)
 	}
-	spell, events := format.spell, eventsOf(h, workload, key)
+	events := eventsOf(h, workload, key)
 	if len(events) == 0 && key != "" {
 		return fmt.Errorf("the run has no %s operation on the key %q", workload, key)
 	}
 	if format.independent && slices.ContainsFunc(events, func(e *history.Event) bool { return e.Op.Key != events[0].Op.Key }) {
-		bare := spell
-		spell = func(op *history.Op, ok bool) (string, string, error) {
+		bare := format.spell
+		format.spell = func(op *history.Op, ok bool) (string, string, error) {
 			f, value, err := bare(op, ok)
 			return f, "[" + datum(op.Key) + " " + value + "]", err
 		}
 	}
-	return write(w, events, workload, spell)
+	return write(w, events, workload, format)
 }
 
 // ExportElle writes the register workload as transactions for Elle's rw-register model.
-func ExportElle(w io.Writer, h *history.History) error {
-	return write(w, eventsOf(h, "register", ""), "register", registerTxn)
+func ExportElle(w io.Writer, h *history.History) error { return ExportTransactions(w, h, "register") }
+
+// ExportTransactions writes a workload for Elle: append for its list-append model,
+// or register for rw-register. With no name it takes append if the run has it,
+// since lists show more.
+func ExportTransactions(w io.Writer, h *history.History, workload string) error {
+	switch {
+	case workload != "":
+	case slices.Contains(h.Header.Workloads, "append"):
+		workload = "append"
+	default:
+		workload = "register"
+	}
+	spell := dialects[workload].elle
+	if spell == nil {
+		return fmt.Errorf("the workload %q has no model in Elle: only append and register do", workload)
+	}
+	return write(w, eventsOf(h, workload, ""), workload, dialect{spell: spell})
 }
 
 func eventsOf(h *history.History, workload, key string) []*history.Event {
@@ -77,7 +99,7 @@ func eventsOf(h *history.History, workload, key string) []*history.Event {
 
 var types = map[history.Outcome]string{history.Begin: "invoke", history.OK: "ok", history.Fail: "fail", history.Unknown: "info"}
 
-func write(w io.Writer, events []*history.Event, workload string, spell spelling) error {
+func write(w io.Writer, events []*history.Event, workload string, format dialect) error {
 	if len(events) == 0 {
 		return fmt.Errorf("the run has no %s operations", workload)
 	}
@@ -87,7 +109,11 @@ func write(w io.Writer, events []*history.Event, workload string, spell spelling
 	}
 	out := bufio.NewWriter(w)
 	for i, e := range events {
-		f, value, err := spell(last[e.Op.ID], e.Op.Outcome == history.OK)
+		op := last[e.Op.ID]
+		if format.asLogged {
+			op = e.Op
+		}
+		f, value, err := format.spell(op, e.Op.Outcome == history.OK)
 		if err != nil {
 			return fmt.Errorf("event %d: %w", e.Index, err)
 		}

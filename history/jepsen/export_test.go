@@ -74,9 +74,10 @@ func TestExportReadsBack(t *testing.T) {
 
 func TestExportRefusesWhatIsNotThere(t *testing.T) {
 	for want, err := range map[string]error{
-		`cannot export the workload "bank"`: Export(io.Discard, exported, "bank"),
-		"no register operations":            Export(io.Discard, run(), "register"),
-		`on the key "c"`:                    ExportKey(io.Discard, exported, "register", "c"),
+		"no bank operations":         Export(io.Discard, exported, "bank"),
+		`"set" has no model in Elle`: ExportTransactions(io.Discard, exported, "set"),
+		"no register operations":     Export(io.Discard, run(), "register"),
+		`on the key "c"`:             ExportKey(io.Discard, exported, "register", "c"),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)

@@ -2,6 +2,7 @@ package jepsen
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -18,7 +19,7 @@ func setOp(op *history.Op, ok bool) (f, value string, err error) {
 	case !ok:
 		return "read", "nil", nil
 	}
-	return "read", vector(op.Elements, func(e int64) string { return strconv.FormatInt(e, 10) }), nil
+	return "read", integers(op.Elements), nil
 }
 
 // listsOp spells a transaction for Elle's list-append model.
@@ -79,11 +80,42 @@ func storeOp(op *history.Op, ok bool) (f, value string, err error) {
 	return f, m.String(), nil
 }
 
+var keyword = regexp.MustCompile(`^\pL[\pL\d*+!_?.-]*$`)
+
+// ownOp spells the operation of a workload that brings its own functions. Their
+// meaning is not known here, so the map holds whatever the workload recorded.
+func ownOp(op *history.Op, ok bool) (f, value string, err error) {
+	if !keyword.MatchString(string(op.F)) {
+		return "", "", fmt.Errorf("the function %q cannot be written as a keyword", op.F)
+	}
+	var m entries
+	m.text("key", op.Key)
+	m.text("value", op.Value)
+	m.text("old", op.Old)
+	m.flag("refused", op.Refused)
+	m.text("found", op.Found)
+	if op.Elements != nil {
+		m.add("elements", integers(op.Elements))
+	}
+	if len(op.Parts) > 0 {
+		m.add("parts", vector(op.Parts, func(p history.Part) string { return partOf(p, ok) }))
+	}
+	m.number("revision", op.Revision)
+	m.number("at", op.At)
+	m.text("lease", op.Lease)
+	m.number("term", op.Term.Nanoseconds())
+	return string(op.F), m.String(), nil
+}
+
+func integers(list []int64) string {
+	return vector(list, func(n int64) string { return strconv.FormatInt(n, 10) })
+}
+
 func partOf(p history.Part, ok bool) string {
 	var m entries
 	m.add("f", ":"+string(p.F))
 	m.add("key", datum(p.Key))
-	if p.F == history.Write || p.F == history.Check || p.F == history.Read && ok {
+	if p.F != history.Delete && (p.F != history.Read || ok) {
 		m.add("value", datum(p.Value))
 	}
 	m.number("at", p.At)

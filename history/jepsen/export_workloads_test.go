@@ -28,6 +28,7 @@ func TestExportSpellsEachWorkload(t *testing.T) {
 			`{:parts [{:f :read, :key "a", :at 3} {:f :delete, :key "b"}]}`,
 			`{:parts [{:f :read, :key "a", :value 1, :at 3, :written 2} {:f :delete, :key "b", :deleted true}], :revision 9}`,
 		},
+		{"queue", history.Op{F: "pop", Key: "q", Value: "4"}, `:f :pop, :value {:key "q"},`, `:f :pop, :value {:key "q", :value "4"},`},
 		{"watch", history.Op{F: history.Receive, Watch: 2, Edits: []history.Edit{{Revision: 3, Key: "a"}}}, "{:watch 2}", `{:watch 2, :edits [[3 "a" nil]]}`},
 	} {
 		c.op.Outcome = history.OK
@@ -50,6 +51,31 @@ func TestExportSpellsEachWorkload(t *testing.T) {
 
 func TestExportKeepsDependentKeysTogether(t *testing.T) {
 	if err := ExportKey(io.Discard, run(), "mixed", "a"); err == nil || !strings.Contains(err.Error(), "exported whole") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestElleGetsListsWhereTheRunHasThem(t *testing.T) {
+	h := run(history.Op{F: history.Write, Key: "a", Value: "1", Outcome: history.OK})
+	h.Events = append(h.Events, history.Event{Op: &history.Op{
+		ID: 9, Outcome: history.Begin, Workload: "append", F: history.Txn, Parts: []history.Part{{F: history.Append, Key: "3", Value: "4"}},
+	}})
+	for _, c := range []struct{ workloads, asked, want string }{
+		{"register", "", `[[:w "a" 1]]`},
+		{"register append", "", "[[:append 3 4]]"},
+		{"register append", "register", `[[:w "a" 1]]`},
+	} {
+		h.Header.Workloads = strings.Fields(c.workloads)
+		var text strings.Builder
+		if err := ExportTransactions(&text, h, c.asked); err != nil || !strings.Contains(text.String(), c.want) {
+			t.Errorf("%+v: got %v and %s", c, err, &text)
+		}
+	}
+}
+
+func TestAFunctionThatIsNoKeywordIsRefused(t *testing.T) {
+	h := &history.History{Events: []history.Event{{Op: &history.Op{Outcome: history.Begin, Workload: "queue", F: "pop front"}}}}
+	if err := Export(io.Discard, h, "queue"); err == nil || !strings.Contains(err.Error(), "keyword") {
 		t.Errorf("got %v", err)
 	}
 }
