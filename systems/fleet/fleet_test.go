@@ -1,17 +1,13 @@
 package fleet
 
 import (
-	"context"
-	"io"
-	"net"
 	"net/http"
-	"net/http/httptest"
-	"net/netip"
 	"slices"
 	"testing"
 
 	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/systems"
+	"github.com/sunder-harness/sunder/systems/internal/servertest"
 	"github.com/sunder-harness/sunder/workloads"
 )
 
@@ -64,23 +60,6 @@ func TestEachNodeGetsTheEtcdThatCanStart(t *testing.T) {
 	}
 }
 
-// standInEtcd gives one answer to everything.
-func standInEtcd(t *testing.T, status int, reply string) *conn {
-	s := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		w.WriteHeader(status)
-		_, _ = io.WriteString(w, reply)
-	}))
-	t.Cleanup(s.Close)
-	c := new(adapter).Connect(systems.Endpoint{
-		Node: history.Identity{Addr: "127.0.0.1"},
-		Dial: func(ctx context.Context, _ netip.AddrPort) (net.Conn, error) {
-			return new(net.Dialer).DialContext(ctx, "tcp", s.Listener.Addr().String())
-		},
-	})
-	t.Cleanup(func() { _ = c.Close() })
-	return c.(*conn)
-}
-
 func TestOutcomesOfCompareAndSet(t *testing.T) {
 	for _, c := range []struct {
 		status       int
@@ -91,10 +70,13 @@ func TestOutcomesOfCompareAndSet(t *testing.T) {
 		{http.StatusPreconditionFailed, `{"errorCode":101,"cause":"[1 != 17]"}`, "17", history.OK},
 		{http.StatusNotFound, `{"errorCode":100}`, "", history.OK},
 		{http.StatusPreconditionFailed, `{"errorCode":101,"cause":"in other words"}`, "", history.Fail},
+		{http.StatusPreconditionFailed, `{"errorCode":101,"cause":"[1 != 1]"}`, "", history.Fail},
+		{http.StatusPreconditionFailed, `{"errorCode":105}`, "", history.Fail},
 		{http.StatusInternalServerError, `{"errorCode":300,"cause":"etcdserver: request timed out"}`, "", history.Unknown},
 		{http.StatusNotFound, `404 page not found`, "", history.Unknown},
 	} {
-		found, err := standInEtcd(t, c.status, c.reply).CompareAndSet(t.Context(), "k", "1", "2")
+		node := servertest.HTTP(t, servertest.Answer{Status: c.status, Body: c.reply})
+		found, err := connectTo(t, node).CompareAndSet(t.Context(), "k", "1", "2")
 		if got := workloads.OutcomeOf(err); got != c.want || err == nil && found != c.found {
 			t.Errorf("the answer %s gives %s and %q, want %s and %q", c.reply, got, found, c.want, c.found)
 		}
@@ -102,10 +84,11 @@ func TestOutcomesOfCompareAndSet(t *testing.T) {
 }
 
 func TestAnExpiredMachineIsNotInTheRegistry(t *testing.T) {
-	c := standInEtcd(t, http.StatusOK, `{"node":{"nodes":[
+	machines := servertest.Answer{Status: http.StatusOK, Body: `{"node":{"nodes":[
 		{"key":"/m/a","nodes":[{"key":"/m/a/metadata"},{"key":"/m/a/object","value":"{\"ID\":\"a\",\"PublicIP\":\"10.0.0.1\"}"}]},
-		{"key":"/m/b"}]}}`)
-	view, err := c.View(t.Context(), registryLayer)
+		{"key":"/m/b"}]}}`}
+	noLease := servertest.Answer{Status: http.StatusNotFound, Body: `{"errorCode":100}`}
+	view, err := connectTo(t, servertest.HTTP(t, machines, noLease)).View(t.Context(), registryLayer)
 	if want := []history.Member{{ID: "a", Addr: "10.0.0.1", Status: history.Alive}}; err != nil || !slices.Equal(view.Members, want) {
 		t.Errorf("got %+v (%v), want %+v", view.Members, err, want)
 	}
