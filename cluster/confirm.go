@@ -138,7 +138,8 @@ func verify(ctx context.Context, nodes []*Node, checks []check, send func([]chec
 		case <-ctx.Done():
 			return "", ctx.Err()
 		}
-		if pending, err = unsettled(ctx, nodes, pending); err != nil {
+		pending, err = unsettled(ctx, nodes, pending)
+		if err != nil {
 			return "", err
 		}
 		if len(pending) == 0 {

@@ -88,7 +88,8 @@ func (n *Node) listen(events *wire.Conn, hooks Hooks) {
 			// The events end before the stream only if the agent ends them.
 			stopped := errors.Is(err, io.EOF) && !n.session.IsClosed()
 			_ = n.session.Close()
-			if err = n.stream.ending(); stopped {
+			err = n.stream.ending()
+			if stopped {
 				err = errStopped
 			}
 			if !n.closing.Load() && hooks.Lost != nil {

@@ -58,7 +58,8 @@ func Survey(ctx context.Context, runtime Runtime, agent string) (lacks map[Featu
 	}
 	lacks = map[Feature]error{Shaping: try(Hold, Effect{}), Duplicating: try(Duplicate, Effect{Chance: 1})}
 	// The first reaches a running process, and the second one that starts under a skew.
-	if _, lacks[Skewing] = n.SetSkew(ctx, Skew{Offset: time.Hour}); lacks[Skewing] == nil {
+	_, lacks[Skewing] = n.SetSkew(ctx, Skew{Offset: time.Hour})
+	if lacks[Skewing] == nil {
 		_, lacks[Skewing] = n.SetSkew(ctx, Skew{})
 	}
 	_, lacks[Filling] = n.FillDisk(ctx)

@@ -180,7 +180,8 @@ func writeImages(ctx context.Context, dir string, spec cluster.Spec, c ComposeCo
 			return "", "", err
 		}
 	}
-	if forNodes, err = writeRecipe(filepath.Join(dir, "Dockerfile"), spec.Image, content.Sum(nil)); err == nil && c.Image != "" && c.Image != spec.Image {
+	forNodes, err = writeRecipe(filepath.Join(dir, "Dockerfile"), spec.Image, content.Sum(nil))
+	if err == nil && c.Image != "" && c.Image != spec.Image {
 		forController, err = writeRecipe(filepath.Join(dir, controllerRecipe), c.Image, content.Sum(nil))
 	}
 	return forNodes, forController, err

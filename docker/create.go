@@ -66,7 +66,8 @@ func (r *run) create(ctx context.Context) error {
 	prepare, prepareCtx := errgroup.WithContext(ctx)
 	prepare.Go(func() error { return r.createNetwork(prepareCtx) })
 	prepare.Go(func() (err error) {
-		if image, stage, err = r.createStage(prepareCtx, files); err != nil {
+		image, stage, err = r.createStage(prepareCtx, files)
+		if err != nil {
 			return err
 		}
 		return r.fillVolume(prepareCtx, stage, files.volume)
@@ -152,7 +153,8 @@ func (r *run) createStage(ctx context.Context, files contents) (image, stage str
 		image, err = r.pullIfAbsent(ctx, r.spec.Image)
 	} else {
 		var release func()
-		if image, release, err = r.assemble(ctx, files.image); err == nil {
+		image, release, err = r.assemble(ctx, files.image)
+		if err == nil {
 			defer release()
 		}
 	}

@@ -45,7 +45,8 @@ func (r *run) assemble(ctx context.Context, files *bundle.Bundle) (id string, re
 		return "", nil, err
 	}
 	content := digest[:32]
-	if release, err = awaitClaim(ctx, imageClaim(content), callLimit); err != nil {
+	release, err = awaitClaim(ctx, imageClaim(content), callLimit)
+	if err != nil {
 		return "", nil, err
 	}
 	found, err := r.api.ImageInspect(ctx, imageName(content))
@@ -55,7 +56,8 @@ func (r *run) assemble(ctx context.Context, files *bundle.Bundle) (id string, re
 		err = r.api.ImageTag(ctx, found.ID, imageName(content))
 	case cerrdefs.IsNotFound(err):
 		r.spec.Progress("assembling an image from the programs: later runs reuse it")
-		if err = importImage(ctx, r.api, files, content); err != nil {
+		err = importImage(ctx, r.api, files, content)
+		if err != nil {
 			break
 		}
 		if _, err := trimCache(ctx, r.api, cachedImages); err != nil {

@@ -85,7 +85,8 @@ func (r *run) createNetwork(ctx context.Context) error {
 		if !won {
 			continue
 		}
-		if r.subnet = subnet; r.relayed || r.seesBridge() {
+		r.subnet = subnet
+		if r.relayed || r.seesBridge() {
 			return nil
 		}
 		// Only a bridge that was made shows whether the engine shares this machine's network.

@@ -102,7 +102,8 @@ func (t thing) remove(ctx context.Context, api *client.Client) error {
 	case kindContainer:
 		err = removeContainer(ctx, api, t.id)
 	case kindNetwork:
-		if err = api.NetworkRemove(ctx, t.id); err != nil {
+		err = api.NetworkRemove(ctx, t.id)
+		if err != nil {
 			// Losing a race with another remover has no error code of its own.
 			if _, gone := api.NetworkInspect(ctx, t.id, network.InspectOptions{}); cerrdefs.IsNotFound(gone) {
 				return nil

@@ -24,7 +24,8 @@ type admission struct {
 
 func (r *run) admit(ctx context.Context) *admission {
 	a := &admission{done: make(chan struct{})}
-	if ctx, a.stop = context.WithCancel(ctx); !r.tailoring.Secure {
+	ctx, a.stop = context.WithCancel(ctx)
+	if !r.tailoring.Secure {
 		close(a.done)
 		return a
 	}

@@ -26,12 +26,15 @@ func (j *Job) configure() error {
 	if err != nil {
 		return err
 	}
-	if config.Path, err = j.findConfig(); err != nil {
+	config.Path, err = j.findConfig()
+	if err != nil {
 		return err
 	}
 	config.Secure, config.Voters = sc.Secure || j.options.Secure, sc.Nodes.Count(j.system.Groups()[0].Kinds)
-	if j.adapter, err = j.system.Configure(config); err != nil {
-		if err = errors.New(secret.NewRedactor(secrets...).String(err.Error())); config.Path != "" {
+	j.adapter, err = j.system.Configure(config)
+	if err != nil {
+		err = errors.New(secret.NewRedactor(secrets...).String(err.Error()))
+		if config.Path != "" {
 			return err
 		}
 		return sc.ErrorAt("set", err)
@@ -120,7 +123,8 @@ func (o Options) ConfigChanged(sc *plan.Scenario, h history.Header) bool {
 	if path == "" || err != nil {
 		return false
 	}
-	if j.system, err = o.FindSystem(sc); err == nil {
+	j.system, err = o.FindSystem(sc)
+	if err == nil {
 		j.adapter, err = j.system.Configure(systems.Config{Path: path, Voters: math.MaxInt})
 	}
 	tailored, ok := j.adapter.(systems.Tailored)

@@ -41,7 +41,8 @@ func (f *flood) add(now time.Duration, node, process string, line []byte) error 
 	if f.bytes == 0 || now-f.since > floodSpell {
 		*f = flood{since: now}
 	}
-	if f.bytes += len(line) + lineCost; f.bytes < floodBytes {
+	f.bytes += len(line) + lineCost
+	if f.bytes < floodBytes {
 		return nil
 	}
 	f.bytes = 0

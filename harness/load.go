@@ -97,7 +97,8 @@ func (l *load) client(ctx, going context.Context, workload string, i int, rng *r
 		began := time.Now()
 		turn(ctx, session)
 		// Uneven gaps make clients overlap in ever different ways.
-		if wait = time.Duration(rng.Float64()*2*float64(gap)) - time.Since(began); session.Failing() {
+		wait = time.Duration(rng.Float64()*2*float64(gap)) - time.Since(began)
+		if session.Failing() {
 			wait = max(wait, backOff)
 		}
 	}

@@ -10,7 +10,8 @@ import (
 // leave out the supplied binaries, which are slow to examine, but for those that
 // steps change to: without them the plan may be invalid.
 func (o Options) Planning() Options {
-	if o.Progress = nil; len(o.Binaries) == 0 {
+	o.Progress = nil
+	if len(o.Binaries) == 0 {
 		return o
 	}
 	o.Binaries = slices.DeleteFunc(slices.Clone(o.Binaries), func(b Binary) bool {

@@ -101,7 +101,8 @@ func (j *Job) findSystem() (err error) {
 	if err != nil {
 		return sc.ErrorAt("system", err)
 	}
-	if sc.Format = plan.Format; sc.SystemFile() == "" {
+	sc.Format = plan.Format
+	if sc.SystemFile() == "" {
 		sc.System = j.system.Name
 	}
 	if len(sc.Nodes) == 0 {
@@ -178,11 +179,13 @@ func (j *Job) plan(runtimeLacks func(cluster.Feature) error) (err error) {
 	}
 	if j.options.Faults != nil {
 		sc.MaySkip = true
-		if sc.Steps, err = plan.Generate(sc, j.options.Faults, subject, j.options.Kinds()); err != nil {
+		sc.Steps, err = plan.Generate(sc, j.options.Faults, subject, j.options.Kinds())
+		if err != nil {
 			return err
 		}
 	}
-	if j.layout, err = plan.Validate(sc, subject, j.options.Kinds()); err != nil {
+	j.layout, err = plan.Validate(sc, subject, j.options.Kinds())
+	if err != nil {
 		return err
 	}
 	if sc.Concurrency == 0 {
@@ -197,7 +200,8 @@ func (j *Job) plan(runtimeLacks func(cluster.Feature) error) (err error) {
 	if err := j.checkVersions(); err != nil {
 		return err
 	}
-	if j.noSpare = isHosted && len(j.layout.Slots) >= subject.Slots; !j.noSpare {
+	j.noSpare = isHosted && len(j.layout.Slots) >= subject.Slots
+	if !j.noSpare {
 		j.layout.AddSpare()
 	}
 	if isHosted {

@@ -35,7 +35,8 @@ var versionText = regexp.MustCompile(`\d+\.\d+\.\d+`)
 func (j *Job) findVersion() (err error) {
 	sc, main := j.Scenario, j.system.Programs[0]
 	if sc.Version != "" {
-		if j.stated, err = servers.Normalize(sc.Version); err != nil {
+		j.stated, err = servers.Normalize(sc.Version)
+		if err != nil {
 			return sc.ErrorAt("version", err)
 		}
 	}
@@ -214,7 +215,8 @@ func (j *Job) obtain(ctx context.Context, p systems.Program, version string) (hi
 		binary, err = cache.Download(ctx, p.Name, server.Version, server.Origin, p.Name)
 	case p.Command != "":
 		binary, err = servers.Command(p.Name, p.Command)
-		if server.Source, server.Origin = "binary", binary.Path; !j.companion(p) {
+		server.Source, server.Origin = "binary", binary.Path
+		if !j.companion(p) {
 			// The system itself names it, so no flag is needed to run it again.
 			server.Source = "command"
 		}

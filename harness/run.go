@@ -145,7 +145,8 @@ func (r *run) supervise(ctx context.Context, abort func(error), programs *progra
 		watchers.Go(func() { r.watchForViolation(watching) })
 	}
 
-	if err = r.phases(ctx); err != nil && !r.options.Keep {
+	err = r.phases(ctx)
+	if err != nil && !r.options.Keep {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), undoTimeout)
 		defer cancel()
 		if err := r.nemesis.Undo(ctx); err != nil {

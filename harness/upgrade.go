@@ -38,7 +38,8 @@ func (j *Job) findUpgrade() (err error) {
 		delete(j.later, UpgradeBinary)
 		main := j.system.Programs[0]
 		// The exit of some other program would be held against the system.
-		if sc.UpgradeTo = versionIn(askVersion(context.Background(), main, binary)); sc.UpgradeTo == "" && len(main.VersionArgs) > 0 {
+		sc.UpgradeTo = versionIn(askVersion(context.Background(), main, binary))
+		if sc.UpgradeTo == "" && len(main.VersionArgs) > 0 {
 			return fmt.Errorf("--upgrade-to: %s %s prints no version: is it %s?", binary.Path, strings.Join(main.VersionArgs, " "), main.Name)
 		}
 		if sc.UpgradeTo == "" || sc.UpgradeTo == sc.Version {
@@ -50,7 +51,8 @@ func (j *Job) findUpgrade() (err error) {
 		return nil
 	}
 	// A file may come from anyone, so it is never left to name a program to execute.
-	if sc.UpgradeTo, err = servers.Normalize(sc.UpgradeTo); err != nil {
+	sc.UpgradeTo, err = servers.Normalize(sc.UpgradeTo)
+	if err != nil {
 		return sc.ErrorAt("upgrade-to", fmt.Errorf("%w; only sunder run --upgrade-to takes a binary or an image", err))
 	}
 	switch {
@@ -69,7 +71,8 @@ func (j *Job) findUpgrade() (err error) {
 func (j *Job) planUpgrade(subject plan.Subject) (err error) {
 	sc := j.Scenario
 	u := nemesis.Upgrade{To: sc.UpgradeTo, Faults: j.options.Faults, Subject: subject, Kinds: j.options.Kinds()}
-	if sc.UpgradeTo = ""; u.To == "" || slices.Contains(j.layout.Versions, u.To) {
+	sc.UpgradeTo = ""
+	if u.To == "" || slices.Contains(j.layout.Versions, u.To) {
 		return nil
 	}
 	if len(j.layout.Versions) > 0 {
@@ -79,11 +82,13 @@ func (j *Job) planUpgrade(subject plan.Subject) (err error) {
 		return sc.ErrorAt("upgrade-to", fmt.Errorf("there is no way to get %s %s: pass its binary or its image to --upgrade-to", j.system.Name, u.To))
 	}
 	if j.system.Upgrade != nil {
-		if u.Rollback, err = j.system.Upgrade(sc.Version, u.To); err != nil {
+		u.Rollback, err = j.system.Upgrade(sc.Version, u.To)
+		if err != nil {
 			return sc.ErrorAt("upgrade-to", fmt.Errorf("from %s to %s: %w; to try it anyway, write a scenario with an upgrade step", sc.Version, u.To, err))
 		}
 	}
-	if sc.Steps, err = u.Steps(sc); err != nil {
+	sc.Steps, err = u.Steps(sc)
+	if err != nil {
 		return err
 	}
 	j.layout, err = plan.Validate(sc, subject, u.Kinds)

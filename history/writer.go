@@ -119,7 +119,8 @@ func (w *Writer) write(e Event, rest []byte, err error) {
 	e.Index, e.Time = w.next, w.Now()
 	w.next++
 	w.ended = e.End != nil
-	if w.err = cmp.Or(w.err, err); w.err == nil {
+	w.err = cmp.Or(w.err, err)
+	if w.err == nil {
 		// The buffer repeats a failure at the next write.
 		_, _ = w.buf.Write(strconv.AppendInt(append(w.buf.AvailableBuffer(), timeKey...), int64(e.Time), 10))
 		_, w.err = w.buf.Write(rest)

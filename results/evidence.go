@@ -109,7 +109,8 @@ func (f Folder) savedEvidence() (saved page.Saved) {
 			saved.Nodes = append(saved.Nodes, page.SavedFiles{Node: node})
 		}
 		last := &saved.Nodes[len(saved.Nodes)-1]
-		if last.Names = append(last.Names, path.Base(file)); path.Base(file) == DataArchive {
+		last.Names = append(last.Names, path.Base(file))
+		if path.Base(file) == DataArchive {
 			saved.Warning = dataWarning
 		}
 	}

@@ -58,7 +58,8 @@ func Create(out, label string) (Folder, error) {
 		var suffix [2]byte
 		_, _ = rand.Read(suffix[:]) // documented never to fail
 		dir := filepath.Join(out, time.Now().UTC().Format("20060102-150405-")+label+"-"+hex.EncodeToString(suffix[:]))
-		if err = os.Mkdir(dir, 0o755); err == nil {
+		err = os.Mkdir(dir, 0o755)
+		if err == nil {
 			return Folder{Dir: dir}, nil
 		}
 		if !errors.Is(err, fs.ErrExist) {

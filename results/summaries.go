@@ -33,7 +33,8 @@ func WriteChecks(w io.Writer, name string, took time.Duration, checks []Check) e
 		c := junitCase{Name: text.Printable(check.Name), Class: "sunder." + suite.Name}
 		problem := &junitProblem{}
 		for i, line := range check.Lines {
-			if problem.Body += text.Printable(line) + "\n"; i == 0 {
+			problem.Body += text.Printable(line) + "\n"
+			if i == 0 {
 				problem.Message = text.Printable(line)
 			}
 		}

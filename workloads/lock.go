@@ -75,7 +75,8 @@ func (c *contender) open(ctx context.Context, s *Session) {
 func (c *contender) acquire(ctx context.Context, s *Session) {
 	c.lock = "l" + strconv.Itoa(c.rng.IntN(lockCount))
 	op := c.guarded(ctx, s, history.Acquire, s.Conn.(Locker).Acquire)
-	switch c.left--; {
+	c.left--
+	switch {
 	case op.Outcome == history.OK && !op.Refused:
 		c.granted, c.left, c.next = true, 1+c.rng.IntN(3), c.write
 		// Now and then a holder overstays, and writes on until it is fenced off.
@@ -89,7 +90,8 @@ func (c *contender) acquire(ctx context.Context, s *Session) {
 
 func (c *contender) write(ctx context.Context, s *Session) {
 	op := c.guarded(ctx, s, history.Write, s.Conn.(Locker).WriteLocked)
-	if c.left--; c.left == 0 || op.Refused {
+	c.left--
+	if c.left == 0 || op.Refused {
 		c.next = c.release
 	}
 }
@@ -99,7 +101,8 @@ func (c *contender) release(ctx context.Context, s *Session) {
 	s.Do(ctx, history.Op{F: history.Release, Key: c.lock, Lease: c.lease}, func(ctx context.Context, _ *history.Op) error {
 		return s.Conn.(Locker).Release(ctx, c.lock, c.lease)
 	})
-	if c.next = c.open; c.granted && c.rng.IntN(3) == 0 {
+	c.next = c.open
+	if c.granted && c.rng.IntN(3) == 0 {
 		c.next = c.trespass
 	}
 }

@@ -67,7 +67,8 @@ func (s *Session) Do(ctx context.Context, op history.Op, send func(context.Conte
 	done.Unsupported = done.Outcome == history.Fail && errors.Is(err, errors.ErrUnsupported)
 	r.Log.Append(history.Event{Op: &done})
 
-	if s.last = done.Outcome; s.last == history.Unknown {
+	s.last = done.Outcome
+	if s.last == history.Unknown {
 		s.process = r.newProcess()
 	}
 	return done

@@ -60,7 +60,8 @@ type traffic struct {
 }
 
 func (t *traffic) Client(rng *rand.Rand) func(context.Context, *Session) {
-	if t.clients++; t.clients == 1 && rng.Float64() < t.share {
+	t.clients++
+	if t.clients == 1 && rng.Float64() < t.share {
 		// One of every two seasons has compaction, so that even a short run meets both.
 		const odd = 0x5555555555555555
 		first := rng.Uint64() & odd

@@ -68,7 +68,8 @@ func check(ctx context.Context, h *history.History) checkers.Report {
 			tried := load.tried(o, from.Index, limit)
 			switch {
 			case tried.Length() > limit+load.allowance(tried.Span, h.Header.Rules):
-				if broken = true; tried.Length() > worst.Length() {
+				broken = true
+				if tried.Length() > worst.Length() {
 					worst = tried
 				}
 			case tried.Length() > limit:

@@ -161,7 +161,8 @@ func (c *cluster) shape() (s shape) {
 		whole = whole && s.cut[i]&up == 0
 	}
 	// Which server a node without a vote turns to is not known.
-	if s.reachable = s.fit; whole {
+	s.reachable = s.fit
+	if whole {
 		s.reachable = up
 	}
 	// Any node that reaches a majority may lead, and a node that takes writes must reach the leader.
@@ -224,7 +225,8 @@ func (c *cluster) countVoters(s *shape, away set) (up set, whole bool) {
 			whole = false
 			continue
 		}
-		if up |= slot; m.Role == history.Voter {
+		up |= slot
+		if m.Role == history.Voter {
 			s.fit |= slot
 		}
 	}

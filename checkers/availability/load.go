@@ -49,7 +49,8 @@ func loadOf(h *history.History) *load {
 			if op.Outcome == history.OK && op.Writes() {
 				l.written = append(l.written, e)
 			}
-			if r.To = e.Time; begun && (op.Outcome != history.OK || op.Writes()) {
+			r.To = e.Time
+			if begun && (op.Outcome != history.OK || op.Writes()) {
 				l.requests = append(l.requests, r)
 			}
 		}
@@ -79,7 +80,8 @@ func (l *load) tried(o outage, after int, limit time.Duration) outage {
 		if r.From > busy+limit/4 {
 			seen = nil
 		}
-		if busy = max(busy, r.To); !r.op.Writes() {
+		busy = max(busy, r.To)
+		if !r.op.Writes() {
 			continue
 		}
 		if seen == nil {

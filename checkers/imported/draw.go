@@ -41,7 +41,8 @@ func (f *file) draw() (*history.History, error) {
 			end.Value = label(op.value)
 		}
 		begin := end
-		if begin.Outcome = history.Begin; op.reads() {
+		begin.Outcome = history.Begin
+		if op.reads() {
 			begin.Value = ""
 		}
 		h.Events[op.Call.Position] = history.Event{Index: int(op.Call.Position), Time: op.Call.Time, Op: &begin}

@@ -47,11 +47,13 @@ func newFile(h *jepsen.History, o Options) (*file, error) {
 	if f.independent && f.model.takes&takesKeys == 0 {
 		return nil, fmt.Errorf("the model %s takes no independent keys", f.model.name)
 	}
-	if f.hasInitial = o.Initial != ""; !f.hasInitial {
+	f.hasInitial = o.Initial != ""
+	if !f.hasInitial {
 		return f, nil
 	}
 	var err error
-	if f.initial, err = h.Parse(o.Initial); err != nil {
+	f.initial, err = h.Parse(o.Initial)
+	if err != nil {
 		return nil, fmt.Errorf("the initial value: %w", err)
 	}
 	return f, nil

@@ -29,7 +29,8 @@ func (as *anomalies) add(kind string, read *jepsen.Op, explain func() checkers.F
 		i, *as = len(*as), append(*as, anomaly{kind: kind, at: linearizability.Never})
 	}
 	a := &(*as)[i]
-	if a.count++; read.Return.Position < a.at {
+	a.count++
+	if read.Return.Position < a.at {
 		a.at, a.explain = read.Return.Position, explain
 	}
 }

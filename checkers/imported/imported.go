@@ -136,7 +136,8 @@ func judge(ctx context.Context, h *jepsen.History, o Options) (Result, error) {
 	}
 	result.Model = f.model.name
 	o.Budget.Memory = max(o.Budget.Memory-2*h.Size(), o.Budget.Memory/3)
-	if result.Report, err = f.model.judge(ctx, f, o.Budget); err != nil {
+	result.Report, err = f.model.judge(ctx, f, o.Budget)
+	if err != nil {
 		return Result{}, err
 	}
 	if result.OK == 0 {

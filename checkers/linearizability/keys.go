@@ -49,7 +49,8 @@ func checkKeys(ctx context.Context, keys, ops int, b Budget, check func(ctx cont
 	}
 	for {
 		inParallel(open, workers, func(key int) {
-			if errs[key] = ctx.Err(); errs[key] == nil {
+			errs[key] = ctx.Err()
+			if errs[key] == nil {
 				breaches[key], errs[key] = check(ctx, key, share)
 			}
 		})
@@ -58,7 +59,8 @@ func checkKeys(ctx context.Context, keys, ops int, b Budget, check func(ctx cont
 		if len(open) == 0 || share == b.Memory || broken {
 			return report(breaches, errs, ops, b)
 		}
-		if workers = min(workers, len(open)); b.Memory/int64(workers) <= share {
+		workers = min(workers, len(open))
+		if b.Memory/int64(workers) <= share {
 			workers = 1
 		}
 		share = b.Memory / int64(workers)

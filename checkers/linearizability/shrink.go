@@ -34,7 +34,8 @@ type shrinker struct {
 }
 
 func (s *shrinker) try(required []int32) bool {
-	if s.trials++; s.trials > mostTrials || s.misses > mostMisses {
+	s.trials++
+	if s.trials > mostTrials || s.misses > mostMisses {
 		return false
 	}
 	m := &meter{ctx: s.ctx, left: s.memory}

@@ -50,7 +50,8 @@ func Visualize(h *history.History, f checkers.Finding) ([]byte, error) {
 		last int32
 	)
 	for _, op := range ops {
-		if last = max(last, op.Call); op.Return != Never {
+		last = max(last, op.Call)
+		if op.Return != Never {
 			last = max(last, op.Return)
 		}
 	}

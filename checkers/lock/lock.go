@@ -86,7 +86,8 @@ func (j *judge) locksOf(h *history.History) ([][]*hold, error) {
 			j.grants++
 		case op.F == history.Acquire && !done:
 		case op.F == history.Release:
-			if held.asked = cmp.Or(held.asked, op); done {
+			held.asked = cmp.Or(held.asked, op)
+			if done {
 				held.released = cmp.Or(held.released, op)
 			}
 		case op.F != history.Write || held.grant == nil:

@@ -41,7 +41,8 @@ func check(ctx context.Context, h *history.History) checkers.Report {
 		if e.Op != nil {
 			continue
 		}
-		if a.cut = ctx.Err() != nil; a.cut {
+		a.cut = ctx.Err() != nil
+		if a.cut {
 			break
 		}
 		a.observe(e)

@@ -66,7 +66,8 @@ func (r *roster) best(rate func(*entry) int) *entry {
 	)
 	for _, en := range r.entries {
 		if n := rate(en); n > 0 {
-			if n = n<<2 | score(en.Presence == Present, en.Presence == Either); n >= top {
+			n = n<<2 | score(en.Presence == Present, en.Presence == Either)
+			if n >= top {
 				best, top = en, n
 			}
 		}

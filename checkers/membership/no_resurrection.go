@@ -123,7 +123,8 @@ func (w *returnWatcher) view(m *Monitor, e history.Event) {
 			h = &reappearance{first: e}
 			w.reappearances[key] = h
 		}
-		if h.views++; h.views >= minAnswers && v.Began-h.first.Time >= m.rules.Window {
+		h.views++
+		if h.views >= minAnswers && v.Began-h.first.Time >= m.rules.Window {
 			w.report(m, key, e)
 			return
 		}

@@ -97,7 +97,8 @@ func (w *duplicateWatcher) view(m *Monitor, e history.Event) {
 	members := active(layer, v.Members)
 	nodes := make([]*node, len(members))
 	for i, a := range members {
-		if nodes[i] = m.runningAs(a, v); nodes[i] == nil {
+		nodes[i] = m.runningAs(a, v)
+		if nodes[i] == nil {
 			continue
 		}
 		w.admit(nodes[i])

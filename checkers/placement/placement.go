@@ -135,7 +135,8 @@ func check(_ context.Context, h *history.History) checkers.Report {
 		case f.kind == "":
 			result.Status, result.Detail = checkers.Undecided, sentence
 		default:
-			if alike[f.kind]++; alike[f.kind] == 1 {
+			alike[f.kind]++
+			if alike[f.kind] == 1 {
 				findings = append(findings, u.finding(f, sentence))
 			}
 		}

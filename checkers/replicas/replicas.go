@@ -36,7 +36,8 @@ func check(_ context.Context, h *history.History) checkers.Report {
 		if last[r.Node] == nil {
 			nodes = append(nodes, r.Node)
 		}
-		if last[r.Node] = r; r.Error != "" {
+		last[r.Node] = r
+		if r.Error != "" {
 			continue
 		}
 		if byPoint[r.Point] == nil {

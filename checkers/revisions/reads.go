@@ -28,7 +28,8 @@ func (j *judge) checkRealTime() {
 	returns := slices.SortedFunc(slices.Values(calls), func(a, b *ops.Op) int { return cmp.Compare(a.Return, b.Return) })
 	var newest *ops.Op
 	for _, op := range calls {
-		if j.answered++; changed(op) {
+		j.answered++
+		if changed(op) {
 			j.acknowledged++
 		}
 		for ; returns[0].Before(op); returns = returns[1:] {

@@ -71,7 +71,8 @@ type judge struct {
 func examine(ctx context.Context, h *history.History, workload string) *judge {
 	j := &judge{run: runOf(h), watch: ops.Findings{Property: Watch}, order: ops.Findings{Property: linearizability.Property}}
 	var err error
-	if j.all, err = ops.Of(h, workload); err == nil {
+	j.all, err = ops.Of(h, workload)
+	if err == nil {
 		j.log, err = newLog(j.all)
 	}
 	if err != nil {

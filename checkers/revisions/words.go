@@ -20,7 +20,8 @@ func describe(op *ops.Op) string {
 		case history.Delete:
 			words[i] = "delete " + p.Key
 		default:
-			if words[i] = "get " + p.Key; p.At > 0 {
+			words[i] = "get " + p.Key
+			if p.At > 0 {
 				words[i] += fmt.Sprint(" at revision ", p.At)
 			}
 		}

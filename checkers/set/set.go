@@ -120,7 +120,8 @@ func (j *judge) read(s *set, read *ops.Op) {
 		case e.lastIn == read:
 			j.Add("duplicate-element", found(" more than once"), read.Cite("read with %d twice", value), e.add.Cite("add %d", value))
 		default:
-			if e.lastIn = read; e.known == nil || read.Return < e.known.Return {
+			e.lastIn = read
+			if e.known == nil || read.Return < e.known.Return {
 				e.known = read
 			}
 		}
@@ -148,7 +149,8 @@ func (j *judge) element(s *set, e *element) {
 		j.unread++
 		return
 	}
-	if j.checked++; e.misser == nil {
+	j.checked++
+	if e.misser == nil {
 		if e.lagged {
 			j.lagged++
 		}

@@ -163,7 +163,8 @@ func near(t testing.TB, what string, want, tolerance float64, measure func() flo
 	var results []float64
 	for range 6 {
 		got := measure()
-		if results = append(results, got); got >= want-tolerance && got <= want+tolerance {
+		results = append(results, got)
+		if got >= want-tolerance && got <= want+tolerance {
 			t.Logf("%s: %.4g, for %.4g", what, got, want)
 			return
 		}

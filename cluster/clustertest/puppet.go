@@ -234,7 +234,8 @@ func datagram(args []string) error {
 	// It is sent again because the kernel rations its ICMP errors.
 	for deadline := time.Now().Add(timeout); ; {
 		_ = conn.SetReadDeadline(time.Now().Add(moment))
-		if _, err = conn.Write([]byte(args[1])); err == nil {
+		_, err = conn.Write([]byte(args[1]))
+		if err == nil {
 			_, err = conn.Read(make([]byte, 1500))
 		}
 		if !errors.Is(err, os.ErrDeadlineExceeded) || time.Now().After(deadline) {

@@ -129,7 +129,8 @@ func (n *node) awaitExit(t testing.TB, process string) (exit cluster.Exit) {
 	t.Helper()
 	eventually(t, process+" exits", func() (ok bool) {
 		n.locked(func() {
-			if ok = len(n.exits[process]) > 0; ok {
+			ok = len(n.exits[process]) > 0
+			if ok {
 				exit, n.exits[process] = n.exits[process][0], n.exits[process][1:]
 			}
 		})

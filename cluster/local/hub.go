@@ -37,7 +37,8 @@ func startHub(spec cluster.Spec, streams []*os.File) (*hub, error) {
 	program := "/proc/self/exe"
 	if spec.Agent != "" {
 		var err error
-		if program, err = locate(spec.Agent); err != nil {
+		program, err = locate(spec.Agent)
+		if err != nil {
 			return nil, fmt.Errorf("the agent: %w", err)
 		}
 	}

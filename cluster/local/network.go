@@ -62,7 +62,8 @@ func (n *network) build(ctx context.Context, spec cluster.Spec, layout sandbox.L
 			Name: node.Name, Addr: node.Addr, Stream: stream{ours}, Dir: sandbox.NodeDir, ProgramDir: sandbox.ProgramDir,
 		})
 	}
-	if n.hub, err = startHub(spec, streams); err != nil {
+	n.hub, err = startHub(spec, streams)
+	if err != nil {
 		return err
 	}
 	if err := n.hub.control.Build(ctx, layout); err != nil {

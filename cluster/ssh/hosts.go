@@ -87,7 +87,8 @@ func readHosts(node yamlfile.Node, hosts *[]Host) error {
 	}
 	for name := range strings.SplitSeq(names, ",") {
 		// YAML joins bare lines with spaces, and "10.0.0.1 db1" may be one host or two.
-		if name = strings.TrimSpace(name); strings.ContainsAny(name, " \t\n") {
+		name = strings.TrimSpace(name)
+		if strings.ContainsAny(name, " \t\n") {
 			return node.Place(errors.New(`a hosts file is YAML: put each host on a line of its own, after "- "`))
 		}
 		*hosts = append(*hosts, Host{Name: name})
@@ -108,7 +109,8 @@ func newHost(entry Host, dir string, s settings) (*host, error) {
 	h := &host{name: entry.Name, dir: strings.TrimPrefix(cmp.Or(dir, defaultDir), "~/")}
 	var err error
 	if entry.Address != "" {
-		if h.outer, err = netip.ParseAddr(entry.Address); err != nil || !usable(h.outer) {
+		h.outer, err = netip.ParseAddr(entry.Address)
+		if err != nil || !usable(h.outer) {
 			return nil, fmt.Errorf("%q is not an IPv4 address that other hosts can reach", entry.Address)
 		}
 	}

@@ -59,7 +59,8 @@ func (k *keyring) askAgent(t *target) (held []ssh.Signer, err error) {
 	if t.agentSocket == "" {
 		return nil, nil
 	}
-	if k.agent, err = net.Dial("unix", t.agentSocket); err != nil {
+	k.agent, err = net.Dial("unix", t.agentSocket)
+	if err != nil {
 		return nil, err
 	}
 	if err := k.agent.SetDeadline(time.Now().Add(t.timeout)); err != nil {

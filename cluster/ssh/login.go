@@ -100,7 +100,8 @@ func (l *login) inspect(ctx context.Context, password string) error {
 	if system != "Linux" {
 		return fmt.Errorf("it runs %q, and a host must run Linux", system)
 	}
-	if l.addr = l.outer; !l.addr.IsValid() {
+	l.addr = l.outer
+	if !l.addr.IsValid() {
 		l.addr, _ = netip.ParseAddr(server)
 		l.addr = l.addr.Unmap()
 	}
@@ -113,7 +114,8 @@ func (l *login) inspect(ctx context.Context, password string) error {
 	}
 	// With -k, a password that was given lately does not pass for none.
 	l.sudo = "sudo -k -n "
-	if err = works(); err != nil && password != "" {
+	err = works()
+	if err != nil && password != "" {
 		l.sudo, l.password = "sudo -k -S -p '' ", password+"\n"
 		err = works()
 	}

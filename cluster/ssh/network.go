@@ -58,7 +58,8 @@ func (r *runtime) Create(ctx context.Context, spec cluster.Spec) (cluster.Networ
 		return nil, err
 	}
 	n := &network{hosts: r.hosts[:len(spec.Nodes)], remotes: make([]*remote, len(spec.Nodes))}
-	if n.logins, err = r.logIn(ctx, n.hosts); err != nil {
+	n.logins, err = r.logIn(ctx, n.hosts)
+	if err != nil {
 		return nil, err
 	}
 	var telling sync.Mutex
@@ -120,7 +121,8 @@ func (n *network) build(ctx context.Context, orders []sandbox.Orders, files []fi
 		for _, f := range files[1:] {
 			layout.Programs = append(layout.Programs, sandbox.Program{Name: f.name, Path: path.Join(dirs[i], f.digest)})
 		}
-		if n.remotes[i], err = startRemote(n.logins[i], path.Join(dirs[i], files[0].digest)); err != nil {
+		n.remotes[i], err = startRemote(n.logins[i], path.Join(dirs[i], files[0].digest))
+		if err != nil {
 			return err
 		}
 		streams, err := n.remotes[i].build(orders[i])

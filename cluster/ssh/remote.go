@@ -41,7 +41,8 @@ func startRemote(l *login, agent string) (*remote, error) {
 	}
 	r := &remote{login: l, exited: make(chan struct{})}
 	session.Stderr = &r.said
-	if r.stdin, err = session.StdinPipe(); err != nil {
+	r.stdin, err = session.StdinPipe()
+	if err != nil {
 		return nil, err
 	}
 	stdout, err := session.StdoutPipe()

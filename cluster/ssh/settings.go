@@ -122,7 +122,8 @@ func (s settings) resolve(name string, via *target, depth int) (*target, error) 
 	if port, err := strconv.ParseUint(t.port, 10, 16); err != nil || port == 0 {
 		return nil, fmt.Errorf("%s: %q is not a port", name, t.port)
 	}
-	if t.keyName = t.address(); get("HostKeyAlias") != "" {
+	t.keyName = t.address()
+	if get("HostKeyAlias") != "" {
 		t.keyName = net.JoinHostPort(get("HostKeyAlias"), "22")
 	}
 	if seconds, _ := strconv.Atoi(get("ConnectTimeout")); seconds > 0 {
@@ -142,7 +143,8 @@ func (s settings) resolve(name string, via *target, depth int) (*target, error) 
 		cmp.Or(get("UserKnownHostsFile"), "~/.ssh/known_hosts ~/.ssh/known_hosts2") + " " +
 			cmp.Or(get("GlobalKnownHostsFile"), "/etc/ssh/ssh_known_hosts"))...)
 	t.certificates = paths(s.all(alias, "CertificateFile")...)
-	if t.identities = paths(s.all(alias, "IdentityFile")...); get("IdentityFile") == "" {
+	t.identities = paths(s.all(alias, "IdentityFile")...)
+	if get("IdentityFile") == "" {
 		t.identities = paths("~/.ssh/id_ed25519", "~/.ssh/id_ecdsa", "~/.ssh/id_rsa")
 	}
 	if socket := get("IdentityAgent"); socket == "" || socket == "SSH_AUTH_SOCK" {
@@ -159,7 +161,8 @@ func (s settings) resolve(name string, via *target, depth int) (*target, error) 
 		}
 		for hop := range strings.SplitSeq(tokens.Replace(jumps), ",") {
 			var err error
-			if t.jump, err = s.resolve(strings.TrimSpace(hop), t.jump, depth+1); err != nil {
+			t.jump, err = s.resolve(strings.TrimSpace(hop), t.jump, depth+1)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -48,7 +48,8 @@ func New(config Config) (cluster.Hosted, error) {
 	}
 	r := &runtime{port: defaultPort, sudoPassword: config.SudoPassword}
 	if config.Port != 0 {
-		if r.port = uint16(config.Port); int(r.port) != config.Port {
+		r.port = uint16(config.Port)
+		if int(r.port) != config.Port {
 			return nil, config.source.ErrorAt("port", fmt.Errorf("%d is not a port", config.Port))
 		}
 	}

@@ -44,8 +44,10 @@ func arrange(commands []*urfave.Command, args []string) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		if flags = append(flags, arg); takesValue && !hasValue {
-			if rest = rest[1:]; len(rest) == 0 {
+		flags = append(flags, arg)
+		if takesValue && !hasValue {
+			rest = rest[1:]
+			if len(rest) == 0 {
 				return nil, fmt.Errorf("%s needs a value", arg)
 			}
 			flags = append(flags, rest[0])

@@ -135,11 +135,13 @@ func campaignOptions(c *urfave.Context, file *campaign.File) (campaign.Options, 
 		return o, err
 	}
 	o.Budget = cmp.Or(budget, file.Budget).Std()
-	if o.MaxSize, err = campaign.ParseSize(c.String("max-size")); err != nil {
+	o.MaxSize, err = campaign.ParseSize(c.String("max-size"))
+	if err != nil {
 		return o, fmt.Errorf("--max-size: %w", err)
 	}
 	if c.IsSet("shard") {
-		if o.Shard, err = campaign.ParseShard(c.String("shard")); err != nil {
+		o.Shard, err = campaign.ParseShard(c.String("shard"))
+		if err != nil {
 			return o, fmt.Errorf("--shard: %w", err)
 		}
 	}

@@ -42,7 +42,8 @@ func (p Program) campaignFile(word string) (file *campaign.File, dir string, err
 		source, err = p.Scenarios.Open(campaignsDir + "/" + word)
 	} else {
 		for _, system := range p.Systems {
-			if names = append(names, system.Name); system.Name == lower {
+			names = append(names, system.Name)
+			if system.Name == lower {
 				return &campaign.File{Name: lower, Runs: []campaign.Entry{{System: []plan.Word{plan.Word(lower)}}}}, ".", nil
 			}
 		}

@@ -151,7 +151,8 @@ func (s *session) measure(c *urfave.Context, sc plan.Scenario, seen *compose.Evi
 		if len(seen.Findings) > 0 || !replay.Conclusive(r.Verdict) {
 			continue
 		}
-		if seen.History, err = (results.Folder{Dir: r.Dir}).History(); err != nil {
+		seen.History, err = (results.Folder{Dir: r.Dir}).History()
+		if err != nil {
 			return failed{err}
 		}
 		seen.Findings = leading(r.Findings)

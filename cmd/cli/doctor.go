@@ -45,7 +45,8 @@ func (s *session) doctor(c *urfave.Context) error {
 		}
 		works := "made two nodes and cut the link between them"
 		if err == nil && health != checkers.Pass {
-			if health = checkers.Pass; !onHosts(c) {
+			health = checkers.Pass
+			if !onHosts(c) {
 				works += "; it is the default"
 			}
 		}

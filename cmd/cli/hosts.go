@@ -40,7 +40,8 @@ func hostedRuntime(c *urfave.Context) (cluster.Runtime, error) {
 	case c.IsSet("hosts") && c.IsSet("host"):
 		return nil, errors.New("give --host or --hosts, not both")
 	case c.IsSet("hosts"):
-		if config, err = ssh.ReadConfig(c.String("hosts")); err != nil {
+		config, err = ssh.ReadConfig(c.String("hosts"))
+		if err != nil {
 			return nil, fmt.Errorf("--hosts: %w", err)
 		}
 	}

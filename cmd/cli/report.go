@@ -49,7 +49,8 @@ func (s *session) report(c *urfave.Context) error {
 	alone := c.NArg() == 1 && notARun == nil && !c.IsSet("index")
 	page := folders[0].ReportPath()
 	if !alone {
-		if page = c.String("index"); page == "" && c.NArg() == 1 {
+		page = c.String("index")
+		if page == "" && c.NArg() == 1 {
 			page = filepath.Join(c.Args().First(), "index.html")
 		} else if page == "" {
 			page = "index.html"

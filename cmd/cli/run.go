@@ -69,7 +69,8 @@ func (s *session) run(c *urfave.Context) error {
 		return err
 	}
 	if c.Bool("control") {
-		if sc, err = sc.Controlled(); err != nil {
+		sc, err = sc.Controlled()
+		if err != nil {
 			return err
 		}
 	}
@@ -82,7 +83,8 @@ func (s *session) run(c *urfave.Context) error {
 	case c.IsSet("nemesis") && len(sc.Steps) > 0:
 		return errors.New("--nemesis generates steps, and the scenario has its own")
 	case c.IsSet("nemesis"):
-		if o.Faults = plan.Words(strings.Join(c.StringSlice("nemesis"), ",")); o.Faults == nil {
+		o.Faults = plan.Words(strings.Join(c.StringSlice("nemesis"), ","))
+		if o.Faults == nil {
 			return errors.New("--nemesis is empty: write none for no faults")
 		}
 	case isSystem:
@@ -106,7 +108,8 @@ func (s *session) repeat(c *urfave.Context, sc *plan.Scenario, o harness.Options
 	}
 	jobs := make([]*harness.Job, count)
 	for i := range jobs {
-		if o.Progress = s.progress(""); count > 1 {
+		o.Progress = s.progress("")
+		if count > 1 {
 			o.Progress = s.progress(fmt.Sprintf("[%d/%d] ", i+1, count))
 		}
 		job, err := harness.PrepareContext(c.Context, sc, o)

@@ -64,7 +64,8 @@ func (s *session) shrink(c *urfave.Context) error {
 		return err
 	}
 	job := &shrinking{session: s, saved: saved, finding: finding, goal: cmp.Or(c.String("signature"), finding.ID()), options: o}
-	if job.file, err = shrunkFile(c.String("to"), saved.Dir); err != nil {
+	job.file, err = shrunkFile(c.String("to"), saved.Dir)
+	if err != nil {
 		return err
 	}
 	trials, err := results.Create(o.Out, "shrink")

@@ -38,7 +38,8 @@ func (p Program) target(word string) (sc *plan.Scenario, isSystem bool, err erro
 		return sc, false, err
 	}
 	for _, system := range p.Systems {
-		if names = append(names, system.Name); system.Name == lower {
+		names = append(names, system.Name)
+		if system.Name == lower {
 			return &plan.Scenario{System: system.Name}, true, nil
 		}
 	}
@@ -147,7 +148,8 @@ func override(c *urfave.Context, sc *plan.Scenario) (err error) {
 		sc.Seed = new(c.Int64("seed"))
 	}
 	if given("max-outage") {
-		if sc.MaxOutage, err = duration(c, "max-outage"); err != nil {
+		sc.MaxOutage, err = duration(c, "max-outage")
+		if err != nil {
 			return err
 		}
 	}

@@ -49,7 +49,8 @@ func (s *session) upgradeTo(c *urfave.Context, sc *plan.Scenario, o *harness.Opt
 		return fmt.Errorf("--upgrade-to: the cluster starts on %s already", word)
 	case notFile == nil || filepath.IsAbs(word) || strings.HasPrefix(word, "."):
 	case strings.Contains(filepath.Base(word), ":"):
-		if word, err = s.extract(c.Context, word, sc, *o); err != nil {
+		word, err = s.extract(c.Context, word, sc, *o)
+		if err != nil {
 			return err
 		}
 	default:

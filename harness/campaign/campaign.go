@@ -164,8 +164,10 @@ func (catalog Catalog) subjects(e Entry) ([]*plan.Scenario, error) {
 
 // addCells adds one combination, and its control if the entry asks for that.
 func (c *Campaign) addCells(e Entry, sc plan.Scenario, version string, workload plan.Word) (err error) {
-	if sc.Version = version; version != "" {
-		if sc.Version, err = servers.Normalize(version); err != nil {
+	sc.Version = version
+	if version != "" {
+		sc.Version, err = servers.Normalize(version)
+		if err != nil {
 			return err
 		}
 	}
@@ -184,7 +186,8 @@ func (c *Campaign) addCells(e Entry, sc plan.Scenario, version string, workload 
 	control.Name += "-control"
 	control.Comment = "The control of " + sc.Name + "."
 	if control.Version != "" {
-		if control.Version, err = servers.Normalize(control.Version); err != nil {
+		control.Version, err = servers.Normalize(control.Version)
+		if err != nil {
 			return err
 		}
 	}

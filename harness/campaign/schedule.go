@@ -86,7 +86,8 @@ func (q *schedule) note(r record) {
 		q.retries = append(q.retries, again)
 	}
 	p.done[r.Round] = true
-	if p.errors++; !r.Failed {
+	p.errors++
+	if !r.Failed {
 		p.errors = 0
 	}
 	if replay.Conclusive(r.Verdict) {

@@ -63,7 +63,8 @@ func (c *Campaign) Open(o Options) (*Session, error) {
 	if j.whole == 0 {
 		j.header = header{Format, c.Name, *cmp.Or(o.Seed, new(int64(year*10000+int(month)*100+day))), c.matrix()}
 	}
-	switch o.Seed = cmp.Or(o.Seed, &j.header.Seed); {
+	o.Seed = cmp.Or(o.Seed, &j.header.Seed)
+	switch {
 	case j.header.Matrix != c.matrix():
 		return nil, fmt.Errorf("%s holds runs of other plans or another build, from the campaign %s: repeat its command to resume it, or choose another --out", o.Dir, j.header.Name)
 	case j.header.Seed != *o.Seed:
@@ -92,7 +93,8 @@ func (s *Session) Run(parent context.Context) (*Summary, error) {
 	}
 	defer func() { _ = release() }()
 	s.resumed = s.Finished()
-	if s.began = time.Now(); s.Finished() > 0 {
+	s.began = time.Now()
+	if s.Finished() > 0 {
 		s.began = s.began.Add(-s.journal.records[s.Finished()-1].At)
 	}
 	ctx, stop := context.WithCancel(parent)
@@ -132,7 +134,8 @@ func (s *Session) Run(parent context.Context) (*Summary, error) {
 func (s *Session) runTask(ctx context.Context, t task) ending {
 	e := ending{task: t}
 	var err error
-	if e.Scenario, err = s.campaign.draw(s.campaign.cells[t.cell], t.Round, *s.Seed); err != nil {
+	e.Scenario, err = s.campaign.draw(s.campaign.cells[t.cell], t.Round, *s.Seed)
+	if err != nil {
 		e.result.Verdict, e.result.Reasons = checkers.Error, []string{"make the plan: " + err.Error()}
 		return e
 	}

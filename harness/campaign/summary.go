@@ -183,7 +183,8 @@ func (s *Session) groups() []*Group {
 		}
 		for _, g := range groups {
 			if r.Replay == g.ID() && g.Standing != Expected && replay.Conclusive(r.Verdict) {
-				if g.Replayed.Runs++; r.shows(g.ID()) {
+				g.Replayed.Runs++
+				if r.shows(g.ID()) {
 					g.Replayed.Shown++
 				}
 			}
@@ -211,7 +212,8 @@ func (s *Session) row(cell *cell) *Row {
 		}
 		// Replays are of runs that were chosen for failing, and would bias the rate.
 		if replay.Conclusive(r.Verdict) && r.Replay == "" {
-			if expected.Runs++; slices.ContainsFunc(r.Findings, func(f sighting) bool { return f.Expected }) {
+			expected.Runs++
+			if slices.ContainsFunc(r.Findings, func(f sighting) bool { return f.Expected }) {
 				expected.Shown++
 			}
 		}

@@ -27,7 +27,8 @@ func (e *Export) writeConfig(dir string, sc *plan.Scenario) error {
 	tailoring := e.job.Tailoring()
 	sc.Set, sc.Secure = shareable(sc.Set), tailoring.Secure
 	for _, f := range tailoring.Files {
-		if sc.Config = configDir; len(tailoring.Files) == 1 {
+		sc.Config = configDir
+		if len(tailoring.Files) == 1 {
 			sc.Config = path.Join(configDir, f.Path)
 		}
 		err := cmp.Or(os.MkdirAll(filepath.Join(dir, configDir), 0o755), os.WriteFile(filepath.Join(dir, configDir, f.Path), f.Data, 0o644))

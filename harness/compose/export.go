@@ -87,7 +87,8 @@ func New(dir string, sc *plan.Scenario, o harness.Options, driverImage string) (
 	}
 	e := &Export{Scenario: job.Scenario, dir: dir, job: job, system: system.Name, controller: docker.ComposeController{Command: ControllerCommand}}
 	if file := sc.SystemFile(); file != "" {
-		if e.file, err = custom.Pack(file, driverImage); err != nil {
+		e.file, err = custom.Pack(file, driverImage)
+		if err != nil {
 			return nil, err
 		}
 		e.controller.Image, e.controller.Driver = e.file.DriverImage, e.file.DriverProgram

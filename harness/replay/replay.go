@@ -37,7 +37,8 @@ func Open(path string, own ...nemesis.Fault) (*Run, error) {
 		return nil, fmt.Errorf("the run has no plan: %w", err)
 	}
 	r := &Run{Dir: folder.Dir}
-	if r.Scenario, err = plan.Parse(filepath.Join(folder.Dir, "scenario.yaml"), bytes.NewReader(saved), nemesis.Kinds(own...)); err != nil {
+	r.Scenario, err = plan.Parse(filepath.Join(folder.Dir, "scenario.yaml"), bytes.NewReader(saved), nemesis.Kinds(own...))
+	if err != nil {
 		return nil, err
 	}
 	r.History, err = folder.History()

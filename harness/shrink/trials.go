@@ -86,7 +86,8 @@ func (s *search) runAll(ctx context.Context, queue []plan.Candidate, ended func(
 			r := s.Runner.Run(ctx, c.Scenario)
 			mu.Lock()
 			defer mu.Unlock()
-			if s.best.Trials++; r.Verdict == checkers.Error {
+			s.best.Trials++
+			if r.Verdict == checkers.Error {
 				s.best.Errors++
 			}
 			ended(c, r)

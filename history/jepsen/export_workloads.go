@@ -53,7 +53,8 @@ func lockOp(op *history.Op, ok bool) (f, value string, err error) {
 // storeOp spells a request to a store with revisions, or what a watch delivered.
 func storeOp(op *history.Op, ok bool) (f, value string, err error) {
 	var m entries
-	if f = string(op.F); len(op.Parts) > 0 {
+	f = string(op.F)
+	if len(op.Parts) > 0 {
 		f = "txn"
 		m.add("parts", vector(op.Parts, func(p history.Part) string { return partOf(p, ok) }))
 	} else {

@@ -58,7 +58,8 @@ func afterPrefix(line []byte) (text []byte, logged bool) {
 		return line, false
 	}
 	for rest, found := line, true; found; {
-		if _, rest, found = bytes.Cut(rest, []byte("jepsen.")); !found {
+		_, rest, found = bytes.Cut(rest, []byte("jepsen."))
+		if !found {
 			break
 		}
 		for _, logger := range []string{"util - ", "util: ", "util ", "print - ", "print: ", "print "} {
@@ -102,11 +103,13 @@ func (p *parser) fields(r *record) (client bool) {
 	process, rest := word(p.buf)
 	kind, rest := word(rest)
 	*r = record{}
-	if r.process, client = integer(process); !client {
+	r.process, client = integer(process)
+	if !client {
 		return false
 	}
 	var typed bool
-	if r.ending, typed = endingOf(kind[1:]); !typed {
+	r.ending, typed = endingOf(kind[1:])
+	if !typed {
 		p.err = errors.New("the type must be " + knownTypes)
 		return false
 	}

@@ -25,7 +25,8 @@ func (s *source) readMaps(pairs *pairer) error {
 	)
 	next := func() {
 		c, ok := s.peek(0)
-		switch done = !ok || closer != 0 && c == closer; {
+		done = !ok || closer != 0 && c == closer
+		switch {
 		case !ok && closer != 0:
 			s.fail("the history ends without its closing %c", closer)
 		case ok && done:
@@ -110,7 +111,8 @@ func (p *parser) operation(r *record) (client bool) {
 		if seen&field != 0 {
 			p.fail("the operation has its %s twice", name)
 		}
-		if seen |= field; p.json {
+		seen |= field
+		if p.json {
 			p.expect(':')
 		}
 		switch field {
@@ -194,7 +196,8 @@ var numeral = regexp.MustCompile(`^"?[-+]?\d+(\.\d*)?"?$`)
 func (p *parser) process() (n int64, client bool) {
 	p.peek(1)
 	at := p.pos
-	if n, client = p.number(); !client && p.err == nil && numeral.Match(p.buf[at:p.pos]) {
+	n, client = p.number()
+	if !client && p.err == nil && numeral.Match(p.buf[at:p.pos]) {
 		p.fail("the process %s is not a client's number: write it as a plain integer", Brief(string(p.buf[at:p.pos])))
 	}
 	return n, client

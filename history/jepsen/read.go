@@ -148,7 +148,8 @@ func read(ctx context.Context, r io.Reader, memory int64, window int) (*History,
 	if err := s.attempt(func() { h.Format = s.format() }); err != nil {
 		return nil, err
 	}
-	if s.json = h.Format == JSON; h.Format == Text {
+	s.json = h.Format == JSON
+	if h.Format == Text {
 		err = s.readLines(pairs)
 	} else {
 		err = s.readMaps(pairs)
@@ -170,14 +171,16 @@ func (s *source) format() Format {
 	}
 	if c == '[' || c == '(' {
 		s.pos++
-		if c, ok = s.peek(0); !ok || c == ']' || c == ')' || c == '[' || c == '(' {
+		c, ok = s.peek(0)
+		if !ok || c == ']' || c == ')' || c == '[' || c == '(' {
 			return EDN
 		}
 	}
 	switch c {
 	case '#':
 		// A tag, unless it is a comment at the top of a log.
-		if s.pos++; len(s.token()) > 0 {
+		s.pos++
+		if len(s.token()) > 0 {
 			if c, _ := s.peek(0); c == '{' {
 				return EDN
 			}

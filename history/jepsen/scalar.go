@@ -19,7 +19,8 @@ func (p *parser) token() []byte {
 	for i < len(buf) && classes[buf[i]]&endsToken == 0 {
 		i++
 	}
-	if p.pos = i; i == len(buf) {
+	p.pos = i
+	if i == len(buf) {
 		p.starved()
 	}
 	return buf[from:i]

@@ -40,7 +40,8 @@ func Check(thing, word string, valid ...string) error {
 func Find[T any](thing, word string, items []T, name func(T) string) (T, error) {
 	names := make([]string, len(items))
 	for i, item := range items {
-		if names[i] = name(item); strings.EqualFold(names[i], word) {
+		names[i] = name(item)
+		if strings.EqualFold(names[i], word) {
 			return item, nil
 		}
 	}

@@ -82,7 +82,8 @@ func Patch(f *os.File, exe *elf.File, to Links) (head, tail []byte, err error) {
 	segment := append(names, to.Loader+"\x00"...)
 	segment = append(segment, make([]byte, -len(segment)&7)...)
 	dynamicAt := len(segment)
-	if segment, err = binary.Append(segment, exe.ByteOrder, entries); err != nil {
+	segment, err = binary.Append(segment, exe.ByteOrder, entries)
+	if err != nil {
 		return nil, nil, err
 	}
 	progs[find(progs, elf.PT_INTERP)] = part(elf.PT_INTERP, loaderAt, len(to.Loader)+1, 1)

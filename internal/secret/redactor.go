@@ -29,7 +29,8 @@ func NewRedactor(secrets ...string) Redactor {
 			continue
 		}
 		for _, part := range append(strings.Split(s, "\n"), s) {
-			if part = strings.TrimSpace(part); len(part) >= shortest {
+			part = strings.TrimSpace(part)
+			if len(part) >= shortest {
 				forms = append(forms, part, url.QueryEscape(part), inJSONString(part), inGoString(part), inGoString(inGoString(part)))
 			}
 		}

@@ -78,10 +78,12 @@ func (s Shapes) Object(t reflect.Type) (whole, short *Schema) {
 			continue
 		}
 		field := s.Of(f.Type)
-		if field.Description = f.Tag.Get("doc"); f.Tag.Get("enum") != "" {
+		field.Description = f.Tag.Get("doc")
+		if f.Tag.Get("enum") != "" {
 			field.Enum = strings.Split(f.Tag.Get("enum"), ",")
 		}
-		if whole.Properties[key] = field; f.Tag.Get("short") != "" {
+		whole.Properties[key] = field
+		if f.Tag.Get("short") != "" {
 			short = field
 		}
 	}

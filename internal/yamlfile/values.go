@@ -14,7 +14,8 @@ type Word string
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (w *Word) UnmarshalText(text []byte) error {
-	if *w = Word(strings.TrimSpace(string(text))); IsFile(string(*w)) {
+	*w = Word(strings.TrimSpace(string(text)))
+	if IsFile(string(*w)) {
 		return nil
 	}
 	*w = Word(strings.ToLower(strings.Join(strings.Fields(string(text)), " ")))
@@ -26,7 +27,8 @@ func Words(list string) []Word {
 	var words []Word
 	for part := range strings.SplitSeq(list, ",") {
 		var w Word
-		if _ = w.UnmarshalText([]byte(part)); w != "" {
+		_ = w.UnmarshalText([]byte(part))
+		if w != "" {
 			words = append(words, w)
 		}
 	}

@@ -89,7 +89,8 @@ func numbered(stage []Candidate) []Candidate {
 		total[c.Change]++
 	}
 	for i, c := range stage {
-		if seen[c.Change]++; total[c.Change] > 1 {
+		seen[c.Change]++
+		if total[c.Change] > 1 {
 			stage[i].Change += fmt.Sprintf(" (%d of %d alike)", seen[c.Change], total[c.Change])
 		}
 	}
@@ -101,7 +102,8 @@ func numbered(stage []Candidate) []Candidate {
 // show anything, and the limit stays.
 func (s *Scenario) withSteps(steps []Step) *Scenario {
 	out := *s
-	if out.Steps = tidy(steps); len(out.Steps) > 0 && len(out.Steps) < len(s.Steps) {
+	out.Steps = tidy(steps)
+	if len(out.Steps) > 0 && len(out.Steps) < len(s.Steps) {
 		share := s.TimeLimit.Std() / time.Duration(len(s.Steps)) * time.Duration(len(out.Steps))
 		out.TimeLimit = Duration(share.Truncate(time.Second))
 	}

@@ -137,7 +137,8 @@ func generate(sc *Scenario, words []Word, subject Subject, kinds []Kind, first s
 			turn[0], turn[i], first = turn[i], turn[0], ""
 		}
 		episode, length := d.episode(turn[0], slices.Concat(pools...))
-		if turn = turn[1:]; episode == nil {
+		turn = turn[1:]
+		if episode == nil {
 			misses++
 			continue
 		}
@@ -229,7 +230,8 @@ func (d *Draft) episode(pool, all []Kind) ([]Step, time.Duration) {
 	if steps == nil {
 		return nil, 0
 	}
-	if steps[0].When = d.gap(kind); kind.Lasts && !kind.Changes {
+	steps[0].When = d.gap(kind)
+	if kind.Lasts && !kind.Changes {
 		steps[0] = d.widen(steps[0])
 	}
 	if len(steps) == 1 && d.Rand.IntN(3) == 0 {

@@ -59,7 +59,8 @@ func (v verbs) step(node yamlfile.Node, step *Step) error {
 	for _, p := range pairs {
 		common, err := p.DecodeField(step)
 		if !common {
-			if err = p.KeyNode.Place(v.verb(step, p.Key)); err == nil {
+			err = p.KeyNode.Place(v.verb(step, p.Key))
+			if err == nil {
 				err = p.Value.Decode(step.Args)
 			}
 		}

@@ -36,7 +36,8 @@ func (c *conn) Digest(ctx context.Context, mark string) (history.Replica, error)
 	var marked, last uint64
 	hash := sha256.New()
 	for _, e := range entries {
-		if last = max(last, e.ModifyIndex); e.Key == markPrefix+mark {
+		last = max(last, e.ModifyIndex)
+		if e.Key == markPrefix+mark {
 			marked = e.ModifyIndex
 		}
 		fmt.Fprintf(hash, "%q %q %q %d %d %d\n", e.Key, e.Session, e.Value, e.CreateIndex, e.ModifyIndex, e.LockIndex)

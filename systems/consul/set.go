@@ -29,7 +29,8 @@ func (c *conn) Elements(ctx context.Context, set string) ([]int64, error) {
 	}
 	elements := make([]int64, len(keys))
 	for i, key := range keys {
-		if elements[i], err = strconv.ParseInt(path.Base(key), 10, 64); err != nil {
+		elements[i], err = strconv.ParseInt(path.Base(key), 10, 64)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -158,13 +158,15 @@ func (a *adapter) Launch(l systems.Launch) (setup systems.Setup, _ error) {
 	}
 	for i, p := range a.Processes {
 		command, err := commandOf(p.Run, l, v)
-		if command.Name = p.Name; err == nil {
+		command.Name = p.Name
+		if err == nil {
 			command.Env, err = renderAll(p.Env, v)
 		}
 		if err != nil {
 			return setup, a.source.ErrorAt(fmt.Sprint("processes.", i), err)
 		}
-		if setup.Processes = append(setup.Processes, command); p.Ready != "" {
+		setup.Processes = append(setup.Processes, command)
+		if p.Ready != "" {
 			setup.Ready = append(setup.Ready, systems.Ready{Process: p.Name, Text: p.Ready})
 		}
 	}

@@ -35,7 +35,8 @@ func (d *description) checkBasics() (err error) {
 		}
 	}
 	if d.Version != "" {
-		if d.Version, err = servers.Normalize(d.Version); err != nil {
+		d.Version, err = servers.Normalize(d.Version)
+		if err != nil {
 			return d.source.ErrorAt("version", err)
 		}
 	}
@@ -124,7 +125,8 @@ func (d *description) checkProcesses() error {
 		if err := d.checkCommand(at, p.Run); err != nil {
 			return err
 		}
-		switch p.Name = cmp.Or(p.Name, p.Run[0].source); {
+		p.Name = cmp.Or(p.Name, p.Run[0].source)
+		switch {
 		case !fileName.MatchString(p.Name):
 			return d.errorAt(at+".name", "a process's name is letters, digits and dashes, and %q is not", p.Name)
 		case slices.ContainsFunc(d.Processes[:i], func(other process) bool { return other.Name == p.Name }):
@@ -146,7 +148,8 @@ func (d *description) checkFiles() (err error) {
 		case f.From != "" && f.Text.given():
 			return d.errorAt(at, `a file has either "text" or "from"`)
 		case f.From != "":
-			if f.content, err = d.keep(f.From); err != nil {
+			f.content, err = d.keep(f.From)
+			if err != nil {
 				return d.source.ErrorAt(at+".from", err)
 			}
 		}
@@ -169,7 +172,8 @@ func (d *description) checkDriver() error {
 			_, _ = d.keep(arg)
 		}
 	}
-	if d.Driver.program = d.Driver.Run[0]; d.Driver.own() && !d.keeps(d.Driver.program) {
+	d.Driver.program = d.Driver.Run[0]
+	if d.Driver.own() && !d.keeps(d.Driver.program) {
 		d.Driver.Run[0] = filepath.Join(d.origin, d.Driver.program)
 	}
 	for _, name := range d.Driver.Files {

@@ -68,7 +68,8 @@ func (c *conn) Elements(ctx context.Context, set string) ([]int64, error) {
 	found, err := q.Value.all(a.text)
 	elements := make([]int64, len(found))
 	for i := 0; err == nil && i < len(found); i++ {
-		if elements[i], err = strconv.ParseInt(found[i], 10, 64); err != nil {
+		elements[i], err = strconv.ParseInt(found[i], 10, 64)
+		if err != nil {
 			err = fmt.Errorf("the element %q is not a whole number", found[i])
 		}
 	}

@@ -69,7 +69,8 @@ func (p *pick) find(answer string) ([]string, error) {
 			return nil, errors.New("the answer is not JSON")
 		}
 		var err error
-		if found, err = walk(json.RawMessage(found[0]), strings.Split(path, ".")); err != nil {
+		found, err = walk(json.RawMessage(found[0]), strings.Split(path, "."))
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -34,7 +34,8 @@ var place = regexp.MustCompile(`^template: [\d:]*\s*(executing "" )?`)
 
 func (t *text) UnmarshalText(source []byte) (err error) {
 	t.source = string(source)
-	if t.parsed, err = template.New("").Funcs(functions).Option("missingkey=error").Parse(t.source); err != nil {
+	t.parsed, err = template.New("").Funcs(functions).Option("missingkey=error").Parse(t.source)
+	if err != nil {
 		return errors.New("bad template: " + place.ReplaceAllString(err.Error(), ""))
 	}
 	return nil
@@ -138,7 +139,8 @@ func (p *pattern) UnmarshalText(source []byte) (err error) {
 	if len(source) == 0 {
 		return errors.New("an empty pattern would match everything: leave it out")
 	}
-	if p.re, err = regexp.Compile(string(source)); err != nil {
+	p.re, err = regexp.Compile(string(source))
+	if err != nil {
 		return fmt.Errorf("not a regular expression: %w", err)
 	}
 	return nil

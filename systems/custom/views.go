@@ -40,7 +40,8 @@ func (c *conn) View(ctx context.Context, layer string) (history.View, error) {
 		seen.Members = append(seen.Members, m)
 	}
 	if v.LeaderBy != nil {
-		if a, err = c.opinion(ctx, v.LeaderBy, driver.Request{F: "leader", Layer: layer}); err != nil {
+		a, err = c.opinion(ctx, v.LeaderBy, driver.Request{F: "leader", Layer: layer})
+		if err != nil {
 			return seen, err
 		}
 		seen.Raw += "\n" + a.text
@@ -52,7 +53,8 @@ func (c *conn) View(ctx context.Context, layer string) (history.View, error) {
 	seen.Leader = c.leaderAmong(seen.Members, leader)
 	term, err := v.Term.one(a.text)
 	if err == nil && term != "" {
-		if seen.Term, err = strconv.ParseUint(term, 10, 64); err != nil {
+		seen.Term, err = strconv.ParseUint(term, 10, 64)
+		if err != nil {
 			err = fmt.Errorf("the term %q is not a whole number", term)
 		}
 	}
@@ -73,7 +75,8 @@ func (v *view) member(entry string) (m history.Member, key string, err error) {
 	read := func(name string, p *pick, valid ...string) (value string) {
 		if err == nil {
 			key = name
-			if value, err = p.one(entry); err == nil && value != "" && valid != nil {
+			value, err = p.one(entry)
+			if err == nil && value != "" && valid != nil {
 				err = nearest.Check(name, value, valid...)
 			}
 		}
@@ -83,7 +86,8 @@ func (v *view) member(entry string) (m history.Member, key string, err error) {
 	m.Status = history.Status(cmp.Or(read("status", v.Status, "alive", "joining", "leaving", "down", "left"), "alive"))
 	m.Role = history.Role(read("role", v.Role, "voter", "learner"))
 	address := read("address", v.Address)
-	switch m.Addr = ipAddress.FindString(address); {
+	m.Addr = ipAddress.FindString(address)
+	switch {
 	case err != nil:
 	case address != "" && m.Addr == "":
 		err = fmt.Errorf("%q holds no IP address", address)

@@ -58,7 +58,8 @@ func (c *conn) Elements(ctx context.Context, set string) ([]int64, error) {
 	}
 	elements := make([]int64, len(rows[0].Members))
 	for i, m := range rows[0].Members {
-		if elements[i], err = strconv.ParseInt(m.Value, 10, 64); err != nil {
+		elements[i], err = strconv.ParseInt(m.Value, 10, 64)
+		if err != nil {
 			return nil, fmt.Errorf("read the set %s: %w", set, err)
 		}
 	}

@@ -41,7 +41,8 @@ func (c *conn) Close() error {
 	c.peer.Close()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.closed = true; c.grpc == nil {
+	c.closed = true
+	if c.grpc == nil {
 		return nil
 	}
 	return c.grpc.Close()

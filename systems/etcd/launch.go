@@ -31,7 +31,8 @@ func (a *adapter) Launch(l systems.Launch) (setup systems.Setup, err error) {
 	tree := a.merged()
 	maps.Copy(tree, own)
 	if a.authority != nil {
-		if setup.Files, err = a.authority.Files(l.ConfigDir, l.Self.Name, l.Self.Addr); err != nil {
+		setup.Files, err = a.authority.Files(l.ConfigDir, l.Self.Name, l.Self.Addr)
+		if err != nil {
 			return setup, err
 		}
 		tls := transportSecurity{path.Join(l.ConfigDir, pki.CertFile), path.Join(l.ConfigDir, pki.KeyFile), path.Join(l.ConfigDir, pki.CAFile), true}

@@ -20,7 +20,8 @@ func (c *conn) Elements(ctx context.Context, set string) ([]int64, error) {
 	}
 	elements := make([]int64, len(resp.Kvs))
 	for i, kv := range resp.Kvs {
-		if elements[i], err = strconv.ParseInt(string(kv.Key[len(prefix):]), 10, 64); err != nil {
+		elements[i], err = strconv.ParseInt(string(kv.Key[len(prefix):]), 10, 64)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -86,7 +86,8 @@ func configure(c systems.Config) (systems.Adapter, error) {
 		var err error
 		switch strings.ToLower(option.Key) {
 		case "agent_ttl":
-			if a.agentTTL, err = time.ParseDuration(option.Value); err != nil || a.agentTTL < time.Second {
+			a.agentTTL, err = time.ParseDuration(option.Value)
+			if err != nil || a.agentTTL < time.Second {
 				return nil, fmt.Errorf("agent_ttl is a duration of a second or more, such as 10s, not %q", option.Value)
 			}
 		case "engine_reconcile_interval":

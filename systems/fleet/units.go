@@ -116,7 +116,8 @@ func locate(ctx context.Context, s *workloads.Session, name string) history.Op {
 		if _, absent := systems.Status(err, http.StatusNotFound); absent {
 			return nil
 		}
-		if op.Value = unit.MachineID; op.Value == "" {
+		op.Value = unit.MachineID
+		if op.Value == "" {
 			op.Value = placement.Nowhere
 		}
 		return unregistered(err)

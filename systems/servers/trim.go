@@ -41,7 +41,8 @@ func (e entry) trimAround(limit int64) {
 	}
 	slices.SortFunc(entries, func(a, b held) int { return b.used.Compare(a.used) })
 	for _, old := range entries {
-		if limit -= old.size; limit < 0 && time.Since(old.used) > inUseFor {
+		limit -= old.size
+		if limit < 0 && time.Since(old.used) > inUseFor {
 			_ = os.RemoveAll(old.dir)
 		}
 	}

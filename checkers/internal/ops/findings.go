@@ -36,7 +36,8 @@ func (f *Findings) Add(kind, summary string, witness ...Cited) {
 	if f.count == nil {
 		f.count = map[string]int{}
 	}
-	if f.count[kind]++; f.count[kind] > 1 {
+	f.count[kind]++
+	if f.count[kind] > 1 {
 		return
 	}
 	found := checkers.Finding{Property: f.Property, Kind: kind, Summary: summary, From: witness[0].op.From}

@@ -39,7 +39,8 @@ func Of(h *history.History, workload string) ([]*Op, error) {
 			return nil, fmt.Errorf("event %d ends operation %d, which has not begun", i, e.Op.ID)
 		default:
 			delete(open, op.ID)
-			if op.Op, op.To = e.Op, e.Time; op.OK() || op.Outcome == history.Fail {
+			op.Op, op.To = e.Op, e.Time
+			if op.OK() || op.Outcome == history.Fail {
 				op.Return = i
 			}
 		}

@@ -85,7 +85,8 @@ func boundSocket(port uint16, option int) (*os.File, error) {
 		return nil, os.NewSyscallError("socket", err)
 	}
 	socket := os.NewFile(uintptr(fd), "socket")
-	if err = unix.SetsockoptInt(fd, unix.SOL_SOCKET, option, 1); err == nil {
+	err = unix.SetsockoptInt(fd, unix.SOL_SOCKET, option, 1)
+	if err == nil {
 		err = unix.Bind(fd, &unix.SockaddrInet4{Port: int(port)})
 	}
 	if err != nil {

@@ -157,10 +157,12 @@ func prepare(hello wire.Hello, config Config) (*agent, error) {
 	if err := setMachineID(randomMachineID()); err != nil {
 		return nil, err
 	}
-	if a.links, err = openLinks(); err != nil {
+	a.links, err = openLinks()
+	if err != nil {
 		return nil, err
 	}
-	if a.prober, err = newProber(hello.Name); err != nil {
+	a.prober, err = newProber(hello.Name)
+	if err != nil {
 		return nil, err
 	}
 	proc, err := procfs.NewDefaultFS()

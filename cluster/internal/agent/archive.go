@@ -74,7 +74,8 @@ func archiveEntry(out *tar.Writer, root *os.Root, name string) error {
 		return out.WriteHeader(header)
 	case fs.ModeSymlink:
 		header.Typeflag = tar.TypeSymlink
-		if header.Linkname, err = root.Readlink(name); err != nil {
+		header.Linkname, err = root.Readlink(name)
+		if err != nil {
 			return err
 		}
 		return out.WriteHeader(header)

@@ -79,7 +79,8 @@ func (b *ballast) topUp() (int64, error) {
 	for {
 		var fs unix.Statfs_t
 		info, err := b.file.Stat()
-		if err = errors.Join(err, unix.Statfs(b.dir, &fs)); err != nil {
+		err = errors.Join(err, unix.Statfs(b.dir, &fs))
+		if err != nil {
 			return 0, err
 		}
 		if fs.Bavail == 0 {
@@ -96,7 +97,8 @@ func (b *ballast) topUp() (int64, error) {
 func (b *ballast) tend(file *os.File) {
 	for going := true; going; time.Sleep(tick) {
 		b.mu.Lock()
-		if going = b.file == file; going {
+		going = b.file == file
+		if going {
 			// A failure is tried again on the next round.
 			_, _ = b.topUp()
 		}

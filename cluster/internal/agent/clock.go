@@ -60,7 +60,8 @@ func (k *clock) set(s wire.Skew) (read time.Duration, err error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if k.image == nil {
-		if k.image, err = vdso.Load(); err != nil {
+		k.image, err = vdso.Load()
+		if err != nil {
 			return 0, err
 		}
 	}

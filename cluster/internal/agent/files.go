@@ -89,7 +89,8 @@ func (f files) mkdirAll(path string) error {
 }
 
 func (f files) inflict(d wire.Damage) (wounds []wire.Wound, err error) {
-	if d.Dir, err = f.resolveWritable(d.Dir); err != nil {
+	d.Dir, err = f.resolveWritable(d.Dir)
+	if err != nil {
 		return nil, err
 	}
 	return damage.Inflict(d)

@@ -66,7 +66,8 @@ func (l *launcher) launch(p wire.Process, stdout, stderr *os.File) (*child, erro
 		}
 		defer discard(listener)
 		descriptors = append(descriptors, listener.Fd())
-		if what, err = throughActivation(what); err != nil {
+		what, err = throughActivation(what)
+		if err != nil {
 			return nil, err
 		}
 	}

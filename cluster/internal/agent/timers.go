@@ -56,7 +56,8 @@ func (a *agent) watchClock(m *monitor, silent chan<- struct{}) {
 			// The queue may be full, and silence must be noticed all the same.
 			go a.events.report(wire.Event{Stall: late})
 		}
-		if quiet += min(slept, nap); m.heard.Swap(false) {
+		quiet += min(slept, nap)
+		if m.heard.Swap(false) {
 			quiet = 0
 		}
 	}

@@ -58,11 +58,13 @@ func (f *Firewall) use(do func(*nftables.Conn) error) error {
 
 func (f *Firewall) useLocked(do func(*nftables.Conn) error) (err error) {
 	if f.conn == nil {
-		if f.conn, err = nftables.New(nftables.AsLasting(), nftables.WithSockOptions(enlarge)); err != nil {
+		f.conn, err = nftables.New(nftables.AsLasting(), nftables.WithSockOptions(enlarge))
+		if err != nil {
 			return err
 		}
 	}
-	if err = do(f.conn); err != nil {
+	err = do(f.conn)
+	if err != nil {
 		_ = f.conn.CloseLasting()
 		f.conn = nil
 	}

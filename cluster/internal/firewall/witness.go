@@ -80,7 +80,8 @@ func (f *Firewall) ClearReceipts() error {
 func (f *Firewall) Receipts() (r wire.Receipts, err error) {
 	err = f.use(func(c *nftables.Conn) (err error) {
 		// In this order, a probe that comes in between cannot look cut.
-		if r.Arrived, err = readSet(c, arrived); err == nil {
+		r.Arrived, err = readSet(c, arrived)
+		if err == nil {
 			r.Passed, err = readSet(c, passed)
 		}
 		return err

@@ -112,7 +112,8 @@ func (c Control) receive() (m message, file *os.File, err error) {
 			file = os.NewFile(uintptr(fds[0]), "socket")
 		}
 	}
-	if err = json.Unmarshal(data[:n], &m); err == nil && m.Err != "" {
+	err = json.Unmarshal(data[:n], &m)
+	if err == nil && m.Err != "" {
 		err = errors.New(m.Err)
 	}
 	return m, file, err

@@ -46,7 +46,8 @@ func RunHost(stream io.ReadWriteCloser, version string) error {
 	}
 	var hub hostedHub
 	defer hub.stop()
-	if err = orders.Hello.Compatible(version); err == nil {
+	err = orders.Hello.Compatible(version)
+	if err == nil {
 		err = hub.start(ctx, session, orders)
 	}
 	// If an answer cannot be sent, the controller has gone and the session ends.

@@ -41,7 +41,8 @@ func Load() (*Image, error) {
 		if segment.Type != elf.PT_LOAD {
 			continue
 		}
-		if origin = segment.Vaddr - segment.Off; int64(segment.Off+segment.Memsz) > image.shim {
+		origin = segment.Vaddr - segment.Off
+		if int64(segment.Off+segment.Memsz) > image.shim {
 			return nil, errors.New("this kernel's vDSO has no room to spare")
 		}
 	}

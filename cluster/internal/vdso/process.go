@@ -35,7 +35,8 @@ func (i *Image) Open(pid int) (*Process, error) {
 		return nil, err
 	}
 	p := &Process{Image: i, pid: pid, memory: memory, seen: make([]byte, len(i.content))}
-	if p.base, err = locate(pid); err == nil {
+	p.base, err = locate(pid)
+	if err == nil {
 		_, err = memory.ReadAt(p.seen, p.base)
 	}
 	const elfHeader = 64

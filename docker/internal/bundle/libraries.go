@@ -46,7 +46,8 @@ func libraries(ctx context.Context, loader string, program *os.File) ([]library,
 	if err != nil {
 		resolved = "/proc/self/fd/3"
 	}
-	if resolved, err = filepath.Abs(resolved); err != nil {
+	resolved, err = filepath.Abs(resolved)
+	if err != nil {
 		return nil, err
 	}
 	cmd := exec.CommandContext(ctx, loader, "--list", resolved)

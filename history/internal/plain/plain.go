@@ -17,7 +17,8 @@ import (
 func Text(r io.Reader) (io.Reader, error) {
 	in, head, err := sniff(r)
 	if err == nil && bytes.HasPrefix(head, []byte("\x1f\x8b")) {
-		if r, err = gzip.NewReader(in); err == nil {
+		r, err = gzip.NewReader(in)
+		if err == nil {
 			in, head, err = sniff(r)
 		}
 	}

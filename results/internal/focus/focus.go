@@ -97,7 +97,8 @@ func (s *Sieve[T]) Add(item T, rank float64, size int) {
 	}
 	s.items = append(s.items, ranked[T]{item, rank, size, s.added})
 	s.added++
-	if s.used += size; s.used > 2*s.budget {
+	s.used += size
+	if s.used > 2*s.budget {
 		s.trim()
 	}
 }

@@ -75,7 +75,8 @@ func (w *Writer) Write(process string, at time.Duration, text []byte) {
 	}
 	for line := range bytes.SplitSeq(bytes.TrimRight(text, "\r\n"), []byte("\n")) {
 		line = stamp(at, line)
-		if w.written += len(line); w.written <= w.limit {
+		w.written += len(line)
+		if w.written <= w.limit {
 			l.write(line)
 		} else {
 			l.hold(at, line, w.limit/tailShare)

@@ -102,7 +102,8 @@ func (s *sheet) commonest(col int) (live string, leader bool) {
 		}
 		l := b.listing(col)
 		if !l.wrong {
-			if votes[l.live]++; votes[l.live] > votes[live] {
+			votes[l.live]++
+			if votes[l.live] > votes[live] {
 				live = l.live
 			}
 		}
@@ -175,7 +176,8 @@ func (r *replay) list(s *sheet, v *history.View) []listing {
 		var all, live []string
 		for _, m := range byColumn[col] {
 			words, conforms := c.describe(m), r.monitor.Conforms(s.Name, m)
-			if all = append(all, words); m.Status != history.Left && m.Status != history.Down {
+			all = append(all, words)
+			if m.Status != history.Left && m.Status != history.Down {
 				live = append(live, words)
 			}
 			l.Kind, l.wrong = label(cmp.Or(m.Status, history.Alive)), l.wrong || !conforms

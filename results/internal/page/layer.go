@@ -142,13 +142,15 @@ func members(columns []column, slots []string) []member {
 	all, uses := make([]member, len(columns)), map[string]int{}
 	for i, c := range columns {
 		name := text.Clip(c.name(), 200)
-		if uses[name]++; uses[name] > 1 {
+		uses[name]++
+		if uses[name] > 1 {
 			name = fmt.Sprintf("%s (%d)", name, uses[name])
 		}
 		short := []rune(cmp.Or(c.ID, c.Addr))
 		about := slices.DeleteFunc([]string{c.Name, c.ID, c.Addr}, func(s string) bool { return s == "" })
 		all[i] = member{Name: label(name), Short: label(short[:min(len(short), 8)]), About: clipped(strings.Join(about, "\n")), Words: []label{}}
-		if all[i].Slot = slices.Index(slots, c.node); all[i].Slot < 0 {
+		all[i].Slot = slices.Index(slots, c.node)
+		if all[i].Slot < 0 {
 			all[i].Slot = len(slots)
 		}
 		for _, word := range about {
@@ -184,7 +186,8 @@ func (l layer) worst(from, to seconds) (at seconds, name label, badness int) {
 					clear(counts)
 					at, badness = since, bad
 				}
-				if counts[col]++; counts[col] > counts[worstColumn] {
+				counts[col]++
+				if counts[col] > counts[worstColumn] {
 					worstColumn = col
 				}
 			}

@@ -67,7 +67,8 @@ func (d *drawing) leaderBars() []bar {
 			unfollow(o, e.Time)
 		case following[o] != r:
 			unfollow(o, e.Time)
-			if following[o] = r; followers[r] == nil {
+			following[o] = r
+			if followers[r] == nil {
 				since[r] = e.Time
 			}
 			if !slices.Contains(followers[r], v.Observer) {

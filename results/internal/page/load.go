@@ -107,7 +107,8 @@ func (d *drawing) opErrors() []opError {
 		i, seen := exact[k]
 		if !seen {
 			like := key{errorKind(o.Error), k.outcome}
-			if i, seen = similar[like]; !seen {
+			i, seen = similar[like]
+			if !seen {
 				i, similar[like] = len(errs), len(errs)
 				errs = append(errs, opError{Example: o.Error, Outcome: k.outcome, First: o.from})
 			}

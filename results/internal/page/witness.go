@@ -60,7 +60,8 @@ func (d *drawing) witness(f checkers.Finding) *witness {
 	var moments []time.Duration
 	blamed := -1
 	for i, op := range ops {
-		if moments = append(moments, op.Call); op.Outcome != history.Unknown {
+		moments = append(moments, op.Call)
+		if op.Outcome != history.Unknown {
 			moments = append(moments, op.Return)
 		}
 		if op.Outcome == history.OK && strings.HasPrefix(f.Summary, cmp.Or(op.Name, Client(op))+" ") {

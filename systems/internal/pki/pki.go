@@ -77,10 +77,12 @@ func generate(user string, needsRSA bool) (*keys, error) {
 	if err != nil {
 		return nil, err
 	}
-	if k.root, err = x509.ParseCertificate(der); err != nil {
+	k.root, err = x509.ParseCertificate(der)
+	if err != nil {
 		return nil, err
 	}
-	if der, err = k.sign(template(user), client); err != nil {
+	der, err = k.sign(template(user), client)
+	if err != nil {
 		return nil, err
 	}
 	k.client = &tls.Config{RootCAs: x509.NewCertPool(), Certificates: []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: client}}}

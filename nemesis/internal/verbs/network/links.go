@@ -22,7 +22,8 @@ func fromClients(chosen nodes.List) []history.Link {
 
 func parseLink(link plan.Word) (from, to plan.Target, both bool, err error) {
 	a, b, ok := strings.Cut(string(link), "->")
-	if a, both = strings.CutSuffix(a, "<"); !ok {
+	a, both = strings.CutSuffix(a, "<")
+	if !ok {
 		err = fmt.Errorf(`%q is not a link: write it like "n1 -> n2" or "n1 <-> n2"`, link)
 	}
 	return plan.Target(strings.TrimSpace(a)), plan.Target(strings.TrimSpace(b)), both, err

@@ -132,7 +132,8 @@ func (p *partition) resolveSides(ctx context.Context, s *steps.Step) (selection,
 	case p.fromClients():
 		return selection{"cut " + side.String() + " from the clients", side, fromClients(side)}, nil
 	case len(p.From) > 0:
-		if others, err = s.Resolve(ctx, p.From, side...); err != nil {
+		others, err = s.Resolve(ctx, p.From, side...)
+		if err != nil {
 			return selection{}, err
 		}
 		whom = others.String()

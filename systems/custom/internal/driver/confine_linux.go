@@ -77,7 +77,8 @@ func startConfined(ctx context.Context, cmd *exec.Cmd, ports []uint16) ([]net.Li
 
 // startDirect starts the command as the leader of a process group.
 func startDirect(cmd *exec.Cmd) (err error) {
-	if cmd.Path, err = exec.LookPath(cmd.Args[0]); err != nil {
+	cmd.Path, err = exec.LookPath(cmd.Args[0])
+	if err != nil {
 		return fmt.Errorf("%w: the driver's image must have it", err)
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}

@@ -101,7 +101,8 @@ func (d *Driver) run() error {
 			j.request.ID = id
 			err = d.exchange(p, j)
 		case line, open := <-p.lines:
-			if err = errSilent; open {
+			err = errSilent
+			if open {
 				err = fmt.Errorf("printed %.200q when nothing was asked", line)
 			}
 		case <-d.life.Done():

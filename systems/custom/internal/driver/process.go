@@ -59,7 +59,8 @@ func start(ctx context.Context, c Config) (*process, error) {
 		Env: append(os.Environ(), "PYTHONUNBUFFERED=1", "PYTHONDONTWRITEBYTECODE=1"),
 	}
 	var listeners []net.Listener
-	if p.direct = c.Direct; p.direct {
+	p.direct = c.Direct
+	if p.direct {
 		err = startDirect(p.cmd)
 	} else {
 		listeners, err = startConfined(ctx, p.cmd, c.Ports)

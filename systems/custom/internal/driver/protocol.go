@@ -73,7 +73,8 @@ func parseReply(line []byte, id int64) (r reply, err error) {
 	default:
 		err = nearest.Check("outcome", string(r.Outcome), string(history.OK), string(history.Fail), string(history.Unknown))
 	}
-	if r.line = string(bytes.TrimSpace(line)); err != nil {
+	r.line = string(bytes.TrimSpace(line))
+	if err != nil {
 		return r, fmt.Errorf("printed %.200q, which is no answer: %w", r.line, err)
 	}
 	return r, nil
