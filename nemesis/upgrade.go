@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sunder-harness/sunder/nemesis/internal/members"
+
 	"github.com/sunder-harness/sunder/nemesis/internal/verbs/flow"
 	"github.com/sunder-harness/sunder/nemesis/internal/verbs/membership"
 	"github.com/sunder-harness/sunder/nemesis/plan"
@@ -78,14 +80,14 @@ func (st stage) step(calm time.Duration) plan.Step {
 }
 
 func (u Upgrade) up(count int) stage {
-	return stage{verb: membership.Upgrade.Verb, change: membership.VersionChange{To: u.To, Count: count}}
+	return stage{verb: membership.Upgrade.Verb, change: membership.VersionChange{To: members.Version(u.To), Count: count}}
 }
 
 // stages takes the cluster through a new minority and a new majority, and each
 // way back that the system has.
 func (u Upgrade) stages(from string, voters int) []stage {
 	down := func(count int) stage {
-		return stage{verb: membership.Downgrade.Verb, change: membership.VersionChange{To: from, Count: count}}
+		return stage{verb: membership.Downgrade.Verb, change: membership.VersionChange{To: members.Version(from), Count: count}}
 	}
 	var stages []stage
 	add := func(needed bool, st stage, takesFaults, takesChanges bool) {

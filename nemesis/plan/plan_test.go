@@ -16,6 +16,7 @@ import (
 	"github.com/sunder-harness/sunder/systems"
 	"github.com/sunder-harness/sunder/systems/consul"
 	"github.com/sunder-harness/sunder/systems/etcd"
+	"github.com/sunder-harness/sunder/systems/servers"
 )
 
 func subjectOf(t rapid.TB, name string) plan.Subject {
@@ -248,5 +249,23 @@ func TestZerosAndEmptyDocumentsThatDoNoHarmAreRead(t *testing.T) {
 	}
 	if _, err := parse(string(sc.Marshal())); err != nil {
 		t.Errorf("%v in\n%s", err, sc.Marshal())
+	}
+}
+
+// Plans that are shrunk side by side share their steps.
+func TestValidationLeavesTheStepsAlone(t *testing.T) {
+	const text = "{system: etcd, nodes: 3, steps: [{upgrade: 3.10}, {join: {version: V3.6}}, {restart: {nodes: n1, version: 3.6}}, {rolling-restart: {version: 3.6}}]}"
+	sc, err := plan.Parse("shared.yaml", strings.NewReader(text), nemesis.Kinds())
+	if err != nil {
+		t.Fatal(err)
+	}
+	before := sc.Marshal()
+	subject := plan.Subject{Kinds: []string{"server"}, Version: servers.Normalize, Lacks: func(plan.Ability) error { return nil }}
+	layout, err := plan.Validate(sc, subject, nemesis.Kinds())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if after := sc.Marshal(); string(after) != string(before) || !slices.Equal(layout.Versions, []string{"v3.10.0", "v3.6.0"}) {
+		t.Errorf("the versions are %q, and the plan went from\n%s\nto\n%s", layout.Versions, before, after)
 	}
 }

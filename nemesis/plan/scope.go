@@ -159,10 +159,7 @@ func (s *Scope) UseVersion(version *string) error {
 	if err != nil {
 		return err
 	}
-	// Plans that are validated side by side, as in shrinking, share their steps.
-	if *version != v {
-		*version = v
-	}
+	*version = v
 	s.layout.Versions = appendNew(s.layout.Versions, v)
 	return nil
 }

@@ -25,7 +25,7 @@ type IdentitySpec struct {
 	ID      plan.Word `yaml:"member-id"`
 	Address plan.Word `yaml:"address"`
 	Data    plan.Word `yaml:"data"`
-	Version string    `yaml:"version" empty:"no"`
+	Version Version   `yaml:"version" empty:"no"`
 }
 
 func namesDonor(w plan.Word) bool { return w != "" && w != Keep && w != Renew }
@@ -46,12 +46,12 @@ func (m *IdentitySpec) CheckIdentity(s *plan.Scope, fresh bool) error {
 			return err
 		}
 	}
-	return s.UseVersion(&m.Version)
+	return m.Version.Check(s)
 }
 
 // ResolveIdentity finds the donors for the nodes that will start.
 func (m *IdentitySpec) ResolveIdentity(ctx context.Context, s *steps.Step, starting nodes.List) (Identity, error) {
-	id := Identity{Version: m.Version}
+	id := Identity{Version: string(m.Version)}
 	donors := map[plan.Word]*nodes.Node{}
 	words := []plan.Word{m.Name, cmp.Or(m.ID, m.Data), m.Address, m.Data}
 	for i, into := range []*Source{&id.Name, &id.ID, &id.Address, &id.Data} {

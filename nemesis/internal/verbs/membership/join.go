@@ -33,8 +33,8 @@ type join struct {
 	Role  plan.Word `yaml:"role"`
 	Kind  plan.Word `yaml:"kind"`
 	// Address names a stopped node whose address the newcomer takes.
-	Address plan.Target `yaml:"address"`
-	Version string      `yaml:"version" empty:"no"`
+	Address plan.Target     `yaml:"address"`
+	Version members.Version `yaml:"version" empty:"no"`
 }
 
 func generateJoin(d *plan.Draft) []plan.Step {
@@ -82,7 +82,7 @@ func (j *join) Check(s *plan.Scope) error {
 		plan.Optional("role", j.Role, string(history.Voter), string(history.Learner)),
 		plan.Optional("kind of node", j.Kind, s.Kinds...),
 		s.Spares(cmp.Or(j.Count, 1)),
-		s.UseVersion(&j.Version),
+		j.Version.Check(s),
 		j.identitySpec().CheckIdentity(s, true),
 	)
 }

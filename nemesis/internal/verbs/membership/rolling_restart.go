@@ -24,12 +24,12 @@ var RollingRestart = plan.Kind{
 }
 
 type rollingRestart struct {
-	Nodes   plan.Targets `yaml:"nodes" short:"true"`
-	Version string       `yaml:"version" empty:"no"`
+	Nodes   plan.Targets    `yaml:"nodes" short:"true"`
+	Version members.Version `yaml:"version" empty:"no"`
 }
 
 func (r *rollingRestart) Check(s *plan.Scope) error {
-	return cmp.Or(s.Optional(r.Nodes...), s.UseVersion(&r.Version))
+	return cmp.Or(s.Optional(r.Nodes...), r.Version.Check(s))
 }
 
 func (r *rollingRestart) Apply(ctx context.Context, s *steps.Step) error {
@@ -41,7 +41,7 @@ func (r *rollingRestart) Apply(ctx context.Context, s *steps.Step) error {
 	if err != nil {
 		return err
 	}
-	id := members.Identity{Version: r.Version}
+	id := members.Identity{Version: string(r.Version)}
 	s.Begin("restart "+chosen.String()+" in turn"+id.Suffix(), chosen...)
 	for _, nd := range chosen {
 		if err := members.CarryOut(ctx, s, nd, slices.Concat([]members.Task{members.Stop}, id.Tasks(s.Cluster, nd), []members.Task{members.Await})...); err != nil {

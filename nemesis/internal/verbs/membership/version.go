@@ -22,7 +22,7 @@ func versionKind(verb, doc string) plan.Kind {
 // VersionChange is the argument of both. It names no nodes, so that it also reaches
 // those that have joined or been replaced since the plan was written.
 type VersionChange struct {
-	To string `yaml:"to" short:"true"`
+	To members.Version `yaml:"to" short:"true"`
 	// Count is how many members change. Without it, all that are left do.
 	Count int `yaml:"count"`
 }
@@ -35,10 +35,10 @@ func (c *VersionChange) Check(s *plan.Scope) error {
 	case c.Count < 0:
 		return errors.New(`"count" cannot be negative`)
 	}
-	return s.UseVersion(&c.To)
+	return c.To.Check(s)
 }
 
 // Apply implements [steps.Action].
 func (c *VersionChange) Apply(ctx context.Context, s *steps.Step) error {
-	return members.ChangeVersion(ctx, s, c.To, c.Count)
+	return members.ChangeVersion(ctx, s, string(c.To), c.Count)
 }
