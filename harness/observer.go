@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sunder-harness/sunder/internal/text"
+
 	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/internal/pause"
 	"github.com/sunder-harness/sunder/systems"
@@ -64,9 +66,8 @@ func (r *run) viewOf(node, layer string) question {
 		})
 		if slices.Equal(view.Members, last.Members) && view.Leader == last.Leader && view.Error == last.Error {
 			view.Raw = ""
-		} else if len(view.Raw) > longestRaw {
-			view.Raw = strings.ToValidUTF8(view.Raw[:longestRaw], "") + "…"
 		}
+		view.Raw = text.Shorten(view.Raw, longestRaw)
 		last = view
 		return history.Event{View: &view}
 	}

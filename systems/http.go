@@ -15,6 +15,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sunder-harness/sunder/internal/text"
+
 	"github.com/sunder-harness/sunder/workloads"
 )
 
@@ -92,11 +94,7 @@ type StatusError struct {
 
 func (e *StatusError) Error() string {
 	const longest = 300
-	body := strings.TrimSpace(e.Body)
-	if len(body) > longest {
-		body = strings.ToValidUTF8(body[:longest], "") + "…"
-	}
-	return fmt.Sprintf("HTTP %d: %s", e.Code, body)
+	return fmt.Sprintf("HTTP %d: %s", e.Code, text.Shorten(strings.TrimSpace(e.Body), longest))
 }
 
 // Status returns the answer behind an error, if it has the code.

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sunder-harness/sunder/internal/text"
+
 	"github.com/anishathalye/porcupine"
 
 	"github.com/sunder-harness/sunder/checkers"
@@ -140,8 +142,5 @@ func written(ops []RegisterOp, value int32) bool {
 var lookAlikes = strings.NewReplacer("->", "→", "<", "‹", ">", "›", "&", "＆", `"`, "”", "'", "’")
 
 func inert(s string) string {
-	if r := []rune(s); len(r) > drawnText {
-		s = string(r[:drawnText]) + "…"
-	}
-	return lookAlikes.Replace(s)
+	return lookAlikes.Replace(text.Shorten(s, drawnText))
 }

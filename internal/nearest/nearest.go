@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sunder-harness/sunder/internal/text"
+
 	"github.com/agnivade/levenshtein"
 )
 
@@ -14,9 +16,7 @@ const longest = 80
 
 // Unknown says that word is not a valid thing, and which valid one is nearest.
 func Unknown(thing, word string, valid []string) error {
-	if len(word) > longest {
-		word = strings.ToValidUTF8(word[:longest], "") + "…"
-	}
+	word = text.Shorten(word, longest)
 	if len(valid) == 0 {
 		return fmt.Errorf("unknown %s %q: there is none to choose from", thing, word)
 	}

@@ -47,16 +47,29 @@ func Block(s string) string {
 	return strings.Join(lines, "\n")
 }
 
-// Clip cuts s to about limit bytes, between two characters, and says so.
+// Shorten cuts s to at most limit bytes, between two characters, and marks the cut with "…".
+func Shorten(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	return prefix(s, limit) + "…"
+}
+
+// Clip is Shorten, and also says how much was cut.
 func Clip(s string, limit int) string {
 	if len(s) <= limit {
 		return s
 	}
+	kept := prefix(s, limit)
+	return fmt.Sprintf("%s… (%s more)", kept, Plural(len(s)-len(kept), "byte"))
+}
+
+func prefix(s string, limit int) string {
 	cut := limit
 	for cut > max(0, limit-utf8.UTFMax) && !utf8.RuneStart(s[cut]) {
 		cut--
 	}
-	return fmt.Sprintf("%s… (%s more)", s[:cut], Plural(len(s)-cut, "byte"))
+	return s[:cut]
 }
 
 // Count writes 1234567 as "1,234,567".

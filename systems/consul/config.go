@@ -76,7 +76,7 @@ func configure(c systems.Config) (systems.Adapter, error) {
 	if on, err := strconv.ParseBool(user.Text(cleanUp)); err == nil {
 		a.cleanUp = on
 	}
-	// Autopilot would then keep the seat of every lost server, and plans that count on its clean-up would cost the quorum.
+	// Autopilot would then keep the vote of every lost server, and plans that count on its clean-up would cost the quorum.
 	if least := int(user.Number("autopilot.min_quorum", 0)); a.cleanUp && least > c.Voters {
 		return nil, fmt.Errorf("autopilot.min_quorum is %d, and the run has %d servers: give --nodes %[1]d, or --set autopilot.min_quorum=%[2]d", least, c.Voters)
 	}

@@ -57,9 +57,9 @@ type sheet struct {
 	columns   []column
 	believers []*believer
 	expected  []belief
-	// seats holds the column of each entry of the roster, or -1.
-	seats []int
-	dirty bool
+	// columnOf holds the column of each entry of the roster, or -1.
+	columnOf []int
+	dirty    bool
 }
 
 // replay turns a history into beliefs. The roster, and whether a listing fits
@@ -119,15 +119,15 @@ func (r *replay) observe(e history.Event) {
 			r.silence(id.Node, silent)
 		}
 		r.running[id.Node] = id
-		r.reseat()
+		r.updateColumns()
 	case e.Exit != nil:
 		if id, ok := r.running[e.Exit.Node]; ok && id.Boot <= e.Exit.Boot {
 			delete(r.running, id.Node)
 			r.silence(id.Node, stopped)
 		}
-		r.reseat()
+		r.updateColumns()
 	case e.Step != nil:
-		r.reseat()
+		r.updateColumns()
 	}
 	// A poll or two may be slow without the last answer being out of date.
 	patience := 3*r.History.Header.Rules.Poll + time.Second
@@ -181,11 +181,11 @@ func (r *replay) silence(node, state string) {
 	}
 }
 
-// reseat follows anything that can change what the roster allows.
-func (r *replay) reseat() {
+// updateColumns follows anything that can change what the roster allows.
+func (r *replay) updateColumns() {
 	r.roster = r.monitor.Roster()
 	for _, s := range r.sheets {
-		s.seat(r.roster)
+		s.assignColumns(r.roster)
 		for _, b := range s.believers {
 			b.listings = nil
 		}

@@ -163,8 +163,8 @@ func (r *replay) list(s *sheet, v *history.View) []listing {
 	byColumn := map[int][]history.Member{}
 	for _, m := range v.Members {
 		var col int
-		if i := r.monitor.Match(s.Name, m); i >= 0 && i < len(s.seats) && s.seats[i] >= 0 {
-			col = s.seats[i]
+		if i := r.monitor.Match(s.Name, m); i >= 0 && i < len(s.columnOf) && s.columnOf[i] >= 0 {
+			col = s.columnOf[i]
 		} else {
 			col = s.stranger(m)
 		}
@@ -189,7 +189,7 @@ func (r *replay) list(s *sheet, v *history.View) []listing {
 		if len(live) > 1 {
 			l.Kind, l.wrong = "twice", true
 		}
-		if i := slices.Index(s.seats, col); i >= 0 && len(all) == 0 {
+		if i := slices.Index(s.columnOf, col); i >= 0 && len(all) == 0 {
 			l.wrong = r.monitor.Required(s.Name, i)
 		}
 		listings[col] = l

@@ -18,25 +18,25 @@ type column struct {
 	history.Member
 }
 
-// seat gives each entry of the roster its column. Positions in the roster do
+// assignColumns gives each entry of the roster its column. Positions in the roster do
 // not last, and an entry may learn its ID late.
-func (s *sheet) seat(roster []membership.Entry) {
-	s.seats = s.seats[:0]
+func (s *sheet) assignColumns(roster []membership.Entry) {
+	s.columnOf = s.columnOf[:0]
 	for _, en := range roster {
 		if len(s.Kinds) > 0 && !slices.Contains(s.Kinds, en.Kind) {
-			s.seats = append(s.seats, -1)
+			s.columnOf = append(s.columnOf, -1)
 			continue
 		}
-		seat, best := len(s.columns), 0
+		col, best := len(s.columns), 0
 		for i, c := range s.columns {
-			if fit := c.fit(en); fit > best && !slices.Contains(s.seats, i) {
-				seat, best = i, fit
+			if fit := c.fit(en); fit > best && !slices.Contains(s.columnOf, i) {
+				col, best = i, fit
 			}
 		}
 		if best == 0 {
 			s.columns = append(s.columns, column{})
 		}
-		s.columns[seat], s.seats = column{en.Node, en.Member}, append(s.seats, seat)
+		s.columns[col], s.columnOf = column{en.Node, en.Member}, append(s.columnOf, col)
 	}
 }
 
@@ -58,7 +58,7 @@ func (c column) fit(en membership.Entry) int {
 func (s *sheet) stranger(m history.Member) int {
 	for i, c := range s.columns {
 		same := c.ID == m.ID && (m.ID != "" || c.Name == m.Name && c.Addr == m.Addr)
-		if same && !slices.Contains(s.seats, i) {
+		if same && !slices.Contains(s.columnOf, i) {
 			return i
 		}
 	}
@@ -69,24 +69,24 @@ func (s *sheet) stranger(m history.Member) int {
 // expectations is the top row of the matrix.
 func (r *replay) expectations(s *sheet, at time.Duration) []cell {
 	cells := slices.Repeat([]cell{absent}, len(s.columns))
-	for i, seat := range s.seats {
-		if seat < 0 {
+	for i, col := range s.columnOf {
+		if col < 0 {
 			continue
 		}
 		en := r.roster[i]
 		switch {
 		case en.Presence == membership.Absent:
-			cells[seat] = cell{Kind: "removed", Text: "removed"}
+			cells[col] = cell{Kind: "removed", Text: "removed"}
 		case en.Presence == membership.Present && s.hasRoles && en.Member.Role != "":
-			cells[seat] = cell{Kind: "present", Text: label(en.Member.Role)}
+			cells[col] = cell{Kind: "present", Text: label(en.Member.Role)}
 		default:
-			cells[seat] = cell{Kind: label(en.Presence), Text: label(en.Presence)}
+			cells[col] = cell{Kind: label(en.Presence), Text: label(en.Presence)}
 		}
 		// No view shows a clone that took its original's place, so it is told here.
 		if holders := r.holders(en.Member.ID, at); len(holders) > 1 {
-			cells[seat].Note, cells[seat].Tone = label(text.Clip(strings.Join(holders, ", "), 200)+" share this ID"), amber
+			cells[col].Note, cells[col].Tone = label(text.Clip(strings.Join(holders, ", "), 200)+" share this ID"), amber
 			if r.accused(en.Node, at) {
-				cells[seat].Tone = red
+				cells[col].Tone = red
 			}
 		}
 	}
