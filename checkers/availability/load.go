@@ -40,7 +40,7 @@ func loadOf(h *history.History) *load {
 				l.upsets = append(l.upsets, stall.Span{From: e.Time - e.Stall.Length, To: e.Time})
 			}
 		// A node serves watches, and defragments, without the others.
-		case op == nil || over || !op.Writes() && op.F != history.Read:
+		case op == nil || over || op.Local():
 		case op.Outcome == history.Begin:
 			open[op.ID], l.end = request{stall.Span{From: e.Time, To: e.Time}, e.Index, op}, e.Time
 		default:
