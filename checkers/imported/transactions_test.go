@@ -59,6 +59,8 @@ var transactionCases = []modelCase{
 	{Options{Consistency: "read-uncommitted"}, "txn [[:w :x 1]] | txn [[:r :x nil]] => [[:r :x 1]]", "rw-register: undecided read-uncommitted restricts only the order of writes"},
 	{Options{}, "txn [[:w :x 1]] | txn [[:w :x 2]] | txn [[:r :x nil]] => [[:r :x 1]]",
 		"rw-register: G-single-item-realtime T1 read key :x as 1, which was in place before T2 began and wrote 2, yet T2 finished before T1 began"},
+	{Options{}, "1 :invoke :txn [[:w :x 1]] | txn [[:w :x 2]] | 1 :ok :txn [[:w :x 1]] | txn [[:r :x 1]] | txn [[:r :x 2]]",
+		"rw-register: G-single-item-realtime T1 read key :x as 2, which was in place before T3 began and read T2's write of 1, yet T2 finished before T1 began"},
 	{Options{Consistency: "serializable"}, "txn [[:w :x 1]] | txn [[:w :x 2]] | txn [[:r :x nil]] => [[:r :x 1]]", "rw-register: held"},
 	{Options{}, "txn [[:w :x 1]] | txn [[:r :x 1] [:w :x 2] [:w :y 2]] | txn [[:r :x 1] [:r :y 2]]",
 		"rw-register: G-single-item T1 read key :x as 1, which T2 read too and replaced with 2, yet T1 read key :y with T2's write of 2"},

@@ -110,9 +110,35 @@ func (w *witness) reason(l link, d dependency) string {
 	case l.kind == wr:
 		return fmt.Sprintf("%s read %s with %s's %s of %s", b, w.key(d.to), a, w.write(), w.value(d.from))
 	case l.kind == rwRealTime:
-		return fmt.Sprintf("%s read %s as %s, which was in place before %s began and wrote %s", a, w.key(d.from), w.value(d.from), b, w.value(d.to))
+		return fmt.Sprintf("%s read %s as %s, which was in place before %s", a, w.key(d.from), w.value(d.from), w.successor(d))
 	case w.model == Registers && w.ops[d.from].value != Nil:
 		return fmt.Sprintf("%s read %s as %s, which %s read too and replaced with %s", a, w.key(d.from), w.value(d.from), b, w.value(d.to))
 	}
 	return fmt.Sprintf("%s read %s without %s's %s of %s", a, w.key(d.from), b, w.write(), w.value(d.to))
+}
+
+// successor says who showed the later value of an rwRealTime edge: its writer if
+// that began late enough, and otherwise the last transaction to read it.
+func (w *witness) successor(d dependency) string {
+	var inPlace, lastRead int32 = never, none
+	earlier, later := w.ops[d.from], w.ops[d.to]
+	// Only a transaction's first operation on the key is sure to read another's write.
+	var previous int32 = none
+	for i, o := range w.ops {
+		if o.key != earlier.key {
+			continue
+		}
+		t, first := w.txns[o.txn], o.txn != previous
+		previous = o.txn
+		switch {
+		case o.value == earlier.value && t.ok() && (o.write || first):
+			inPlace = min(inPlace, t.end)
+		case o.value == later.value && !o.write && first:
+			lastRead = int32(i)
+		}
+	}
+	if w.txns[later.txn].call > inPlace {
+		return fmt.Sprintf("%s began and wrote %s", w.who(d.to), w.value(d.to))
+	}
+	return fmt.Sprintf("%s began and read %s's write of %s", w.who(lastRead), w.who(d.to), w.value(d.to))
 }

@@ -212,3 +212,53 @@ func TestStoresKeepExactlyTheirPromises(t *testing.T) {
 		}
 	}
 }
+
+// With one operation in each transaction, strict serializability is linearizability,
+// which registers with unique values show in full.
+func TestRegistersShowEveryStaleRead(t *testing.T) {
+	invalid := 0
+	for seed := range *histories {
+		rng := rand.New(rand.NewPCG(uint64(seed), 1))
+		s, written := make(simulated, 3+rng.IntN(4)), 0
+		events := rng.Perm(2 * len(s))
+		for i := range s {
+			s[i] = txntest.Txn{Process: i, Call: min(events[2*i], events[2*i+1]), Return: max(events[2*i], events[2*i+1]), Outcome: history.OK}
+			s[i].Ops = []txntest.Op{read(0, 1+rng.IntN(max(1, written)))}
+			if i == 0 || rng.IntN(3) == 0 {
+				written++
+				s[i].Ops[0] = add(0, written)
+			}
+			if s[i].Ops[0].Append && rng.IntN(5) == 0 {
+				s[i].Outcome = history.Unknown
+			}
+		}
+		slices.SortFunc(s, func(a, b txntest.Txn) int { return a.Call - b.Call })
+		valid, report := s.linearizable(0, 0), s.judge(t, s.history(Registers), levels[0])
+		if valid != (len(report.Findings) == 0) {
+			t.Fatalf("seed %d: linearizable is %v, and the checker says %+v\n%v", seed, valid, report, s)
+		}
+		if !valid {
+			invalid++
+		}
+	}
+	if invalid < *histories/10 || invalid > *histories*9/10 {
+		t.Errorf("%d of %d histories are invalid, so the comparison shows little", invalid, *histories)
+	}
+}
+
+// linearizable tries every order of the operations that have no bit in done, on a
+// register that holds value. A write that timed out can come last.
+func (s simulated) linearizable(done uint, value int) bool {
+	for i, t := range s {
+		ready := done>>i&1 == 0
+		for j, other := range s {
+			ready = ready && (done>>j&1 == 1 || other.Outcome != history.OK || other.Return > t.Call)
+		}
+		switch op := t.Ops[0]; {
+		case !ready:
+		case op.Append && s.linearizable(done|1<<i, op.Element), !op.Append && op.List[0] == value && s.linearizable(done|1<<i, value):
+			return true
+		}
+	}
+	return done == 1<<len(s)-1
+}

@@ -2,6 +2,7 @@ package isolation
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"sort"
 )
@@ -13,7 +14,7 @@ import (
 //   - nil precedes every value;
 //   - a value precedes what a transaction wrote after reading it;
 //   - at the levels with real time, a value that a finished transaction wrote or
-//     read precedes what is written by one that begins later.
+//     read precedes any other that is written or read by one that begins later.
 //
 // Any other order would be a cycle that the level forbids, so none of these can
 // raise a false alarm.
@@ -23,11 +24,23 @@ type registerState struct {
 	firstReads []int32
 	// installed are the last writes of the transactions that did not fail.
 	installed []int32
-	// soonest holds, for each index into installed, the write from there on that
-	// was acknowledged first, or none.
-	soonest    []int32
+	// spans has one entry for each of writes, and byCall those that some finished
+	// transaction wrote or read, in the order of their lastCall.
+	spans, byCall []span
+	// soonest holds, for each index into byCall, the two from there on with the least firstEnd.
+	soonest    [][2]span
 	successors []int32
 }
+
+// A span tells when a value was in place, from the transactions that wrote it or read it first.
+type span struct {
+	// write is the operation that wrote it.
+	write              int32
+	firstEnd, lastCall int32
+}
+
+// never is later than any position.
+const never = math.MaxInt32
 
 func (s *registerState) examine() {
 	s.firstReads = s.firstReads[:0]
@@ -50,7 +63,7 @@ func (s *registerState) examine() {
 			s.missed(rest[:n], s.installed)
 		} else {
 			s.missed(rest[:n], s.successors)
-			s.missedInRealTime(rest[:n], s.writes[s.writeOf(value)].op)
+			s.missedInRealTime(rest[:n], s.spans[s.writeOf(value)])
 		}
 		rest = rest[n:]
 	}
@@ -101,34 +114,56 @@ func (s *registerState) examineRead(read int32) bool {
 }
 
 func (s *registerState) orderWrites() {
-	s.installed = s.installed[:0]
+	s.installed, s.spans, s.byCall = s.installed[:0], s.spans[:0], s.byCall[:0]
 	for _, w := range s.writes {
+		t := s.txnOf(w.op)
+		v := span{write: w.op, firstEnd: never, lastCall: t.call}
 		if !w.failed && !w.followed {
 			s.installed = append(s.installed, w.op)
 		}
-	}
-	s.soonest = filled(s.soonest, len(s.installed)+1)
-	for i, w := range slices.Backward(s.installed) {
-		s.soonest[i] = s.soonest[i+1]
-		if t := s.txnOf(w); t.ok() && (s.soonest[i] == none || t.end < s.txnOf(s.soonest[i]).end) {
-			s.soonest[i] = w
+		if t.ok() && !w.followed {
+			v.firstEnd = t.end
 		}
+		s.spans = append(s.spans, v)
+	}
+	for _, read := range s.firstReads {
+		if value := s.ops[read].value; value != Nil {
+			v, t := &s.spans[s.writeOf(value)], s.txnOf(read)
+			v.firstEnd, v.lastCall = min(v.firstEnd, t.end), max(v.lastCall, t.call)
+		}
+	}
+	for _, v := range s.spans {
+		if v.firstEnd != never {
+			s.byCall = append(s.byCall, v)
+		}
+	}
+	slices.SortFunc(s.byCall, func(a, b span) int { return cmp.Compare(a.lastCall, b.lastCall) })
+
+	n, nothing := len(s.byCall), span{write: none, firstEnd: never}
+	s.soonest = slices.Grow(s.soonest[:0], n+1)[:n+1]
+	best := [2]span{nothing, nothing}
+	s.soonest[n] = best
+	for i, v := range slices.Backward(s.byCall) {
+		switch {
+		case v.firstEnd < best[0].firstEnd:
+			best = [2]span{v, best[0]}
+		case v.firstEnd < best[1].firstEnd:
+			best[1] = v
+		}
+		s.soonest[i] = best
 	}
 }
 
-// missedInRealTime puts the reads of a value before a write that began after the
-// value was in place. Of those it takes the one that finished first, which is
-// the one that exposes the most stale reads.
-func (s *registerState) missedInRealTime(reads []int32, written int32) {
-	inPlace := s.txnOf(reads[0]).end
-	for _, read := range reads {
-		inPlace = min(inPlace, s.txnOf(read).end)
+// missedInRealTime puts the reads of a value before the write of another, which a
+// transaction wrote or read that began after the first was in place. Of those
+// values it takes the one that was in place first, which exposes the most stale reads.
+func (s *registerState) missedInRealTime(reads []int32, value span) {
+	soonest := s.soonest[sort.Search(len(s.byCall), func(i int) bool { return s.byCall[i].lastCall > value.firstEnd })]
+	later := soonest[0].write
+	if later == value.write {
+		later = soonest[1].write
 	}
-	if writer := s.txnOf(written); writer.ok() {
-		inPlace = min(inPlace, writer.end)
-	}
-	later := s.soonest[sort.Search(len(s.installed), func(i int) bool { return s.txnOf(s.installed[i]).call > inPlace })]
-	if later == none || later == written {
+	if later == none {
 		return
 	}
 	for _, read := range reads {
