@@ -28,7 +28,11 @@ const (
 	unknownVersion = "unknown"
 )
 
-var versionText = regexp.MustCompile(`\d+\.\d+\.\d+`)
+var (
+	versionText = regexp.MustCompile(`\d+\.\d+\.\d+`)
+	// shortVersionText is for a program such as PostgreSQL, whose versions have two parts.
+	shortVersionText = regexp.MustCompile(`\b\d+\.\d+\b`)
+)
 
 // findVersion checks the supplied binaries, and settles which version runs and
 // in which image.
@@ -224,7 +228,9 @@ func (j *Job) obtain(ctx context.Context, p systems.Program, version string) (hi
 		err = fmt.Errorf("there is no way to get %s %s: pass --binary %s=PATH, or --image", p.Name, server.Version, p.Name)
 	}
 	if err == nil && (server.Source == "command" || server.Source == "binary" && j.companion(p)) {
-		server.Version = cmp.Or(versionIn(askVersion(ctx, p, binary)), unknownVersion)
+		output := askVersion(ctx, p, binary)
+		short, _ := servers.Normalize(string(shortVersionText.Find(output)))
+		server.Version = cmp.Or(versionIn(output), short, unknownVersion)
 	}
 	server.Digest = binary.Digest
 	return server, binary, err

@@ -64,4 +64,7 @@ func TestSerializablePassesThroughACrash(t *testing.T) {
 	if !slices.ContainsFunc(r.Properties, func(p checkers.Property) bool { return p.Name == "isolation" }) {
 		t.Errorf("no transaction was judged: %+v", r.Properties)
 	}
+	if version := r.Servers[0].Version; !strings.HasPrefix(version, "v15.") {
+		t.Errorf("the version is %s", version)
+	}
 }
