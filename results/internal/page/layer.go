@@ -146,9 +146,11 @@ func members(columns []column, slots []string) []member {
 		if uses[name] > 1 {
 			name = fmt.Sprintf("%s (%d)", name, uses[name])
 		}
-		short := []rune(cmp.Or(c.ID, c.Addr))
+		// The start of an ID tells members apart, and that of an address does not.
+		id := []rune(c.ID)
+		short := cmp.Or(string(id[:min(len(id), 8)]), text.Clip(c.Addr, 21))
 		about := slices.DeleteFunc([]string{c.Name, c.ID, c.Addr}, func(s string) bool { return s == "" })
-		all[i] = member{Name: label(name), Short: label(short[:min(len(short), 8)]), About: clipped(strings.Join(about, "\n")), Words: []label{}}
+		all[i] = member{Name: label(name), Short: label(short), About: clipped(strings.Join(about, "\n")), Words: []label{}}
 		all[i].Slot = slices.Index(slots, c.node)
 		if all[i].Slot < 0 {
 			all[i].Slot = len(slots)
