@@ -55,7 +55,7 @@ var storeDefects = []planted{
 		r.Number = max(0, r.Number-3)
 		return h.serve(r)
 	}), "watch/before-start", ""},
-	{"a watch invents a delete", watches, delivers(func(h *hub, edits []history.Edit) []history.Edit {
+	{"a watch invents a delete", watches, delivers(func(_ *hub, edits []history.Edit) []history.Edit {
 		return append(edits, history.Edit{Revision: 1 << 30, Key: edits[0].Key + "x"})
 	}), "watch/unexpected-delete", ""},
 	{"a watch invents a value", watches, delivers(func(_ *hub, edits []history.Edit) []history.Edit {
@@ -76,7 +76,7 @@ var storeDefects = []planted{
 	{"the oldest revision is said to be compacted", mixed, condition(inThePast).and(func(h *hub, r request) bool { return r.Parts[0].At == h.compacted }).instead(compacted),
 		"linearizability/not-compacted", ""},
 	{"no compaction succeeds", mixed, is("compact").fails("not supported here"), noPass, "compact"},
-	{"a node answers from an old revision", mixed, alone(history.Read).alters(func(h *hub, r request, answer *response) {
+	{"a node answers from an old revision", mixed, alone(history.Read).alters(func(h *hub, _ request, answer *response) {
 		answer.Answer.Revision = max(1, h.revision-20)
 	}), "linearizability/stale-revision", ""},
 	{"a read returns an overwritten value", mixed, alone(history.Read).alters(readsAt(func(h *hub, _ request) int64 { return h.revision - 20 })), "linearizability/stale-read", ""},
