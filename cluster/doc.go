@@ -10,12 +10,12 @@
 //     agent, made through a [Node]. So a fault is written once for all runtimes.
 //   - The agent is the running program itself, which is why main must call [Main] first.
 //     It changes nothing unless it is PID 1 of its node.
-//   - Each request that breaks something has another that shows its effect.
+//   - For each request that breaks something, another request can confirm that it took effect.
 //   - When the stream ends, the agent undoes its faults and kills its servers, unless the run is kept.
 //
 // For example, to pause a server the nemesis calls [Node.Signal] with [Stop]. The agent
 // finds the server's descendants and stops them all. [Node.State] then asks the node's
 // kernel, and the step counts only if the answer is [Paused].
 //
-// Package clustertest holds every runtime to the same behaviour.
+// Package clustertest has the conformance tests that every runtime must pass.
 package cluster

@@ -4,9 +4,10 @@
 // The difficulty is that the checkers must be able to trust the record, although
 // faults overlap and the system may refuse a change halfway. The rules are these:
 //
-//   - What the system under test does is never an error here. A step that the
-//     system refuses, or that finds no target, ends in the history as fail, unknown
-//     or skipped. An error means that the harness failed or a fault had no effect.
+//   - What the system under test does is not an error here. A step that the system
+//     refuses, or that finds no target, ends in the history as fail, unknown or skipped.
+//     An error means that the harness failed, a fault had no effect, or a founding node
+//     would not start with its configuration.
 //   - Every fault and every heal is probed, and a lasting fault leaves a function that undoes it.
 //   - A change of members is a list of small steps. If one is refused, the rest
 //     are kept, and resumed before the next change and in the final heal.
@@ -16,9 +17,10 @@
 // For example, "replace: leader" resolves its target from the latest views in the
 // history. It then kills that node, has another voter remove it, announces a spare
 // node, starts that, and waits until it serves. The removal and the announcement
-// each carry a claim on the roster, which tells the checkers what to expect.
+// each log a [history.Change], called a claim. From the claims the checkers build the
+// roster: the list of members that the cluster should have.
 //
-// This package is the way in: [Verb] and [Fault] add a verb of your own, and the
+// This package is the public entry point: [Verb] and [Fault] add a verb of your own, and the
 // harness drives a run through the rest. The work is done in nemesis/internal,
 // where each package imports only those below it:
 //
@@ -28,4 +30,6 @@
 //	nodes      the only writer of a node's state, by named transitions
 //	board      the latest views and steps of the history, for triggers and targets
 //	agent      the interface to a node's agent, which tests fake
+//	ability    what a system can do
+//	quantity   sizes and rates in the arguments of verbs
 package nemesis

@@ -28,8 +28,8 @@ type Fault struct {
 	full *plan.Kind
 }
 
-// ErrNotApplied tells that a fault changed nothing, for a reason that is the
-// system's. The step is then recorded as skipped.
+// ErrNotApplied means that a fault changed nothing because of the state of the system under
+// test, and not because of a failure. The step is then recorded as skipped.
 var ErrNotApplied = errors.New("the fault was not applied")
 
 // Victim is the node that a fault acts on.
@@ -38,7 +38,7 @@ type Victim struct {
 	// Node is the agent, which runs commands, sends signals and edits files.
 	Node    *cluster.Node
 	DataDir string
-	// Conn leads to the server, past any link fault. It is nil if the server is down.
+	// Conn is a connection to the server that link faults do not affect. It is nil if the server is down.
 	Conn systems.Conn
 }
 

@@ -23,8 +23,8 @@ import (
 //
 // Deprecated: It is exported for sunder's own packages.
 type Config struct {
-	// Scenario has been validated, which gave Layout. Its last slot is kept for
-	// the final join.
+	// Scenario has been validated, and Layout is what the validation returned. The last slot
+	// of Layout is reserved for the final join.
 	Scenario *plan.Scenario
 	Layout   *plan.Layout
 	System   systems.System
@@ -37,15 +37,15 @@ type Config struct {
 	Board *Board
 	// Output receives each line that a server prints.
 	Output func(node, process string, line []byte)
-	// Redactor takes the secrets out of those lines first.
+	// Redactor removes secrets from each line before Output receives it.
 	Redactor secret.Redactor
 	// Abort ends the run for a failure that no call returns, such as a lost agent.
 	Abort func(error)
 	Keep  bool
 }
 
-// Board holds the latest of what the history says, for steps that wait on it
-// or aim by it. Its size does not grow with the length of the load.
+// Board holds the latest views and steps of the history, which steps read to wait for a
+// trigger or to choose a target. Its size does not grow with the number of client operations.
 //
 // Deprecated: It is exported for sunder's own packages.
 type Board struct{ board *board.Board }
@@ -94,22 +94,24 @@ func New(ctx context.Context, cfg Config) (*Nemesis, error) {
 	return &Nemesis{c, runner}, nil
 }
 
-// Boot starts the founders that the scenario boots. It waits for none, unless
-// the system needs each to serve before the next starts.
+// Boot starts the founding nodes that the scenario lists under "boot", or all of them if it
+// lists none. It does not wait for them to serve, unless the system needs each to serve before
+// the next starts.
 func (n *Nemesis) Boot(ctx context.Context) error {
 	boot := n.cluster.Scenario.Boot
 	founders := n.cluster.Where(func(st nodes.State) bool {
 		return st.Founder && (len(boot) == 0 || slices.Contains(boot, plan.Word(st.Node)))
 	})
 	for _, nd := range founders {
-		if err := members.StartAlone(ctx, n.runner, nd); err != nil {
+		if err := members.StartAsOwnStep(ctx, n.runner, nd); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// Scripted is the workload under which the requests that steps spell out are logged.
+// Scripted is the workload name under which the history logs the requests of steps such as
+// "put" and "get".
 //
 // Deprecated: It is exported for sunder's own packages.
 const Scripted = integrity.Scripted
@@ -122,16 +124,16 @@ func (n *Nemesis) BeginRequests(r *workloads.Recorder) { requests.Begin(n.runner
 // faults that remain have had time to act.
 func (n *Nemesis) Run(ctx context.Context) error { return n.runner.RunPlan(ctx) }
 
-// Skip records that none of the plan's steps will run, so that the run cannot
-// pass for having been left in peace.
+// Skip records that none of the plan's steps will run, so that the run cannot pass merely
+// because no fault was applied.
 func (n *Nemesis) Skip(reason string) { n.runner.SkipFrom(0, reason) }
 
 // Undo reverses every fault that is still active.
 func (n *Nemesis) Undo(ctx context.Context) error { return n.runner.UndoAll(ctx) }
 
-// Heal gives the cluster every chance to be whole again: it undoes the faults,
-// starts the members that are down, finishes half-done changes, and replaces
-// what cannot rejoin. It belongs to the harness, so no plan can leave it out.
+// Heal is the final heal. It undoes the faults, starts the members that are down, finishes
+// half-done changes, and replaces members that cannot rejoin. The harness calls it after the
+// plan, so no plan can leave it out.
 func (n *Nemesis) Heal(ctx context.Context) error { return members.Heal(ctx, n.runner) }
 
 // CanJoin adds a fresh node, in the last slot, and records whether it came to serve.

@@ -33,8 +33,8 @@ func (n *Nemesis) Servers() []history.Identity {
 	return list
 }
 
-// Holders names the running voters. A learner holds the data too, but may refuse
-// to tell its digest, as etcd's do.
+// Holders names the nodes whose copies of the data can be compared: the running voters. A
+// learner holds the data too, but may refuse to give its digest, as etcd's learners do.
 func (n *Nemesis) Holders() []string {
 	return n.cluster.Where(nodes.State.Voter).Where(nodes.State.Running).Slots()
 }
@@ -48,8 +48,8 @@ func (n *Nemesis) LastSetup(name string) (systems.Setup, bool) {
 	return st.Setup, st.Boot > 0
 }
 
-// Frozen visits each node that has data while all servers are held still, so that
-// their data is of one moment. It is for the end of a run, and records no step.
+// Frozen pauses all servers and visits each node that has data, so that all the data is from
+// the same moment. It is for the end of a run, and records no step.
 func (n *Nemesis) Frozen(ctx context.Context, visit func(node, dataDir string)) error {
 	return n.cluster.WhileAllFrozen(ctx, func() {
 		for _, nd := range n.cluster.Where(nodes.State.HasData) {

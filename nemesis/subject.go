@@ -21,7 +21,7 @@ func Kinds(own ...Fault) []plan.Kind {
 	return kinds
 }
 
-// kindOf returns the zero Kind for a verb that is none.
+// kindOf returns the kind of a step's verb, or the zero Kind if the verb is unknown.
 func kindOf(step plan.Step) plan.Kind {
 	if own, ok := step.Args.(interface{ kind() plan.Kind }); ok {
 		return own.kind()

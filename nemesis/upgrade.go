@@ -20,8 +20,8 @@ import (
 type Upgrade struct {
 	To       string
 	Rollback systems.Rollback
-	// Faults are the words that the scenario's steps were generated from. They
-	// are nil if somebody wrote the steps.
+	// Faults are the --nemesis selectors from which the scenario's steps were generated. They
+	// are nil if the scenario has written steps.
 	Faults  []plan.Word
 	Subject plan.Subject
 	Kinds   []plan.Kind
@@ -31,9 +31,10 @@ type Upgrade struct {
 type stage struct {
 	verb   string
 	change membership.VersionChange
-	// takesFaults means that faults may follow, and takesChanges that changes of members
-	// may too. Elsewhere those could replace the last old member before the way back
-	// is tried, and etcd takes no member in during a downgrade.
+	// takesFaults means that faults may follow the stage, and takesChanges that changes of
+	// members may too. Changes are kept out of the other stages because they could replace the
+	// last member on the old version before the rollback is tried, and because etcd admits no
+	// member during a downgrade.
 	takesFaults, takesChanges bool
 	faults                    []plan.Step
 }
@@ -43,7 +44,7 @@ type stage struct {
 func (u Upgrade) Steps(sc *plan.Scenario) ([]plan.Step, error) {
 	voters := sc.Nodes.Count(u.Subject.VotingKinds())
 	if u.Faults == nil && len(sc.Steps) > 0 {
-		return u.around(sc, voters), nil
+		return u.aroundWritten(sc, voters), nil
 	}
 	stages := u.stages(sc.Version, voters)
 	u.spread(sc.Steps, stages)
@@ -51,20 +52,20 @@ func (u Upgrade) Steps(sc *plan.Scenario) ([]plan.Step, error) {
 	if err != nil {
 		return nil, err
 	}
-	calm := u.Subject.ShortFault
+	quietTime := u.Subject.ShortFault
 	if len(sc.Steps) == 0 {
-		calm = max(calm, (sc.TimeLimit.Std() / time.Duration(len(stages)+1)).Round(100*time.Millisecond))
+		quietTime = max(quietTime, (sc.TimeLimit.Std() / time.Duration(len(stages)+1)).Round(100*time.Millisecond))
 	}
 	var steps []plan.Step
 	for i, st := range stages {
-		step := st.step(calm)
+		step := st.step(quietTime)
 		if i >= len(during) {
 			steps = append(append(steps, step), st.faults...)
 			continue
 		}
 		step.ID, step.Background = plan.Word(fmt.Sprintf("v%d", i+1)), true
 		fault := during[i]
-		// The pause before it is shortened, so that it begins while a node is away.
+		// The fault's delay is shortened, so that it begins while a node is down for its restart.
 		fault.When = &plan.Trigger{During: step.ID, Part: "stop", Delay: plan.Duration((fault.When.Delay.Std() / 4).Round(100 * time.Millisecond))}
 		steps = append(steps, step, fault, plan.Step{Verb: plan.Wait, Args: &plan.Trigger{After: step.ID}})
 		steps = append(steps, st.faults...)
@@ -75,16 +76,16 @@ func (u Upgrade) Steps(sc *plan.Scenario) ([]plan.Step, error) {
 	return steps, nil
 }
 
-func (st stage) step(calm time.Duration) plan.Step {
-	return plan.Step{Verb: st.verb, Args: &st.change, When: &plan.Trigger{Views: plan.Settled, Delay: plan.Duration(calm)}}
+func (st stage) step(quietTime time.Duration) plan.Step {
+	return plan.Step{Verb: st.verb, Args: &st.change, When: &plan.Trigger{Views: plan.Settled, Delay: plan.Duration(quietTime)}}
 }
 
 func (u Upgrade) up(count int) stage {
 	return stage{verb: membership.Upgrade.Verb, change: membership.VersionChange{To: members.Version(u.To), Count: count}}
 }
 
-// stages takes the cluster through a new minority and a new majority, and each
-// way back that the system has.
+// stages lists the changes of version. They put first a minority and then a majority on the
+// new version, and try each rollback that the system supports.
 func (u Upgrade) stages(from string, voters int) []stage {
 	down := func(count int) stage {
 		return stage{verb: membership.Downgrade.Verb, change: membership.VersionChange{To: members.Version(from), Count: count}}
@@ -96,25 +97,26 @@ func (u Upgrade) stages(from string, voters int) []stage {
 			stages = append(stages, st)
 		}
 	}
-	mixes, most := voters > 1, min(voters/2+1, voters-1)
-	add(mixes, u.up(1), true, false)
+	canMix, toMajority := voters > 1, min(voters/2+1, voters-1)
+	add(canMix, u.up(1), true, false)
 	if u.Rollback >= systems.RollbackWhileMixed {
-		add(mixes, down(0), false, false)
+		add(canMix, down(0), false, false)
 	} else {
-		most--
+		toMajority--
 	}
-	add(most > 0, u.up(most), true, true)
+	add(toMajority > 0, u.up(toMajority), true, true)
 	add(true, u.up(0), true, true)
 	if u.Rollback == systems.RollbackAlways {
-		add(mixes, down(1), true, false)
+		add(canMix, down(1), true, false)
 		add(true, down(0), true, false)
 		add(true, u.up(0), true, true)
 	}
 	return stages
 }
 
-// spread distributes the episodes over the stages. Those that change members keep
-// their order, since each was drawn for the cluster that the last one left.
+// spread distributes the generated episodes (see [plan.Episodes]) over the stages. Those that
+// change members keep their order, since each was drawn for the cluster that the previous one
+// left.
 func (u Upgrade) spread(steps []plan.Step, stages []stage) {
 	var (
 		changes, others       [][]plan.Step
@@ -145,11 +147,12 @@ func (u Upgrade) spread(steps []plan.Step, stages []stage) {
 	}
 }
 
-// interruptions draws up to count faults to land in the restarts. They are of the
-// kinds that last and change no member, and refer to no other step.
+// interruptions draws up to count faults to apply during the upgrade's restarts. Each is a
+// lasting fault that changes no member and refers to no other step.
 func (u Upgrade) interruptions(sc *plan.Scenario, count int) ([]plan.Step, error) {
 	other := *sc
-	// Many times as much as is needed, since the words may select mostly changes.
+	// Generate a far longer plan than count needs, since most of its steps may be changes of
+	// members, which are dropped below.
 	other.Seed, other.TimeLimit = new(^*sc.Seed), plan.Duration(10*time.Duration(count)*u.Subject.LongFault)
 	steps, err := plan.Generate(&other, u.Faults, u.Subject, u.Kinds)
 	var fitting []plan.Step
@@ -167,9 +170,10 @@ func (u Upgrade) interruptions(sc *plan.Scenario, count int) ([]plan.Step, error
 	return fitting, err
 }
 
-// around runs a written scenario's steps on a mixed cluster, and then finishes
-// the upgrade. Steps that are meant for the bootstrap still come first.
-func (u Upgrade) around(sc *plan.Scenario, voters int) []plan.Step {
+// aroundWritten upgrades half of the voters, runs a written scenario's steps on that mixed
+// cluster, and then finishes the upgrade. If the scenario sets "boot", its steps are meant for
+// the bootstrap, so no node is upgraded before them.
+func (u Upgrade) aroundWritten(sc *plan.Scenario, voters int) []plan.Step {
 	var steps []plan.Step
 	if voters > 1 && len(sc.Boot) == 0 {
 		steps = append(steps, u.up(voters/2).step(u.Subject.ShortFault), plan.Step{Verb: plan.Wait, Args: &plan.Trigger{Views: plan.Settled}})

@@ -29,9 +29,9 @@ type Verb[A any] struct {
 	// Effect tells the checkers what the fault does to its nodes. The default
 	// is [history.NodeDisturbed].
 	Effect history.Effect
-	// PermitsExit, if set, lets the servers exit while the fault lasts, and the heal
-	// starts those that did. It is the reason that the report gives, such as
-	// "its licence had expired". A runtime error is a finding all the same.
+	// PermitsExit, if set, lets the servers exit while the fault lasts, and the heal starts
+	// those that did. Its text is the reason that the report gives, such as "its licence had
+	// expired". A crash with a runtime error, such as a nil dereference, is still a finding.
 	PermitsExit string
 
 	// Check refuses bad arguments before the run starts. It may be nil.

@@ -20,8 +20,8 @@ var canJoin = property{
 type joinWatcher struct {
 	first, last history.Event
 	table       *checkers.Table
-	starved     string
-	// fresh is the joining node while it runs, and admitted is set once another lists it.
+	outOfMemory string
+	// fresh is the joining node while it runs, and admitted is set once another node lists it.
 	fresh    *history.Identity
 	admitted bool
 	// refusals are the different causes of its exits, in order.
@@ -37,7 +37,7 @@ func (w *joinWatcher) observe(m *Monitor, e history.Event) {
 		w.last, w.table = e, m.tableOf("")
 	case w.last.Step == nil || w.last.Step.Outcome != history.Begin:
 	case e.Exit != nil && e.Exit.OutOfMemory:
-		w.starved = e.Exit.Node + " ran out of memory"
+		w.outOfMemory = e.Exit.Node + " ran out of memory"
 	case e.Identity != nil && slices.Contains(w.first.Step.Nodes, e.Identity.Node):
 		w.fresh = e.Identity
 	case w.fresh == nil:
@@ -97,8 +97,9 @@ func (w *joinWatcher) outcome(a *audit) outcome {
 			reason += ", and later with " + text.Quote(w.refusals[n-1])
 		}
 	}
-	excuse := cmp.Or(w.starved, a.healed.excuse)
-	// A deadline is generous, so stalls must have taken a good part of it.
+	excuse := cmp.Or(w.outOfMemory, a.healed.excuse)
+	// The deadline leaves plenty of slack, so stalls excuse the failure only if they took over
+	// a quarter of the join's time.
 	if a.stalls.Lost(during) > during.Length()/4 {
 		excuse = stalledExcuse
 	}
@@ -129,7 +130,7 @@ func afterJoin(a *audit, joined string) outcome {
 		return undecided(joined + ", but the run ended before the cluster had settled again")
 	}
 	result := held(joined + "; then every member served, and the cluster settled again")
-	for _, p := range ofViews {
+	for _, p := range baseProperties {
 		if p.problems == nil || p.applies != nil && !p.applies(a.monitor) {
 			continue
 		}

@@ -14,19 +14,20 @@ import (
 // Checker judges every membership property that applies to a history.
 func Checker() checkers.Checker { return checkers.Func(check) }
 
-// audit is what only a verdict needs, beside the Monitor's state.
+// audit is the state of one check of a history. It adds to the Monitor what a verdict needs
+// and a live run does not.
 type audit struct {
 	history *history.History
 	monitor *Monitor
 	stalls  stall.Times
-	// healed and joined are the times of settling after the heal and after the final join.
-	healed, joined window
+	// healed and joined are the periods of settling after the heal and after the final join.
+	healed, joined settlingPeriod
 	// settling is the one of them that is open, if any is.
-	settling *window
-	// views counts those that hold an answer.
+	settling *settlingPeriod
+	// views counts the views that are not errors.
 	views int
-	// cut means that the context ended before the history did.
-	cut bool
+	// timedOut means that the context ended before the whole history was read.
+	timedOut bool
 }
 
 func check(ctx context.Context, h *history.History) checkers.Report {
@@ -41,8 +42,8 @@ func check(ctx context.Context, h *history.History) checkers.Report {
 		if e.Op != nil {
 			continue
 		}
-		a.cut = ctx.Err() != nil
-		if a.cut {
+		a.timedOut = ctx.Err() != nil
+		if a.timedOut {
 			break
 		}
 		a.observe(e)
@@ -87,12 +88,12 @@ func (a *audit) observe(e history.Event) {
 	}
 }
 
-// enter closes the window that a phase ends, and opens the one that it begins.
+// enter closes the settling period that a phase ends, and opens the one that it begins.
 func (a *audit) enter(e history.Event) {
 	if a.settling != nil && (e.Phase == history.PhaseFinal || e.Phase == history.PhaseReread) {
 		a.settling.close(a.monitor, e.Time)
 	}
-	opened := window{start: e.Time, hold: holdFor(a.monitor.rules, e.Phase)}
+	opened := settlingPeriod{start: e.Time, hold: holdFor(a.monitor.rules, e.Phase)}
 	switch e.Phase {
 	case history.PhaseSettle:
 		a.healed, a.settling = opened, &a.healed
@@ -121,7 +122,7 @@ func (a *audit) judge(p property, w watcher) outcome {
 			o = late
 		}
 	}
-	if a.cut && o.status != checkers.Broken {
+	if a.timedOut && o.status != checkers.Broken {
 		return undecided("the check ran out of time")
 	}
 	return o
@@ -129,7 +130,8 @@ func (a *audit) judge(p property, w watcher) outcome {
 
 // arrange puts the leading finding first, and marks the symptoms of each cause.
 func arrange(findings []finding) []checkers.Finding {
-	// Two leaders in a term outrank missed deadlines, wherever their property is listed.
+	// A safety finding, such as two leaders in one term, goes before missed deadlines,
+	// whatever the order of their properties.
 	slices.SortStableFunc(findings, func(a, b finding) int { return cmp.Compare(b.rank(), a.rank()) })
 
 	var (
@@ -152,7 +154,7 @@ func arrange(findings []finding) []checkers.Finding {
 	return out
 }
 
-// rank puts the findings of safety properties, however they were found, first.
+// rank is highest for sudden findings and those of safety properties, and lowest for incidental ones.
 func (f finding) rank() int {
 	if f.incidental {
 		return -1
@@ -166,10 +168,10 @@ func (f finding) explains(symptom finding) bool {
 	case f.Property == symptom.Property:
 		return false // its findings are of different bugs
 	case !symptom.sudden:
-		return !f.passed
+		return !f.overBeforeHeal
 	}
 	shared := slices.ContainsFunc(symptom.Nodes, func(n string) bool { return slices.Contains(f.Nodes, n) })
-	return !f.passed && f.From <= symptom.From || shared && f.sudden
+	return !f.overBeforeHeal && f.From <= symptom.From || shared && f.sudden
 }
 
 // Properties lists the names of the properties that Checker judges.

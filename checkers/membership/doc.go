@@ -18,6 +18,6 @@
 // snapshots form one episode. If n1 drops n3 before the deadline, the episode ends
 // and the window starts from there. If not, the episode becomes a finding.
 //
-// A [Monitor] folds the events, in the checker and also live, where the harness asks
+// A [Monitor] follows the events, in the checker and also live, where the harness asks
 // it whether the cluster has settled. docs/properties.md describes each property.
 package membership

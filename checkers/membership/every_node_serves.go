@@ -36,7 +36,7 @@ func notServing(s *snapshot) []problem {
 	}
 	stopped, never := split(failing, func(n *node) bool { return n.hasServed })
 	if len(never) > 0 {
-		problems = append(problems, failedRequests("never-served", never, verb(len(never), "has", "have")+" yet to serve a request"))
+		problems = append(problems, failedRequests("never-served", never, singularOrPlural(len(never), "has", "have")+" yet to serve a request"))
 	}
 	if len(stopped) > 0 {
 		problems = append(problems, failedRequests("stopped-serving", stopped, "cannot serve a request"))

@@ -14,9 +14,10 @@ type expectedMember struct {
 	entry
 	// source is the live entry that this is a copy of.
 	source *entry
-	// holder is nil if the member never started or its slot has moved on.
+	// holder is the node that runs, or last ran, as the member. It is nil if the member never
+	// started, or if its slot now holds another identity.
 	holder *node
-	// running means that the holder runs, and cloned that a copy of it does.
+	// running means that the holder runs, and cloned that a clone of the member runs.
 	running, cloned bool
 	// evictable means that the system may drop the member while it is not running.
 	evictable bool
@@ -61,7 +62,7 @@ func (m *Monitor) expectedAs(expected []*expectedMember, n *node) *expectedMembe
 	return nil
 }
 
-func (em *expectedMember) stranger() bool { return em.Presence == "" }
+func (em *expectedMember) neverAdded() bool { return em.Presence == "" }
 
 // gone reports whether the member is in doubt and no node runs as it.
 func (em *expectedMember) gone() bool { return em.Presence == Either && !em.running && !em.cloned }
@@ -73,7 +74,7 @@ func (em *expectedMember) required(layer history.Layer) bool {
 // label names the member in sentences and tables.
 func (em *expectedMember) label() string {
 	name := cmp.Or(em.Member.Name, em.Node, em.Member.Addr, shortID(em.Member.ID))
-	if (em.ambiguous || em.stranger()) && em.Member.ID != "" && name != shortID(em.Member.ID) {
+	if (em.ambiguous || em.neverAdded()) && em.Member.ID != "" && name != shortID(em.Member.ID) {
 		return fmt.Sprintf("%s (%s)", name, shortID(em.Member.ID))
 	}
 	return name

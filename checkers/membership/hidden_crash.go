@@ -11,8 +11,9 @@ import (
 	"github.com/sunder-harness/sunder/internal/text"
 )
 
-// hiddenCrashes holds the log lines that told of a crash which no exit then
-// reported: that of a worker, or of a server under a supervisor of its own.
+// hiddenCrashes holds the log lines that report a crash for which no exit followed. That
+// happens when a worker process crashes, or when the server runs under a supervisor of its
+// own.
 type hiddenCrashes []crashLine
 
 type crashLine struct {
@@ -29,15 +30,15 @@ func (h *hiddenCrashes) observe(m *Monitor, e history.Event) {
 	}
 }
 
-// findings has one for each different crash.
+// findings returns one finding for each different crash.
 func (h hiddenCrashes) findings() (all []finding) {
 	for _, e := range h {
 		end := crash.Read([]string{e.Match.Line}, 1, "")
 		mark := fingerprint.Crash(end.Message, end.Frame)
-		if len(all) == mostCrashes || slices.ContainsFunc(all, func(f finding) bool { return f.Fingerprint == mark }) {
+		if len(all) == maxCrashes || slices.ContainsFunc(all, func(f finding) bool { return f.Fingerprint == mark }) {
 			continue
 		}
-		f := finding{sudden: true, passed: true}
+		f := finding{sudden: true, overBeforeHeal: true}
 		f.Kind, f.Fingerprint, f.Table = "panic", mark, e.table
 		f.Summary = fmt.Sprintf("a process on %s crashed, though its server did not exit: %s", e.Match.Node, text.Quote(end.Message))
 		f.Nodes, f.From, f.To, f.Evidence = []string{e.Match.Node}, e.Time, e.Time, []int{e.Index}

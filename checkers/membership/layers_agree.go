@@ -30,15 +30,15 @@ func hasComparableLayers(m *Monitor) bool {
 
 func contradictingLayers(s *snapshot) []problem {
 	var problems []problem
-	for i, p := range s.layers {
-		for _, q := range s.layers[i+1:] {
-			for _, a := range p.opinions {
-				j := slices.IndexFunc(q.opinions, func(b opinion) bool { return b.observer == a.observer })
+	for i, lv := range s.layers {
+		for _, other := range s.layers[i+1:] {
+			for _, a := range lv.opinions {
+				j := slices.IndexFunc(other.opinions, func(b opinion) bool { return b.observer == a.observer })
 				if j < 0 {
 					continue
 				}
 				for _, em := range s.expected {
-					if found, ok := em.acrossLayers(p, q, a, q.opinions[j]); ok {
+					if found, ok := em.acrossLayers(lv, other, a, other.opinions[j]); ok {
 						problems = append(problems, found)
 					}
 				}
@@ -49,26 +49,27 @@ func contradictingLayers(s *snapshot) []problem {
 }
 
 // acrossLayers compares what one node says of a member in two layers.
-func (em *expectedMember) acrossLayers(p, q *layerViews, a, b opinion) (problem, bool) {
-	// A member that does not run is rightly down in gossip and still in Raft.
+func (em *expectedMember) acrossLayers(lv, other *layerViews, a, b opinion) (problem, bool) {
+	// Layers must agree only on members that run or were removed: a stopped member is rightly
+	// down in gossip and still listed in Raft.
 	alike := em.Presence == Absent || em.running
-	if !alike || !includes(p.Kinds, em.Kind) || !includes(q.Kinds, em.Kind) {
+	if !alike || !includes(lv.Kinds, em.Kind) || !includes(other.Kinds, em.Kind) {
 		return problem{}, false
 	}
-	x, y := active(p.Layer, a.listed[em]), active(q.Layer, b.listed[em])
+	x, y := active(lv.Layer, a.listed[em]), active(other.Layer, b.listed[em])
 	if len(x) == 0 {
-		p, q, a, b, x, y = q, p, b, a, y, x
+		lv, other, a, b, x, y = other, lv, b, a, y, x
 	}
-	found := problem{views: q}
+	found := problem{views: other}
 	switch {
 	case len(x) == 0:
 		return problem{}, false
 	case len(y) == 0:
 		found.kind = "members-differ"
-		found.what = fmt.Sprintf("%s still has %s as a member in %s but not in %s", a.name(), em.label(), p.Name, q.Name)
+		found.what = fmt.Sprintf("%s still has %s as a member in %s but not in %s", a.name(), em.label(), lv.Name, other.Name)
 	case !slices.ContainsFunc(x, func(m history.Member) bool { return !conflict(m.Addr, y[0].Addr) }):
 		found.kind = "address-differs"
-		found.what = fmt.Sprintf("%s still has %s at %s in %s but at %s in %s", a.name(), em.label(), x[0].Addr, p.Name, y[0].Addr, q.Name)
+		found.what = fmt.Sprintf("%s still has %s at %s in %s but at %s in %s", a.name(), em.label(), x[0].Addr, lv.Name, y[0].Addr, other.Name)
 	default:
 		return problem{}, false
 	}

@@ -44,7 +44,8 @@ func (r *roster) leader(layer history.Layer, v *history.View) *entry {
 		return nil
 	}
 	for _, named := range []history.Member{{ID: v.Leader}, {Name: v.Leader}, {Addr: v.Leader}} {
-		// The view's own listing says more about the member than the one word.
+		// Prefer the view's own listing of the leader, which can have an ID, a name and an
+		// address where v.Leader has only one.
 		for _, m := range active(layer, v.Members) {
 			if same(m.ID, named.ID) || same(m.Name, named.Name) || same(m.Addr, named.Addr) {
 				return r.match(layer, m)
@@ -75,7 +76,8 @@ func (r *roster) best(rate func(*entry) int) *entry {
 	return best
 }
 
-// score ranks by the first criterion, then the second, and is 0 if none is met.
+// score reads the criteria as the bits of a number, so each outweighs all the later ones. It
+// is 0 if none is met.
 func score(criteria ...bool) int {
 	n := 0
 	for _, met := range criteria {
@@ -91,20 +93,20 @@ func score(criteria ...bool) int {
 func same[T ~string](a, b T) bool     { return a != "" && a == b }
 func conflict[T ~string](a, b T) bool { return a != "" && b != "" && a != b }
 
-// unless returns v, or nothing if it was overridden.
-func unless[T ~string](v, override T) T {
+// unlessOverridden returns v, or "" if override is set.
+func unlessOverridden[T ~string](v, override T) T {
 	if override != "" {
 		return ""
 	}
 	return v
 }
 
-// includes reads a Layer's list of kinds, where empty means all.
+// includes reports whether a Layer's list of kinds has a kind. An empty list has all kinds.
 func includes(kinds []string, kind string) bool {
 	return len(kinds) == 0 || slices.Contains(kinds, kind)
 }
 
-// tombstone reports whether a listing only remembers a member.
+// tombstone reports whether a listing only records that a member has left or died.
 func tombstone(layer history.Layer, m history.Member) bool {
 	return m.Status == history.Left || m.Status == history.Down && layer.KeepsDead
 }

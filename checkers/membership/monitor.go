@@ -7,20 +7,21 @@ import (
 	"github.com/sunder-harness/sunder/history"
 )
 
-// Monitor folds a history event by event, as the Checker does, so that a run
-// can ask how the cluster is now. Its memory grows with the number of
-// identities, not of events. It is not safe for concurrent use.
+// Monitor follows a history event by event, as the Checker does, so that a run can ask how the
+// cluster is now. Its memory grows with the number of identities, not of events. It is not
+// safe for concurrent use.
 type Monitor struct {
 	rules  history.Rules
 	roster roster
 	// nodes are in the order of their first start.
 	nodes []*node
 	now   time.Duration
-	// led holds the layers in which a kind of node has ever named a leader.
-	led map[layerKind]bool
+	// namedLeader holds each pair of a layer and a kind of node for which a view has ever named a leader.
+	namedLeader map[layerKind]bool
 
-	// healed is the time of PhaseSettle, or later that of PhaseJoined, if hasHealed.
-	// settling lasts from then until the next phase, and must be calm for hold.
+	// healed is the time of the latest PhaseSettle or PhaseJoined, and hasHealed means that
+	// there was one. settling is true from then until the next phase. hold is how long the
+	// cluster must stay calm in that time.
 	healed, hold        time.Duration
 	hasHealed, settling bool
 	// leaders holds the last leader that each layer agreed on while settling.
@@ -34,7 +35,7 @@ type layerKind struct{ layer, kind string }
 
 // NewMonitor returns a Monitor that has seen nothing yet.
 func NewMonitor(rules history.Rules) *Monitor {
-	return &Monitor{rules: rules, led: map[layerKind]bool{}, leaders: map[string]string{}}
+	return &Monitor{rules: rules, namedLeader: map[layerKind]bool{}, leaders: map[string]string{}}
 }
 
 // Observe takes the next event. It keeps the latest views, which the caller
@@ -73,7 +74,7 @@ func (m *Monitor) fold(e history.Event) *snapshot {
 	s := m.snapshot()
 	s.noteElections(m.leaders)
 	s.assess()
-	calm := len(s.problems) == 0 && s.unheard(func(f *feed) bool { return f.count > 0 }) == ""
+	calm := len(s.problems) == 0 && s.observationGap(func(f *feed) bool { return f.count > 0 }) == ""
 	if calm && !m.calm {
 		m.calmSince = e.Time
 	}
@@ -92,8 +93,8 @@ func (m *Monitor) phase(e history.Event) {
 	}
 }
 
-// holdFor is how long the eventual properties must hold in a phase of settling.
-// The final join meets a cluster with no fault to get over, so half a window does.
+// holdFor is how long the eventual properties must hold in a phase of settling. After the
+// final join there is no fault to recover from, so half a window is enough.
 func holdFor(r history.Rules, phase history.Phase) time.Duration {
 	if phase == history.PhaseJoined {
 		return r.Window / 2
@@ -118,7 +119,7 @@ func (m *Monitor) identity(e history.Event) {
 	m.inferKinds()
 }
 
-// inferKinds gives an entry that was added without a kind that of its node.
+// inferKinds gives each entry that has no kind the kind of its node.
 func (m *Monitor) inferKinds() {
 	for _, en := range m.roster.entries {
 		if n := m.node(en.Node); n != nil && en.Kind == "" {
@@ -139,12 +140,12 @@ func (m *Monitor) view(e history.Event) {
 		return
 	}
 	if v.Leader != "" {
-		m.led[layerKind{v.Layer, n.Kind}] = true
+		m.namedLeader[layerKind{v.Layer, n.Kind}] = true
 	}
 	m.noteDrops(n, layer, e)
 }
 
-// currentNode returns the node that an observation speaks for, or nil if it began
+// currentNode returns the node that made an observation, or nil if the observation began
 // before the node's current boot or before the heal.
 func (m *Monitor) currentNode(name string, began time.Duration) *node {
 	if n := m.node(name); n != nil && n.ranSince(began) && began >= m.healed {
@@ -179,7 +180,7 @@ func (m *Monitor) Trouble() string {
 	if s.assess(); len(s.problems) > 0 {
 		return s.problems[0].what
 	}
-	return s.unheard(func(f *feed) bool {
+	return s.observationGap(func(f *feed) bool {
 		return f.count > 0 && f.last == f.answer && m.now-f.answer.Time <= longestGap(m.rules)
 	})
 }
@@ -197,8 +198,9 @@ func (m *Monitor) Settled(now time.Duration) bool {
 	case !m.calm || now-m.calmSince < m.hold:
 		return false
 	}
-	// Stricter than the Checker, which looks a little later and must still agree.
-	return m.snapshot().unheard(func(f *feed) bool { return f.covers(now-m.hold, now-longestGap(r)/2) }) == ""
+	// This asks for more than the Checker does, because the Checker judges a slightly later
+	// moment and must come to the same answer.
+	return m.snapshot().observationGap(func(f *feed) bool { return f.covers(now-m.hold, now-longestGap(r)/2) }) == ""
 }
 
 // Roster returns the expected membership, oldest identity first.
@@ -257,7 +259,7 @@ func (m *Monitor) Conforms(layer string, listed history.Member) bool {
 	}
 	em, one := m.expectedMembers()[i], []history.Member{listed}
 	if tombstone(l, listed) && em.misplaced(listed).kind != "" {
-		return true // of the member's former name or address
+		return true // a tombstone may have the member's former name or address
 	}
 	return em.rosterFlaw(l, one).kind == "" && em.stuckFlaw(l, one).kind == ""
 }

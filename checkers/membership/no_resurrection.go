@@ -36,17 +36,18 @@ func (m *Monitor) noteDrops(n *node, layer history.Layer, e history.Event) {
 	}
 }
 
-// returned reports whether an observer had dropped a removed member and has it
-// again. One that is leaving is on its way out, and at worst stuck.
+// returned reports whether an observer had dropped a removed member and lists it again. A
+// member listed as leaving does not count; if it stays so, no-stuck-member reports it.
 func (n *node) returned(layer history.Layer, en *entry, m history.Member) bool {
 	_, dropped := n.dropped[drop{layer.Name, en}]
 	return dropped && en.Presence == Absent && !tombstone(layer, m) && m.Status != history.Leaving
 }
 
-// lateReturns finds the returns that count however brief, if they come after the deadline.
+// lateReturns finds the removed members that a snapshot lists again. After the deadline even a
+// brief return is a finding.
 func lateReturns(s *snapshot) []problem {
-	problems := s.flawed(func(p *layerViews, em *expectedMember, o opinion) flaw {
-		if slices.ContainsFunc(o.listed[em], func(m history.Member) bool { return o.observer.returned(p.Layer, em.source, m) }) {
+	problems := s.listingProblems(func(lv *layerViews, em *expectedMember, o opinion) flaw {
+		if slices.ContainsFunc(o.listed[em], func(m history.Member) bool { return o.observer.returned(lv.Layer, em.source, m) }) {
 			return flaw{kind: kindReturned, aspect: byStatus}
 		}
 		return flaw{}
@@ -54,7 +55,7 @@ func lateReturns(s *snapshot) []problem {
 	for i := range problems {
 		p := &problems[i]
 		p.what = fmt.Sprintf("%s, which was removed, is back as a member of %s", p.subject.label(), p.views.Name)
-		p.detail = fmt.Sprintf("; %s had dropped it, and %s it again", text.List(p.observers), verb(len(p.observers), "lists", "list"))
+		p.detail = fmt.Sprintf("; %s had dropped it, and %s it again", text.List(p.observers), singularOrPlural(len(p.observers), "lists", "list"))
 	}
 	return problems
 }
@@ -70,9 +71,9 @@ type reappearance struct {
 	views int
 }
 
-// returnWatcher finds the returns that last for a window, at any time. The count
-// starts again whenever the observer restarts or is out of touch, since a node
-// that replays its log lists old members for as long as it is kept waiting.
+// returnWatcher finds the returns that last for a window, in any phase. The time starts again
+// whenever the observer restarts or fails to answer, since a node that is replaying its log
+// lists old members until it has caught up.
 type returnWatcher struct {
 	reappearances map[listing]*reappearance
 	servers       removedServers
@@ -147,7 +148,7 @@ func (w *returnWatcher) report(m *Monitor, key listing, e history.Event) {
 	w.found = broken(finding{sudden: true, Finding: checkers.Finding{
 		Kind: kindReturned,
 		Summary: fmt.Sprintf("%s came back as a member of %s %s after its removal; %s had dropped it, and %s it again",
-			label, key.layer, seconds(first.Time-en.since), text.List(observers), verb(len(observers), "lists", "list")),
+			label, key.layer, seconds(first.Time-en.since), text.List(observers), singularOrPlural(len(observers), "lists", "list")),
 		Nodes:    nodes,
 		From:     first.Time,
 		To:       e.Time,

@@ -7,7 +7,7 @@ var noStuckMember = property{
 	applies: hasViews,
 	holds:   "no member was joining, leaving or waiting for its vote",
 	problems: func(s *snapshot) []problem {
-		return s.flawed(func(p *layerViews, em *expectedMember, o opinion) flaw { return em.stuckFlaw(p.Layer, o.listed[em]) })
+		return s.listingProblems(func(lv *layerViews, em *expectedMember, o opinion) flaw { return em.stuckFlaw(lv.Layer, o.listed[em]) })
 	},
 }
 

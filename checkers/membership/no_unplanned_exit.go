@@ -18,12 +18,12 @@ var noUnplannedExit = property{
 	watch:  func() watcher { return &exitWatcher{} },
 }
 
-// mostCrashes bounds the findings about a server that dies in ever new words.
-const mostCrashes = 5
+// maxCrashes bounds the number of findings when a server keeps crashing with different messages.
+const maxCrashes = 5
 
-// exitWatcher reports each different crash once, so that a known one cannot hide
-// another. Exits that are no crashes lead only if nothing crashed, since they
-// are mostly a crashed server's attempts to start again.
+// exitWatcher reports each different crash once, so that a known one cannot hide another.
+// Other unplanned exits get a finding of their own only if nothing crashed, since they are
+// mostly a crashed server's attempts to start again.
 type exitWatcher struct {
 	unplanned []unplannedExit
 	hidden    hiddenCrashes
@@ -44,7 +44,8 @@ func (x unplannedExit) reported() bool {
 }
 
 func (x unplannedExit) fingerprint() string {
-	// The last words before a signal are only what the server happened to be doing.
+	// The last log line before a signal shows only what the server happened to be doing, so it
+	// does not identify the bug.
 	if x.Exit.Signal != "" && !x.reported() {
 		return fingerprint.Name(x.Exit.Signal)
 	}
@@ -65,7 +66,7 @@ func (w *exitWatcher) observe(m *Monitor, e history.Event) {
 		return
 	}
 	end := endingOf(e.Exit)
-	// Stored histories hold runtime errors that a step has permitted.
+	// Older histories may record a step's permit for a runtime error, which still counts as unplanned.
 	if e.Exit.Permit != "" && (!end.RuntimeError || e.Exit.Step == 0) {
 		w.planned++
 		return
@@ -92,7 +93,7 @@ func (w *exitWatcher) outcome(a *audit) outcome {
 		switch {
 		case i >= 0:
 			bugs[i] = append(bugs[i], x)
-		case len(bugs) < mostCrashes:
+		case len(bugs) < maxCrashes:
 			bugs = append(bugs, []unplannedExit{x})
 		default:
 			plain = append(plain, x)
@@ -109,11 +110,11 @@ func (w *exitWatcher) outcome(a *audit) outcome {
 	return broken(append(findings, w.hidden.findings()...)...)
 }
 
-// explain tells of the first exit, and counts the others.
+// explain makes a finding that describes the first exit, and counts the others.
 func (w *exitWatcher) explain(a *audit, exits []unplannedExit) finding {
 	lead := exits[0]
 	x := lead.Exit
-	f := finding{sudden: true, passed: true, incidental: true}
+	f := finding{sudden: true, overBeforeHeal: true, incidental: true}
 	f.From, f.Table, f.Fingerprint = lead.Time, lead.table, lead.fingerprint()
 	for _, e := range exits {
 		if !slices.Contains(f.Nodes, e.Exit.Node) {
@@ -121,7 +122,7 @@ func (w *exitWatcher) explain(a *audit, exits []unplannedExit) finding {
 		}
 		f.From, f.To, f.Evidence = min(f.From, e.Time), max(f.To, e.Time), append(f.Evidence, e.Index)
 		n := a.monitor.node(e.Exit.Node)
-		f.passed = f.passed && e.Time < a.healed.start && n != nil && n.Boot > e.Exit.Boot
+		f.overBeforeHeal = f.overBeforeHeal && e.Time < a.healed.start && n != nil && n.Boot > e.Exit.Boot
 		f.incidental = f.incidental && e.Refusal != "" && slices.Contains(w.joining, e.Exit.Node)
 	}
 	var how string

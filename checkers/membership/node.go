@@ -45,7 +45,7 @@ func (n *node) become(e history.Event) {
 	n.Identity = id
 }
 
-// forget discards observations that no longer speak for the node.
+// forget discards the node's observations, when a boot, an exit or a heal has made them out of date.
 func (n *node) forget() {
 	n.serves = feed{}
 	for _, f := range n.views {
@@ -55,14 +55,14 @@ func (n *node) forget() {
 
 // feed is one stream of observations: a node's views of a layer, or its requests.
 type feed struct {
-	// last is the latest event, and answer the latest that says something. A
-	// failed view says nothing, but a failed request does.
+	// last is the latest event, and answer the latest that carries information. A failed view
+	// carries none, but a failed request shows that the node does not serve.
 	last, answer history.Event
-	// before is the answer before that one.
+	// before is the answer that preceded answer.
 	before history.Event
-	// count answers have come since the time steady, with no long gap.
-	steady time.Duration
-	count  int
+	// count is the number of answers since steadySince, a time after which there has been no long gap.
+	steadySince time.Duration
+	count       int
 }
 
 func (f *feed) add(e history.Event, gap time.Duration) {
@@ -71,18 +71,19 @@ func (f *feed) add(e history.Event, gap time.Duration) {
 		return
 	}
 	if f.count == 0 || e.Time-f.answer.Time > gap {
-		f.steady, f.count = e.Time, 0
+		f.steadySince, f.count = e.Time, 0
 	}
 	f.before, f.answer = f.answer, e
 	f.count++
 }
 
-// minAnswers keeps a window that is hardly longer than a poll from passing on a glimpse.
+// minAnswers is the fewest answers on which a window is judged, so that a window hardly longer
+// than a poll cannot pass on one or two.
 const minAnswers = 3
 
 // covers reports whether answers came steadily from one time to another.
 func (f *feed) covers(from, to time.Duration) bool {
-	return f.count >= minAnswers && f.steady <= from && f.answer.Time >= to
+	return f.count >= minAnswers && f.steadySince <= from && f.answer.Time >= to
 }
 
 // longestGap is the silence after which something could have come and gone unseen.

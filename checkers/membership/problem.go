@@ -25,8 +25,8 @@ type problem struct {
 	// transient marks what a healthy cluster also shows now and then, such as a
 	// failed request or an election. It must last or recur to count.
 	transient bool
-	// contrasted marks a difference between two views. They were taken apart, so
-	// any change shows as one until both have been taken again.
+	// contrasted marks a difference between two views. They were taken at different times, so
+	// any change in the cluster looks like a difference until both have been taken again.
 	contrasted bool
 	// views is the layer to tabulate; nil for the first.
 	views *layerViews
@@ -35,7 +35,7 @@ type problem struct {
 	observers []string
 }
 
-// layer is empty for a problem that no view shows.
+// layer names the layer that shows the problem, and is empty if no view shows it.
 func (p *problem) layer() string {
 	if p.views == nil {
 		return ""
@@ -73,7 +73,7 @@ type flaw struct {
 	expected string
 }
 
-// aspect words one side of a listing: "as leaving", "at 10.0.0.4".
+// aspect puts one field of a listing into words: "as leaving", "at 10.0.0.4".
 type aspect func(history.Member) string
 
 func byStatus(m history.Member) string {
@@ -93,7 +93,7 @@ func byRole(m history.Member) string {
 func byName(m history.Member) string { return "under the name " + m.Name }
 func byAddr(m history.Member) string { return "at " + m.Addr }
 
-// says words an opinion of a member; it is empty if the member is not listed.
+// says puts into words how the observer lists a member. It is empty if the member is not listed.
 func (o opinion) says(layer history.Layer, em *expectedMember, a aspect) string {
 	listed := active(layer, o.listed[em])
 	if len(listed) == 0 {
@@ -106,27 +106,27 @@ func (o opinion) says(layer history.Layer, em *expectedMember, a aspect) string 
 	return text.List(words)
 }
 
-// flawed judges every listing, and makes one problem of the observers that are
+// listingProblems judges every listing, and makes one problem for all the observers that are
 // wrong about a member in the same way.
-func (s *snapshot) flawed(judge func(*layerViews, *expectedMember, opinion) flaw) []problem {
+func (s *snapshot) listingProblems(judge func(*layerViews, *expectedMember, opinion) flaw) []problem {
 	var problems []problem
-	for _, p := range s.layers {
+	for _, lv := range s.layers {
 		for _, em := range s.expected {
 			var told []string
-			for _, o := range p.opinions {
-				f := judge(p, em, o)
+			for _, o := range lv.opinions {
+				f := judge(lv, em, o)
 				if f.kind == "" || slices.Contains(told, o.name()) {
 					continue
 				}
 				alike := func(other opinion) bool {
-					return judge(p, em, other).kind == f.kind && other.says(p.Layer, em, f.aspect) == o.says(p.Layer, em, f.aspect)
+					return judge(lv, em, other).kind == f.kind && other.says(lv.Layer, em, f.aspect) == o.says(lv.Layer, em, f.aspect)
 				}
-				wrong, others := split(p.opinions, alike)
-				found := p.describe(em, f, wrong, others)
+				wrong, others := split(lv.opinions, alike)
+				found := lv.describe(em, f, wrong, others)
 				for _, w := range wrong {
 					found.witness(w.name(), w.event.View.Began, w.event)
 				}
-				if !em.stranger() {
+				if !em.neverAdded() {
 					found.cite(em.Node, em.cause)
 				}
 				told = append(told, names(wrong)...)
@@ -137,32 +137,32 @@ func (s *snapshot) flawed(judge func(*layerViews, *expectedMember, opinion) flaw
 	return problems
 }
 
-// describe words how some observers see a member, and how the others do.
-func (p *layerViews) describe(em *expectedMember, f flaw, wrong, others []opinion) problem {
+// describe makes a problem whose text says how the wrong observers list a member, and how the others do.
+func (lv *layerViews) describe(em *expectedMember, f flaw, wrong, others []opinion) problem {
 	who := text.List(names(wrong))
-	if len(others) == 0 && len(p.silent) == 0 && len(wrong) > 2 {
+	if len(others) == 0 && len(lv.silent) == 0 && len(wrong) > 2 {
 		who = fmt.Sprintf("all %s nodes", number(len(wrong)))
 	}
-	found := problem{kind: f.kind, views: p, subject: em, observers: names(wrong)}
-	if said := wrong[0].says(p.Layer, em, f.aspect); said != "" {
-		found.what = fmt.Sprintf("%s still %s %s %s", who, verb(len(wrong), "lists", "list"), em.label(), said)
+	found := problem{kind: f.kind, views: lv, subject: em, observers: names(wrong)}
+	if said := wrong[0].says(lv.Layer, em, f.aspect); said != "" {
+		found.what = fmt.Sprintf("%s still %s %s %s", who, singularOrPlural(len(wrong), "lists", "list"), em.label(), said)
 	} else {
-		found.what = fmt.Sprintf("%s still %s not list %s in %s", who, verb(len(wrong), "does", "do"), em.label(), p.Name)
+		found.what = fmt.Sprintf("%s still %s not list %s in %s", who, singularOrPlural(len(wrong), "does", "do"), em.label(), lv.Name)
 	}
-	others, _ = split(others, func(o opinion) bool { return !slices.Contains(p.silent, o.name()) })
+	others, _ = split(others, func(o opinion) bool { return !slices.Contains(lv.silent, o.name()) })
 	if len(others) == 0 && f.expected != "" {
 		found.detail = "; " + f.expected
 	}
-	groups := group(others, func(o opinion) string { return o.says(p.Layer, em, f.aspect) })
+	groups := group(others, func(o opinion) string { return o.says(lv.Layer, em, f.aspect) })
 	for _, g := range groups {
 		who := text.List(names(g))
-		if len(groups) == 1 && len(g) > 1 && len(p.silent) == 0 {
+		if len(groups) == 1 && len(g) > 1 && len(lv.silent) == 0 {
 			who = "the other " + number(len(g))
 		}
-		if said := g[0].says(p.Layer, em, f.aspect); said != "" {
-			found.detail += fmt.Sprintf("; %s %s it %s", who, verb(len(g), "lists", "list"), strings.Replace(said, "as alive", "alive", 1))
+		if said := g[0].says(lv.Layer, em, f.aspect); said != "" {
+			found.detail += fmt.Sprintf("; %s %s it %s", who, singularOrPlural(len(g), "lists", "list"), strings.Replace(said, "as alive", "alive", 1))
 		} else {
-			found.detail += fmt.Sprintf("; %s %s not list it", who, verb(len(g), "does", "do"))
+			found.detail += fmt.Sprintf("; %s %s not list it", who, singularOrPlural(len(g), "does", "do"))
 		}
 		found.cite("", g[0].event.Index)
 	}

@@ -7,7 +7,8 @@ import (
 	"github.com/sunder-harness/sunder/history"
 )
 
-// property is judged by its eventual part, its safety part, or both.
+// property is one membership property. It has an eventual part, which judges snapshots while
+// the cluster settles, or a watcher, which follows the whole history, or both.
 type property struct {
 	name string
 	// applies is asked at the end of the history; nil means always.
@@ -16,20 +17,23 @@ type property struct {
 	problems func(*snapshot) []problem
 	// fromRequests means that the eventual part reads requests, not views.
 	fromRequests bool
-	// safety means that the property can hold in a history that never settled.
+	// safety means that the property can hold even if the cluster never settled. Its eventual
+	// part can only break it, and its findings are ranked first.
 	safety bool
-	// watch starts the part that looks at the whole history.
+	// watch returns a new watcher for one history.
 	watch func() watcher
-	// holds says what was seen when the eventual part held.
+	// holds is the report's sentence for when the eventual part held. The length of time is
+	// appended to it.
 	holds string
 }
 
 // properties is in the order of cause and effect: when several are broken, the
 // earlier one is the likelier explanation of the later.
-var properties = append(slices.Clone(ofViews), canJoin)
+var properties = append(slices.Clone(baseProperties), canJoin)
 
-// ofViews are all the properties but can-join, which judges them again after the join.
-var ofViews = []property{
+// baseProperties are all the properties but can-join, which judges their eventual parts again
+// after the join. List a new property here.
+var baseProperties = []property{
 	uniqueIdentity,
 	noResurrection,
 	noUnplannedExit,
@@ -60,13 +64,13 @@ type outcome struct {
 // finding is a Finding with what is needed to tell causes from symptoms.
 type finding struct {
 	checkers.Finding
-	// sudden marks an event that no earlier lag explains, as opposed to a
-	// missed deadline. passed marks one whose effect was over before the heal.
-	sudden, passed bool
-	// incidental marks a crash of a server that had already given up for a cause
-	// which another finding tells.
+	// sudden marks a finding about an event, such as a crash, as opposed to a missed deadline.
+	// overBeforeHeal marks one whose effect had ended before the heal.
+	sudden, overBeforeHeal bool
+	// incidental marks a crash of the final join's node after it had logged why it could not
+	// join. can-join reports that cause.
 	incidental bool
-	// layer is that of the views which show it, if any do.
+	// layer names the layer whose views show the finding, if any do.
 	layer string
 }
 

@@ -7,10 +7,10 @@ import (
 	"github.com/sunder-harness/sunder/history"
 )
 
-// removedServers holds the first of the unbroken successful requests of each node
-// that was started again after its removal. Where only members can serve, such a
-// node is back in, though no view lists it. One that has run since before its
-// removal may not have heard of it.
+// removedServers tracks the nodes that were started again after their removal. For each it
+// holds the first request of its current run of successes. In a system where only members can
+// serve, such a node has rejoined, even if no view lists it. A node that has run since before
+// its removal is left out, since it may not have heard of the removal.
 type removedServers map[string]history.Event
 
 // observe gives a finding once a removed node has served for half a window.

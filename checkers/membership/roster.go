@@ -15,7 +15,8 @@ type Presence string
 const (
 	Present Presence = "present"
 	Absent  Presence = "absent"
-	// Either follows an unknown outcome. The cluster must still settle on one.
+	// Either follows a change whose outcome is unknown. The member may be present or absent,
+	// but the nodes must agree on which.
 	Either Presence = "either"
 )
 
@@ -52,7 +53,7 @@ type roster struct {
 
 func (r *roster) step(e history.Event) {
 	s := e.Step
-	held, change := r.withdraw(s.ID)
+	chosen, change := r.withdraw(s.ID)
 	if s.Change != nil {
 		change = s.Change
 	}
@@ -60,7 +61,7 @@ func (r *roster) step(e history.Event) {
 		return
 	}
 	if s.Outcome != history.Fail && s.Outcome != history.Skipped {
-		if target := r.target(*change, held); target != nil {
+		if target := r.target(*change, chosen); target != nil {
 			target.claim(e, *change)
 		}
 	}
@@ -81,9 +82,9 @@ func (r *roster) withdraw(step int) (*entry, *history.Change) {
 }
 
 // target returns the entry that a change is about, and makes one if it is new.
-// held is the entry that the same step chose when it began.
-func (r *roster) target(c history.Change, held *entry) *entry {
-	en, id := held, c.Member.ID
+// chosen is the entry that the same step chose when it began.
+func (r *roster) target(c history.Change, chosen *entry) *entry {
+	en, id := chosen, c.Member.ID
 	if en == nil || conflict(en.Member.ID, id) {
 		en = r.find(c)
 	}
@@ -125,7 +126,8 @@ func (r *roster) find(c history.Change) *entry {
 	})
 }
 
-// identify gives a member that was added without an ID the one its node tells.
+// identify fills in the ID of a member that was added without one, from the identity that its
+// node reports.
 func (r *roster) identify(id history.Identity) {
 	if id.ID == "" || id.CloneOf != "" {
 		return
@@ -215,7 +217,7 @@ func (en *entry) apply(c history.Change) {
 	for _, d := range en.doubts {
 		if d.step == 0 {
 			m := &d.change.Member
-			m.Name, m.Addr, m.Role = unless(m.Name, set.Name), unless(m.Addr, set.Addr), unless(m.Role, set.Role)
+			m.Name, m.Addr, m.Role = unlessOverridden(m.Name, set.Name), unlessOverridden(m.Addr, set.Addr), unlessOverridden(m.Role, set.Role)
 			update := d.change.Action == history.Update
 			if update && m.Name == "" && m.Addr == "" && m.Role == "" || !update && presence != "" {
 				continue

@@ -11,7 +11,7 @@ var rosterHolds = property{
 	applies: hasViews,
 	holds:   "every view matched the steps",
 	problems: func(s *snapshot) []problem {
-		return s.flawed(func(p *layerViews, em *expectedMember, o opinion) flaw { return em.rosterFlaw(p.Layer, o.listed[em]) })
+		return s.listingProblems(func(lv *layerViews, em *expectedMember, o opinion) flaw { return em.rosterFlaw(lv.Layer, o.listed[em]) })
 	},
 }
 
@@ -40,7 +40,7 @@ func (em *expectedMember) rosterFlaw(layer history.Layer, listed []history.Membe
 
 func (em *expectedMember) listingFlaw(layer history.Layer, m history.Member) flaw {
 	switch {
-	case em.stranger():
+	case em.neverAdded():
 		return flaw{"unknown-member", byStatus, "no step added it"}
 	case em.Presence == Absent:
 		return flaw{"not-removed", byStatus, "it was removed"}

@@ -13,7 +13,7 @@ import (
 var singleLeader = property{
 	name: "single-leader",
 	applies: func(m *Monitor) bool {
-		return len(m.led) > 0 || slices.ContainsFunc(m.rules.Layers, func(l history.Layer) bool { return l.HasLeader })
+		return len(m.namedLeader) > 0 || slices.ContainsFunc(m.rules.Layers, func(l history.Layer) bool { return l.HasLeader })
 	},
 	holds:    "all nodes followed one member as their leader",
 	problems: leaderProblems,
@@ -24,7 +24,8 @@ var singleLeader = property{
 
 const kindChurn = "leader-churn"
 
-// leaderName is the same for all who follow one member, whatever they call it.
+// leaderName names the observer's leader. It is the same for all who follow one member,
+// whether they call it by ID, name or address.
 func (o opinion) leaderName() string {
 	if o.leader != nil {
 		return o.leader.label()
@@ -34,46 +35,47 @@ func (o opinion) leaderName() string {
 
 // followers returns the opinions that name a leader, grouped by it, and those
 // that should name one and do not.
-func (p *layerViews) followers() (groups [][]opinion, leaderless []opinion) {
-	able, _ := split(p.opinions, func(o opinion) bool { return o.knowsLeaders })
+func (lv *layerViews) followers() (groups [][]opinion, leaderless []opinion) {
+	able, _ := split(lv.opinions, func(o opinion) bool { return o.knowsLeaders })
 	led, leaderless := split(able, func(o opinion) bool { return o.event.View.Leader != "" })
 	return group(led, opinion.leaderName), leaderless
 }
 
-// noteElections marks the layers that agree on another leader than they last did.
+// noteElections sets deposed in each layer whose nodes now agree on a different leader than
+// they last agreed on.
 func (s *snapshot) noteElections(leaders map[string]string) {
-	for _, p := range s.layers {
-		groups, leaderless := p.followers()
-		if len(groups) != 1 || len(leaderless) > 0 || len(p.silent) > 0 {
+	for _, lv := range s.layers {
+		groups, leaderless := lv.followers()
+		if len(groups) != 1 || len(leaderless) > 0 || len(lv.silent) > 0 {
 			continue
 		}
 		leader := groups[0][0].leaderName()
-		if leaders[p.Name] != leader {
-			p.deposed, leaders[p.Name] = leaders[p.Name], leader
+		if leaders[lv.Name] != leader {
+			lv.deposed, leaders[lv.Name] = leaders[lv.Name], leader
 		}
 	}
 }
 
 func leaderProblems(s *snapshot) []problem {
 	var problems []problem
-	for _, p := range s.layers {
-		groups, leaderless := p.followers()
+	for _, lv := range s.layers {
+		groups, leaderless := lv.followers()
 		leader := func(g int) string { return groups[g][0].leaderName() }
 		add := func(kind string, witnesses []opinion, what, detail string) {
-			found := problem{kind: kind, what: what, detail: detail, transient: true, views: p}
+			found := problem{kind: kind, what: what, detail: detail, transient: true, views: lv}
 			for _, o := range witnesses {
 				found.witness(o.name(), o.event.View.Began, o.event)
 			}
 			problems = append(problems, found)
 		}
-		if p.deposed != "" {
-			add(kindChurn, groups[0], "leadership is still changing", fmt.Sprintf(", from %s to %s", p.deposed, leader(0)))
+		if lv.deposed != "" {
+			add(kindChurn, groups[0], "leadership is still changing", fmt.Sprintf(", from %s to %s", lv.deposed, leader(0)))
 		}
 		if n := len(leaderless); n > 0 {
-			add("no-leader", leaderless, fmt.Sprintf("%s %s no leader", text.List(names(leaderless)), verb(n, "knows", "know")), "")
+			add("no-leader", leaderless, fmt.Sprintf("%s %s no leader", text.List(names(leaderless)), singularOrPlural(n, "knows", "know")), "")
 		}
 		follow := func(g int) string {
-			return fmt.Sprintf("%s %s %s", text.List(names(groups[g])), verb(len(groups[g]), "follows", "follow"), leader(g))
+			return fmt.Sprintf("%s %s %s", text.List(names(groups[g])), singularOrPlural(len(groups[g]), "follows", "follow"), leader(g))
 		}
 		if len(groups) > 1 {
 			add("leaders-differ", groups[1], follow(1), "; "+follow(0))
@@ -88,7 +90,7 @@ func leaderProblems(s *snapshot) []problem {
 				add("leader-has-no-vote", g, follow(i), ", and it is a learner")
 			}
 		}
-		if climbing, _ := split(p.opinions, opinion.termMoved); len(climbing) > 0 {
+		if climbing, _ := split(lv.opinions, opinion.termMoved); len(climbing) > 0 {
 			o := climbing[0]
 			add("term-climbs", climbing, "the term is still changing",
 				fmt.Sprintf(": on %s it went from %d to %d under the same leader", o.name(), o.previous().Term, o.event.View.Term))
@@ -101,7 +103,8 @@ func leaderProblems(s *snapshot) []problem {
 	return problems
 }
 
-// behindInTerm returns those who follow the one leader in an older term than newest does.
+// behindInTerm applies when all observers follow one leader. It returns the opinion with the
+// highest term, and those with a lower one.
 func behindInTerm(groups [][]opinion) (behind []opinion, newest opinion) {
 	if len(groups) != 1 {
 		return nil, newest
@@ -134,9 +137,10 @@ type leadership struct {
 	leader *entry
 }
 
-// termWatcher looks for two leaders in one term. A view's leader and term may
-// be read apart, but a node that says "I lead in term 5" twice did lead in it:
-// one reading of the leader lies between two of the term.
+// termWatcher looks for two leaders in one term. An adapter may read a view's leader and term
+// in separate requests, so one view proves nothing. But a node that says "I lead in term 5" in
+// two views in a row did lead in that term, since one reading of the leader lies between two
+// readings of the term.
 type termWatcher struct {
 	claims  map[nodeLayer]history.Event
 	leaders map[layerTerm]leadership
@@ -169,7 +173,7 @@ func (w *termWatcher) view(m *Monitor, e history.Event) {
 	term := layerTerm{v.Layer, v.Term}
 	own := m.roster.entryOf(n.Identity)
 	if own != nil && own.Presence == Present && n.CloneOf == "" {
-		w.terms.led(e)
+		w.terms.noteLeader(e)
 	}
 	rival, ok := w.leaders[term]
 	if !ok {

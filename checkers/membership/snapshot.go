@@ -14,13 +14,13 @@ import (
 type snapshot struct {
 	now      time.Duration
 	expected []*expectedMember
-	// up holds those whose nodes should be up.
+	// up holds the expected members whose nodes should be up.
 	up       []*expectedMember
 	layers   []*layerViews
 	problems []problem
 }
 
-// layerViews is a layer with the opinions that count in it.
+// layerViews is a layer with the latest views of it from the nodes that should be up.
 type layerViews struct {
 	history.Layer
 	opinions []opinion
@@ -35,7 +35,7 @@ type opinion struct {
 	observer *node
 	event    history.Event
 	listed   map[*expectedMember][]history.Member
-	// knowsLeaders means that its kind of node tells a leader in this layer.
+	// knowsLeaders means that nodes of the observer's kind are expected to name a leader in this layer.
 	knowsLeaders bool
 	// leader is nil if the view names none, or one that is not in the roster.
 	leader *expectedMember
@@ -46,12 +46,12 @@ func (o opinion) name() string { return o.event.View.Observer }
 func (m *Monitor) snapshot() *snapshot {
 	s := &snapshot{now: m.now, expected: m.expectedMembers()}
 	for _, em := range s.expected {
-		if em.holder != nil && em.Presence == Present || em.running && em.Presence == Either && m.settledOn(s.expected, em) {
+		if em.holder != nil && em.Presence == Present || em.running && em.Presence == Either && m.listedByAll(s.expected, em) {
 			s.up = append(s.up, em)
 		}
 	}
 	for _, layer := range m.rules.Layers {
-		p := &layerViews{Layer: layer}
+		lv := &layerViews{Layer: layer}
 		for _, em := range s.up {
 			n := em.holder
 			if !includes(layer.Observers, n.Kind) {
@@ -59,19 +59,19 @@ func (m *Monitor) snapshot() *snapshot {
 			}
 			f := n.views[layer.Name]
 			if f.count == 0 || m.now-f.answer.Time > longestGap(m.rules) {
-				p.silent = append(p.silent, n.Node)
+				lv.silent = append(lv.silent, n.Node)
 			}
 			if f.count > 0 {
-				p.opinions = append(p.opinions, m.opinion(s, layer, f.answer))
+				lv.opinions = append(lv.opinions, m.opinion(s, layer, f.answer))
 			}
 		}
-		s.layers = append(s.layers, p)
+		s.layers = append(s.layers, lv)
 	}
 	return s
 }
 
-// settledOn reports whether the definite members all list one that is in doubt.
-func (m *Monitor) settledOn(expected []*expectedMember, doubtful *expectedMember) bool {
+// listedByAll reports whether all the running, definite members list a member that is in doubt.
+func (m *Monitor) listedByAll(expected []*expectedMember, doubtful *expectedMember) bool {
 	listed := false
 	for _, em := range expected {
 		if em.Presence != Present || !em.running {
@@ -93,7 +93,7 @@ func (m *Monitor) settledOn(expected []*expectedMember, doubtful *expectedMember
 
 func (m *Monitor) opinion(s *snapshot, layer history.Layer, e history.Event) opinion {
 	n := m.node(e.View.Observer)
-	o := opinion{observer: n, event: e, listed: map[*expectedMember][]history.Member{}, knowsLeaders: layer.HasLeader || m.led[layerKind{layer.Name, n.Kind}]}
+	o := opinion{observer: n, event: e, listed: map[*expectedMember][]history.Member{}, knowsLeaders: layer.HasLeader || m.namedLeader[layerKind{layer.Name, n.Kind}]}
 	if i := slices.Index(m.roster.entries, m.roster.leader(layer, e.View)); i >= 0 {
 		o.leader = s.expected[i]
 	}
@@ -104,17 +104,17 @@ func (m *Monitor) opinion(s *snapshot, layer history.Layer, e history.Event) opi
 		} else if tombstone(layer, member) {
 			continue
 		} else {
-			em = s.addStranger(member)
+			em = s.addNeverAdded(member)
 		}
 		o.listed[em] = append(o.listed[em], member)
 	}
 	return o
 }
 
-func (s *snapshot) addStranger(m history.Member) *expectedMember {
+func (s *snapshot) addNeverAdded(m history.Member) *expectedMember {
 	for _, em := range s.expected {
 		k := em.Member
-		if em.stranger() && (same(k.ID, m.ID) || !conflict(k.ID, m.ID) && !conflict(k.Name, m.Name) && !conflict(k.Addr, m.Addr)) {
+		if em.neverAdded() && (same(k.ID, m.ID) || !conflict(k.ID, m.ID) && !conflict(k.Name, m.Name) && !conflict(k.Addr, m.Addr)) {
 			return em
 		}
 	}
@@ -125,7 +125,7 @@ func (s *snapshot) addStranger(m history.Member) *expectedMember {
 
 // assess finds the problems, those of the likeliest cause first.
 func (s *snapshot) assess() {
-	for _, p := range ofViews {
+	for _, p := range baseProperties {
 		if p.problems == nil {
 			continue
 		}
@@ -139,17 +139,18 @@ func (s *snapshot) assess() {
 	}
 }
 
-// unheard names the first feed, of those that should flow, that is not ok.
-func (s *snapshot) unheard(ok func(*feed) bool) string {
-	if lack := s.unserved(ok); lack != "" {
+// observationGap describes the first feed of requests or views that should have answers and
+// fails ok. It is empty if there is none.
+func (s *snapshot) observationGap(ok func(*feed) bool) string {
+	if lack := s.requestGap(ok); lack != "" {
 		return lack
 	}
-	return s.unviewed(ok)
+	return s.viewGap(ok)
 }
 
 const nobodyUp = "no node is known to be a member"
 
-func (s *snapshot) unserved(ok func(*feed) bool) string {
+func (s *snapshot) requestGap(ok func(*feed) bool) string {
 	if len(s.up) == 0 {
 		return nobodyUp
 	}
@@ -161,20 +162,20 @@ func (s *snapshot) unserved(ok func(*feed) bool) string {
 	return ""
 }
 
-func (s *snapshot) unviewed(ok func(*feed) bool) string {
+func (s *snapshot) viewGap(ok func(*feed) bool) string {
 	if len(s.up) == 0 {
 		return nobodyUp
 	}
-	for _, p := range s.layers {
+	for _, lv := range s.layers {
 		for _, em := range s.up {
 			n := em.holder
-			f := n.views[p.Name]
+			f := n.views[lv.Name]
 			switch {
-			case !includes(p.Observers, n.Kind) || ok(f):
+			case !includes(lv.Observers, n.Kind) || ok(f):
 			case f.last.View != nil && f.last.View.Error != "":
-				return fmt.Sprintf("%s gives no view of %s: %s", n.Node, p.Name, text.Quote(f.last.View.Error))
+				return fmt.Sprintf("%s gives no view of %s: %s", n.Node, lv.Name, text.Quote(f.last.View.Error))
 			default:
-				return fmt.Sprintf("too few views of %s came from %s", p.Name, n.Node)
+				return fmt.Sprintf("too few views of %s came from %s", lv.Name, n.Node)
 			}
 		}
 	}

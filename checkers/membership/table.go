@@ -9,23 +9,23 @@ import (
 	"github.com/sunder-harness/sunder/history"
 )
 
-// table shows who believes what in a layer: the first, if p is nil.
-func (s *snapshot) table(p *layerViews) *checkers.Table {
+// table shows who lists what in a layer, or in the first layer if lv is nil.
+func (s *snapshot) table(lv *layerViews) *checkers.Table {
 	if len(s.layers) == 0 {
 		return nil
 	}
-	p = cmp.Or(p, s.layers[0])
-	t := &checkers.Table{Layer: p.Name}
+	lv = cmp.Or(lv, s.layers[0])
+	t := &checkers.Table{Layer: lv.Name}
 	var columns []*expectedMember
 	for _, em := range s.expected {
-		listed := slices.ContainsFunc(p.opinions, func(o opinion) bool { return len(o.listed[em]) > 0 })
-		if listed || !em.stranger() && em.Presence != Absent && includes(p.Kinds, em.Kind) {
+		listed := slices.ContainsFunc(lv.opinions, func(o opinion) bool { return len(o.listed[em]) > 0 })
+		if listed || !em.neverAdded() && em.Presence != Absent && includes(lv.Kinds, em.Kind) {
 			columns = append(columns, em)
-			t.Members, t.Expected = append(t.Members, em.label()), append(t.Expected, p.expected(em))
+			t.Members, t.Expected = append(t.Members, em.label()), append(t.Expected, lv.expected(em))
 		}
 	}
-	for _, o := range p.opinions {
-		if slices.Contains(p.silent, o.name()) {
+	for _, o := range lv.opinions {
+		if slices.Contains(lv.silent, o.name()) {
 			continue
 		}
 		cells := make([]string, len(columns))
@@ -38,8 +38,8 @@ func (s *snapshot) table(p *layerViews) *checkers.Table {
 			t.Rows = append(t.Rows, checkers.Row{Observers: []string{o.name()}, Cells: cells})
 		}
 	}
-	if len(p.silent) > 0 {
-		t.Rows = append(t.Rows, checkers.Row{Observers: p.silent, Cells: slices.Repeat([]string{"no answer"}, len(columns))})
+	if len(lv.silent) > 0 {
+		t.Rows = append(t.Rows, checkers.Row{Observers: lv.silent, Cells: slices.Repeat([]string{"no answer"}, len(columns))})
 	}
 	return t
 }
@@ -47,19 +47,19 @@ func (s *snapshot) table(p *layerViews) *checkers.Table {
 // tableOf shows the layer as it is now, for a finding that no snapshot holds.
 func (m *Monitor) tableOf(layer string) *checkers.Table {
 	s := m.snapshot()
-	for _, p := range s.layers {
-		if p.Name == layer {
-			return s.table(p)
+	for _, lv := range s.layers {
+		if lv.Name == layer {
+			return s.table(lv)
 		}
 	}
 	return s.table(nil)
 }
 
-func (p *layerViews) expected(em *expectedMember) string {
-	if em.stranger() {
+func (lv *layerViews) expected(em *expectedMember) string {
+	if em.neverAdded() {
 		return "never added"
 	}
-	hasRole := slices.ContainsFunc(p.opinions, func(o opinion) bool {
+	hasRole := slices.ContainsFunc(lv.opinions, func(o opinion) bool {
 		return slices.ContainsFunc(o.event.View.Members, func(m history.Member) bool { return m.Role != "" })
 	})
 	if hasRole && em.Presence == Present && em.Member.Role != "" {
@@ -68,7 +68,8 @@ func (p *layerViews) expected(em *expectedMember) string {
 	return string(em.Presence)
 }
 
-// cell gives a name or an address only where it is not the roster's.
+// cell says how the observer lists a member. It includes the name or the address only if that
+// differs from the roster's.
 func (o opinion) cell(em *expectedMember) string {
 	var cells []string
 	for _, m := range o.listed[em] {

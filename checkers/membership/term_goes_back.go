@@ -7,22 +7,23 @@ import (
 	"github.com/sunder-harness/sunder/history"
 )
 
-// termHistory finds a cluster that has forgotten an election. A quorum stored
-// the term of every leader, so no later quorum can choose one in an older term.
-// Only a settled cluster is held to that, since a deposed leader may linger.
+// termHistory finds a cluster that has forgotten an election. A quorum stored the term of
+// every leader, so no later quorum can elect one in an older term. This is checked only once
+// the cluster has settled, since a deposed leader may go on claiming to lead for a while.
 type termHistory struct {
 	// highest and latest hold, for each layer, views in which a member led.
 	highest, latest map[string]history.Event
-	// abused means that an operator error may have taken the stored terms away.
-	abused bool
+	// afterOperatorError means that a step has broken the system's rules, which may have
+	// erased the stored terms.
+	afterOperatorError bool
 }
 
 func newTermHistory() termHistory {
 	return termHistory{highest: map[string]history.Event{}, latest: map[string]history.Event{}}
 }
 
-// led takes a view in which a member is confirmed as the leader.
-func (t *termHistory) led(e history.Event) {
+// noteLeader takes a view in which a member is confirmed as the leader.
+func (t *termHistory) noteLeader(e history.Event) {
 	layer := e.View.Layer
 	t.latest[layer] = e
 	if top := t.highest[layer].View; top == nil || top.Term <= e.View.Term {
@@ -32,8 +33,8 @@ func (t *termHistory) led(e history.Event) {
 
 // observe gives a finding if a time of settling ends in an old term.
 func (t *termHistory) observe(m *Monitor, e history.Event) outcome {
-	t.abused = t.abused || e.Step != nil && e.Step.OperatorError != ""
-	if t.abused || !m.calm || e.Phase != history.PhaseFinal && e.Phase != history.PhaseReread {
+	t.afterOperatorError = t.afterOperatorError || e.Step != nil && e.Step.OperatorError != ""
+	if t.afterOperatorError || !m.calm || e.Phase != history.PhaseFinal && e.Phase != history.PhaseReread {
 		return outcome{}
 	}
 	for _, layer := range m.rules.Layers {

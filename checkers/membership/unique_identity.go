@@ -41,8 +41,8 @@ type duplicateWatcher struct {
 	found checkers.Finding
 	// lister is the first peer that listed two of the nodes.
 	lister string
-	// member is the system's word for one.
-	member string
+	// noun is the system's word for a member, such as "machine".
+	noun string
 }
 
 func (w *duplicateWatcher) observe(m *Monitor, e history.Event) {
@@ -73,7 +73,8 @@ func (w *duplicateWatcher) serve(m *Monitor, e history.Event) {
 	mine.last = e
 	w.streaks[n.Node] = mine
 	for _, other := range m.nodes {
-		// Each served both before and after the other, so this is no handover.
+		// Each node served both before and after a request of the other, so they served at the
+		// same time, and one did not simply take over.
 		theirs, ok := w.streak(other)
 		if ok && other != n && mine.first.Time <= theirs.last.Serve.Began && theirs.first.Time <= e.Serve.Began {
 			w.pair(m, n, other, "", e, mine.first.Index, theirs.first.Index, theirs.last.Index)
@@ -134,7 +135,7 @@ func (w *duplicateWatcher) admit(n *node) {
 	}
 }
 
-// shared returns what two nodes may not have in common and do.
+// shared returns the ID, name or address that two nodes have in common, if they must not share it.
 func (m *Monitor) shared(a, b *node) (trait, bool) {
 	var t trait
 	switch {
@@ -167,7 +168,7 @@ func (w *duplicateWatcher) pair(m *Monitor, a, b *node, layer string, e history.
 	}
 	if f.Kind == "" {
 		w.trait, f.Kind, f.From = t, t.kind, max(a.started.Time, b.started.Time)
-		w.member = cmp.Or(m.rules.Noun, "member")
+		w.noun = cmp.Or(m.rules.Noun, "member")
 	}
 	f.To = e.Time
 	if !slices.Contains(f.Nodes, a.Node) || !slices.Contains(f.Nodes, b.Node) {
@@ -196,7 +197,7 @@ func (w *duplicateWatcher) outcome(a *audit) outcome {
 	}
 	others, _ := split(w.clones, func(c clone) bool { return !slices.Contains(w.found.Nodes, c.node) })
 	for _, alike := range group(others, func(c clone) string { return fmt.Sprint(c.of, c.admitted) }) {
-		o.notes = append(o.notes, note(alike))
+		o.notes = append(o.notes, cloneNote(alike))
 	}
 	return o
 }
@@ -209,14 +210,14 @@ func (w *duplicateWatcher) consequence() string {
 	case w.lister != "":
 		return fmt.Sprintf("and %s lists more than one of them as members", w.lister)
 	case w.trait.kind == "shared-id":
-		return fmt.Sprintf("so one %s is listed for %s nodes", w.member, number(n))
+		return fmt.Sprintf("so one %s is listed for %s nodes", w.noun, number(n))
 	default:
 		return "and serve at the same time"
 	}
 }
 
-// note tells what became of the clones of one node that broke nothing.
-func note(clones []clone) string {
+// cloneNote says what became of those clones of one node that caused no finding.
+func cloneNote(clones []clone) string {
 	nodes := make([]string, len(clones))
 	for i, c := range clones {
 		nodes[i] = c.node
@@ -225,5 +226,5 @@ func note(clones []clone) string {
 	if clones[0].admitted {
 		fate = "admitted in its place, never beside it"
 	}
-	return fmt.Sprintf("%s, %s of %s, %s %s", text.List(nodes), verb(n, "a clone", "clones"), clones[0].of, verb(n, "was", "were"), fate)
+	return fmt.Sprintf("%s, %s of %s, %s %s", text.List(nodes), singularOrPlural(n, "a clone", "clones"), clones[0].of, singularOrPlural(n, "was", "were"), fate)
 }

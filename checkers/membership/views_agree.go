@@ -15,15 +15,15 @@ var viewsAgree = property{
 
 func disagreements(s *snapshot) []problem {
 	var problems []problem
-	for _, p := range s.layers {
+	for _, lv := range s.layers {
 		// Freshest first, so that a stale view cannot hide a current disagreement.
-		fresh := slices.SortedStableFunc(slices.Values(p.opinions), func(a, b opinion) int {
+		fresh := slices.SortedStableFunc(slices.Values(lv.opinions), func(a, b opinion) int {
 			return b.event.Index - a.event.Index
 		})
 		for _, em := range s.expected {
 			for _, o := range fresh {
-				if f := p.difference(em, fresh[0], o); f.kind != "" {
-					problems = append(problems, p.disagreement(em, f, fresh[0], o))
+				if f := lv.difference(em, fresh[0], o); f.kind != "" {
+					problems = append(problems, lv.disagreement(em, f, fresh[0], o))
 					break
 				}
 			}
@@ -32,29 +32,29 @@ func disagreements(s *snapshot) []problem {
 	return problems
 }
 
-// disagreement words the smaller side as the odd one out.
-func (p *layerViews) disagreement(em *expectedMember, f flaw, a, b opinion) problem {
+// disagreement makes a problem that names the smaller side as the one that is wrong.
+func (lv *layerViews) disagreement(em *expectedMember, f flaw, a, b opinion) problem {
 	side := func(of opinion) (with, against []opinion) {
-		return split(p.opinions, func(o opinion) bool { return o.says(p.Layer, em, f.aspect) == of.says(p.Layer, em, f.aspect) })
+		return split(lv.opinions, func(o opinion) bool { return o.says(lv.Layer, em, f.aspect) == of.says(lv.Layer, em, f.aspect) })
 	}
 	odd, others := side(a)
 	if with, against := side(b); len(with) <= len(odd) {
 		odd, others = with, against
 	}
-	found := p.describe(em, f, odd, others)
+	found := lv.describe(em, f, odd, others)
 	for _, o := range odd {
 		found.cite(o.name(), o.event.Index)
 	}
 	found.contrast(a, b)
-	if !em.stranger() {
+	if !em.neverAdded() {
 		found.cite(em.Node, em.cause)
 	}
 	return found
 }
 
 // difference says how two observers differ about a member, if they do.
-func (p *layerViews) difference(em *expectedMember, a, b opinion) flaw {
-	x, y := em.counted(p.Layer, a.listed[em]), em.counted(p.Layer, b.listed[em])
+func (lv *layerViews) difference(em *expectedMember, a, b opinion) flaw {
+	x, y := em.counted(lv.Layer, a.listed[em]), em.counted(lv.Layer, b.listed[em])
 	if len(x) != len(y) {
 		return flaw{kind: "members-differ", aspect: byStatus}
 	}
@@ -66,7 +66,8 @@ func (p *layerViews) difference(em *expectedMember, a, b opinion) flaw {
 	return flaw{}
 }
 
-// counted leaves out the listings that mean the same as none.
+// counted leaves out the listings that mean the same as not listing the member: tombstones,
+// and "down" for a member that is gone.
 func (em *expectedMember) counted(layer history.Layer, listed []history.Member) []history.Member {
 	layer.KeepsDead = layer.KeepsDead || em.gone()
 	return active(layer, listed)

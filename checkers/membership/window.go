@@ -9,21 +9,21 @@ import (
 	"github.com/sunder-harness/sunder/internal/stall"
 )
 
-// window is the record of one time of settling: that after the heal, or that
-// after the final join.
-type window struct {
+// settlingPeriod is the record of one period of settling: that after the heal, or that after
+// the final join.
+type settlingPeriod struct {
 	// start is when it began, and hold how long the properties must then hold.
 	start, hold time.Duration
 	// after names its start in a sentence: "after the heal".
 	after    string
 	episodes []*episode
 	open     []*episode
-	// closed is set at the next phase, which came at end. The two phrases say what
-	// had been observed too thinly by then.
+	// closed is set when the next phase begins, at the time end. fewViews and fewRequests then
+	// say which node was observed too little, or are empty.
 	closed                bool
 	end                   time.Duration
 	fewViews, fewRequests string
-	// excuse is that of the last snapshot.
+	// excuse says why the system cannot be blamed for the last snapshot, if it cannot.
 	excuse string
 }
 
@@ -32,22 +32,23 @@ type episode struct {
 	from time.Duration
 	// first is the evidence of its beginning.
 	first []int
-	// problem is the most recent sighting, in snapshot.
+	// problem is the most recent sighting, and snapshot the one in which it was seen.
 	problem
 	snapshot *snapshot
 	excuse   string
 }
 
-// recurrences is how often a transient problem must come back to be no accident.
+// recurrences is how often a brief problem must occur to become a finding.
 const recurrences = 3
 
-func (w *window) record(m *Monitor, s *snapshot) {
+func (w *settlingPeriod) record(m *Monitor, s *snapshot) {
 	deadline := w.start + m.rules.Deadline
 	var open []*episode
 	for _, p := range s.problems {
 		alike := func(ep *episode) bool { return ep.property == p.property && ep.kind == p.kind }
 		if i := slices.IndexFunc(open, alike); i >= 0 {
-			// Of one kind, the first problem that is late tells the story.
+			// Of a snapshot's problems of one kind, keep the first that was seen after the
+			// deadline, or else the latest.
 			if ep := open[i]; ep.began < deadline && p.began > ep.began {
 				ep.problem = p
 			}
@@ -67,17 +68,17 @@ func (w *window) record(m *Monitor, s *snapshot) {
 	w.open = open
 }
 
-func (w *window) close(m *Monitor, now time.Duration) {
+func (w *settlingPeriod) close(m *Monitor, now time.Duration) {
 	gap := longestGap(m.rules)
 	covered := func(f *feed) bool { return f.covers(now-w.hold+gap, now-gap) }
 	s := m.snapshot()
-	w.closed, w.end, w.fewViews, w.fewRequests = true, now, s.unviewed(covered), s.unserved(covered)
+	w.closed, w.end, w.fewViews, w.fewRequests = true, now, s.viewGap(covered), s.requestGap(covered)
 	w.excuse = s.excuse()
 }
 
 // missedDeadline judges the problems that were seen after the deadline. It
 // returns the zero outcome if there were none.
-func (a *audit) missedDeadline(w *window, p property) outcome {
+func (a *audit) missedDeadline(w *settlingPeriod, p property) outcome {
 	m := a.monitor
 	if !w.closed {
 		return outcome{}
@@ -86,8 +87,8 @@ func (a *audit) missedDeadline(w *window, p property) outcome {
 	var (
 		worst *episode
 		doubt outcome
-		// occasions holds when each kind came up. One upset can flicker, so
-		// episodes that begin within half a window count once.
+		// occasions holds when each kind of problem came up. One disturbance can make a
+		// problem come and go, so episodes that begin within half a window count once.
 		occasions = map[string][]time.Duration{}
 		brief     = m.rules.Window / 2
 	)
@@ -134,16 +135,16 @@ func (a *audit) missedDeadline(w *window, p property) outcome {
 }
 
 // extent says when an episode was, and whether it lasted to the end.
-func (w *window) extent(ep *episode) (during stall.Span, open bool) {
+func (w *settlingPeriod) extent(ep *episode) (during stall.Span, open bool) {
 	if slices.Contains(w.open, ep) {
 		return span(ep.from, w.end), true
 	}
 	return span(ep.from, max(ep.from, ep.seen)), false
 }
 
-// weight ranks the episodes of one property by length. A change of leader takes
-// no time, but explains the brief confusion around it.
-func (w *window) weight(ep *episode, brief time.Duration) time.Duration {
+// weight ranks the episodes of one property by length. A change of leader has no length, so it
+// is given a weight that outranks the brief problems which it causes.
+func (w *settlingPeriod) weight(ep *episode, brief time.Duration) time.Duration {
 	if ep.kind == kindChurn {
 		return brief
 	}
@@ -153,18 +154,18 @@ func (w *window) weight(ep *episode, brief time.Duration) time.Duration {
 
 // stalled reports whether stalls could explain an episode: they took as much
 // time as it is overdue, or one came just before it.
-func (a *audit) stalled(w *window, ep *episode) bool {
+func (a *audit) stalled(w *settlingPeriod, ep *episode) bool {
 	m := a.monitor
 	during, open := w.extent(ep)
 	overdue := during.To - w.start - m.rules.Deadline
 	if overdue >= 0 && a.stalls.Lost(span(w.start, during.To)) > overdue {
 		return true
 	}
-	return upset(a.stalls, m.rules, during, !open)
+	return stallsExplain(a.stalls, m.rules, during, !open)
 }
 
 // keptHolding judges a property that had no problem after the deadline.
-func (w *window) keptHolding(p property) outcome {
+func (w *settlingPeriod) keptHolding(p property) outcome {
 	if !w.closed {
 		return undecided("the run ended before the cluster had healed and settled")
 	}
@@ -192,7 +193,7 @@ func (w *window) keptHolding(p property) outcome {
 }
 
 // eventually judges the eventual part of a property in a window.
-func (a *audit) eventually(w *window, p property) outcome {
+func (a *audit) eventually(w *settlingPeriod, p property) outcome {
 	if late := a.missedDeadline(w, p); late.status != "" || p.safety {
 		return late
 	}

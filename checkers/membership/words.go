@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-func verb(subjects int, one, many string) string {
+func singularOrPlural(subjects int, one, many string) string {
 	if subjects == 1 {
 		return one
 	}

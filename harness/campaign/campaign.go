@@ -1,9 +1,9 @@
 // Package campaign runs many plans within a budget, and says what is new.
 //
-// A campaign is a matrix of cells, each a system or a scenario on one version.
-// The case that a cell runs in a round is a function of the campaign's seed
-// alone. So shards need not talk to each other, and a campaign resumes from no
-// more than a journal of the rounds that it has finished.
+// A campaign is a matrix of cells, each a system or a scenario on one version. Each cell runs
+// in numbered rounds, and one run of a cell is a case. The case of a given cell and round
+// depends only on the campaign's seed. So shards need not talk to each other, and a journal of
+// the finished rounds is enough to resume a campaign.
 package campaign
 
 import (
@@ -38,7 +38,8 @@ type Campaign struct {
 	Name    string
 	cells   []*cell
 	harness harness.Options
-	// binaries are those that the user supplied, which planning leaves out.
+	// binaries are the server programs that the user supplied. They are kept here because the
+	// field harness, which is only for planning, omits them.
 	binaries []harness.Binary
 
 	mu sync.Mutex
@@ -56,7 +57,8 @@ type cell struct {
 	random bool
 	// config is the digest of the user's configuration.
 	config string
-	// controls are the properties that a control is there to show unbroken.
+	// controls is set in a cell that runs a scenario's control. It lists the findings that the
+	// scenario expects, and that the control must not show.
 	controls []plan.Word
 	// faults and workloads are those that a random plan draws from.
 	faults, workloads []plan.Word
@@ -64,7 +66,7 @@ type cell struct {
 
 func (c *cell) version() string { return cmp.Or(c.base.Version, c.system.Version) }
 
-// New expands a file. Every error is one of the input.
+// New expands a file's matrix into cells. Any error is a mistake in the user's input.
 func New(f *File, catalog Catalog) (*Campaign, error) {
 	c := &Campaign{Name: f.Name, harness: catalog.Harness.Planning(), binaries: catalog.Harness.Binaries, fits: map[string]bool{}}
 	for _, name := range catalog.Only {
@@ -235,7 +237,7 @@ func (c *Campaign) prepare(sc *plan.Scenario, faults []plan.Word) (*plan.Scenari
 	if err != nil {
 		return nil, err
 	}
-	// A version that nobody stated is left for a supplied binary to tell.
+	// Prepare fills in the default version. Undo that, so that a supplied binary can report its own.
 	job.Scenario.Version = sc.Version
 	return job.Scenario, nil
 }

@@ -80,8 +80,8 @@ func (c *Campaign) fitting(sc *plan.Scenario, faults []plan.Word) []plan.Word {
 	})
 }
 
-// sizes lists the clusters to draw from. An even one has no spare vote, and is
-// rarer in practice, so it comes up less often.
+// sizes lists the cluster sizes to draw from. An even number of voters tolerates no more
+// failures than one fewer and is rarer in practice, so it comes up less often.
 func (c *cell) sizes() []plan.Nodes {
 	if len(c.entry.Nodes) > 0 || !c.random {
 		return orElse(c.entry.Nodes, c.base.Nodes)
@@ -101,14 +101,14 @@ func (c *cell) sizes() []plan.Nodes {
 // draw makes the scenario of a cell's round.
 func (c *Campaign) draw(cell *cell, round int, seed int64) (*plan.Scenario, error) {
 	name := fmt.Sprint(seed, "/", cell.name)
-	rng := source(fmt.Sprint(name, "/", round))
+	rng := randFor(fmt.Sprint(name, "/", round))
 	// A size that none of the faults fits would make a run without any.
 	sc, sizes := *cell.base, slices.DeleteFunc(slices.Clone(cell.sizes()), func(nodes plan.Nodes) bool {
 		sized := *cell.base
 		sized.Nodes = nodes
 		return len(cell.faults) > 0 && len(c.fitting(&sized, cell.faults)) == 0
 	})
-	// Short enough to read out, and exact in JavaScript.
+	// The seed is short enough to read out, and small enough to be exact in JavaScript.
 	sc.Seed, sc.Nodes = new(rng.Int64N(1_000_000_000)), sizes[rng.IntN(len(sizes))]
 	if !cell.random {
 		return c.prepare(&sc, nil)
@@ -126,8 +126,9 @@ func (c *Campaign) draw(cell *cell, round int, seed int64) (*plan.Scenario, erro
 		}
 		sc.Set = drawn.With(sc.Set)
 	}
-	// Only the end of a run is judged for what lasts, and a later fault often mends
-	// what an earlier one broke. So short runs find more for their time.
+	// Lasting damage is judged only at the end of a run, and a later fault often repairs what
+	// an earlier one broke. So short runs find more in the same time, and are drawn more
+	// often.
 	halves := []plan.Duration{1, 1, 2, 2, 4}
 	sc.TimeLimit = cmp.Or(sc.TimeLimit, plan.Duration(cell.system.Pace.TimeLimit)/2*halves[rng.IntN(len(halves))])
 	chosen := rotation{name + "/faults", familiesOf(cell.faults, c.family), faultCounts}.choose(round)
@@ -136,8 +137,9 @@ func (c *Campaign) draw(cell *cell, round int, seed int64) (*plan.Scenario, erro
 	return c.prepare(&sc, faults)
 }
 
-// family is the group of a fault that only disturbs. To a server, seven ways to
-// spoil a link differ less than two ways to change the members.
+// family names the set of similar faults that share one turn in the rotation. That is the
+// fault's group, except that default faults and changes of members each stand alone. To a
+// server, seven ways to spoil a link differ less than two ways to change the members.
 func (c *Campaign) family(fault plan.Word) string {
 	for _, k := range c.harness.Kinds() {
 		if k.Verb == string(fault) && !k.Changes && len(k.Groups) > 0 && !slices.Contains(k.Groups, plan.Default) {
@@ -147,8 +149,8 @@ func (c *Campaign) family(fault plan.Word) string {
 	return string(fault)
 }
 
-// drawFaults keeps the chosen faults that fit the run. Half of the runs get one of
-// the everyday faults too, which the many rare kinds would otherwise crowd out.
+// drawFaults keeps the chosen faults that fit the run. Half of the runs get one of the default
+// faults too, which the many rare kinds would otherwise crowd out.
 func drawFaults(rng *rand.Rand, chosen, fitting []plan.Word) []plan.Word {
 	drawn := slices.DeleteFunc(chosen, func(w plan.Word) bool { return !slices.Contains(fitting, w) })
 	if len(drawn) == 0 && len(fitting) > 0 {

@@ -17,7 +17,7 @@ const Format = 1
 type File struct {
 	Format int    `yaml:"format"`
 	Name   string `yaml:"name"`
-	// Budget and Parallel stand in for the flags of those names.
+	// Budget and Parallel are the defaults for --budget and --parallel.
 	Budget   plan.Duration `yaml:"budget"`
 	Parallel int           `yaml:"parallel"`
 	Runs     []Entry       `yaml:"runs"`

@@ -43,7 +43,8 @@ type record struct {
 	Bytes   int64            `json:"bytes"`
 	Version string           `json:"version"`
 	Verdict checkers.Verdict `json:"verdict"`
-	// Failed means that the harness failed, which a violation would hide.
+	// Failed means that the harness failed. Verdict alone cannot show that, since a violation
+	// outranks an error.
 	Failed   bool          `json:"failed,omitempty"`
 	Reason   string        `json:"reason,omitempty"`
 	Findings []sighting    `json:"findings,omitempty"`
@@ -52,21 +53,21 @@ type record struct {
 	At time.Duration `json:"at"`
 }
 
-// sighting is a finding that follows from no other, with its symptoms.
+// sighting is a finding of one run. Findings that are only symptoms of another are not kept.
 type sighting struct {
 	Signature string `json:"signature"`
 	// Fingerprint is missing from the journals of earlier releases.
 	Fingerprint string `json:"fingerprint,omitempty"`
 	Summary     string `json:"summary"`
-	// Expected means that the scenario is there to show it.
+	// Expected means that the scenario expects this finding.
 	Expected bool `json:"expected,omitempty"`
-	// Controlled means that the run is a control, there to show its absence.
+	// Controlled means that the run is a scenario's control, which should not show this finding.
 	Controlled bool `json:"controlled,omitempty"`
 }
 
 func (s sighting) id() string { return cmp.Or(s.Fingerprint, s.Signature) }
 
-// shows takes a fingerprint or a signature.
+// shows reports whether the run has a finding with that fingerprint or signature.
 func (r record) shows(id string) bool {
 	return slices.ContainsFunc(r.Findings, func(s sighting) bool { return s.id() == id || s.Signature == id })
 }
@@ -96,17 +97,17 @@ func recordOf(cell *cell, c Case, result results.Result) record {
 	return r
 }
 
-// matrix digests what decides the cases, and the system and server that the user supplied,
-// so that one build's runs never stand for another's. It leaves out how many
-// rounds there are, so that a finished campaign can be extended.
-func (c *Campaign) matrix() string {
+// matrixDigest digests everything that decides the cases, and the system and server that the
+// user supplied, so that a campaign is never resumed with another build. It leaves out the
+// number of rounds, so that a finished campaign can be extended.
+func (c *Campaign) matrixDigest() string {
 	digest := sha256.New()
 	fmt.Fprintln(digest, c.harness.Image)
 	if c.harness.Config != "" || c.harness.Secure {
 		fmt.Fprintln(digest, c.harness.Config, c.harness.Secure)
 	}
 	for _, binary := range c.binaries {
-		// One that cannot be read is refused before the first run.
+		// An unreadable binary is reported elsewhere, before the first run.
 		if file, err := os.Open(binary.Path); err == nil {
 			_, _ = io.Copy(digest, file)
 			_ = file.Close()
@@ -116,7 +117,8 @@ func (c *Campaign) matrix() string {
 		fmt.Fprintln(digest, cell.name, cell.config, string(cell.base.Marshal()), cell.sizes(), cell.faults, cell.workloads, cell.entry.Vary == nil || *cell.entry.Vary)
 		fmt.Fprint(digest, cell.system.Digest)
 		for _, p := range cell.system.Programs {
-			// One that is missing is refused too, unless a binary stands in for it.
+			// A missing program is also reported before the first run, unless a supplied
+			// binary replaces it.
 			if installed, err := servers.Command(p.Name, p.Command); err == nil {
 				fmt.Fprint(digest, installed.Digest)
 			}
@@ -130,8 +132,8 @@ type journal struct {
 	path    string
 	header  header
 	records []record
-	// whole is the length of the file without a line that a crash has torn.
-	whole int64
+	// intactSize is the length of the file, without a last line that a crash has left incomplete.
+	intactSize int64
 }
 
 func readJournal(dir string) (*journal, error) {
@@ -141,7 +143,7 @@ func readJournal(dir string) (*journal, error) {
 		return nil, err
 	}
 	data = data[:bytes.LastIndexByte(data, '\n')+1]
-	j.whole = int64(len(data))
+	j.intactSize = int64(len(data))
 	for i, line := range slices.Collect(bytes.Lines(data)) {
 		var r record
 		if i == 0 {
@@ -152,7 +154,8 @@ func readJournal(dir string) (*journal, error) {
 		if j.header.Format > Format {
 			return nil, fmt.Errorf("%s: journal format %d is newer than this sunder, which reads up to %d: upgrade sunder, or choose another --out", j.path, j.header.Format, Format)
 		}
-		// Pruning deletes the folders that a journal names.
+		// Pruning deletes the folders that a journal names, so each must be a plain name
+		// inside the campaign's folder.
 		if err != nil || j.header.Format != Format || r.Run != "" && (r.Run != filepath.Base(r.Run) || r.Run == "." || !filepath.IsLocal(r.Run)) {
 			return nil, fmt.Errorf("%s:%d: not a journal that this sunder can resume: choose another --out", j.path, i+1)
 		}
@@ -172,12 +175,12 @@ func (j *journal) begin() (release func() error, err error) {
 	if err != nil {
 		return nil, err
 	}
-	// The other one may also have come and gone since the journal was read.
-	if now, err := readJournal(dir); !locked || err != nil || now.whole != j.whole {
+	// Another campaign may hold the lock, or may have written to the journal and ended since it was read.
+	if now, err := readJournal(dir); !locked || err != nil || now.intactSize != j.intactSize {
 		return nil, errors.Join(fmt.Errorf("another campaign is using %s: choose another --out", dir), lock.Unlock())
 	}
-	if j.whole > 0 {
-		err = os.Truncate(j.path, j.whole)
+	if j.intactSize > 0 {
+		err = os.Truncate(j.path, j.intactSize)
 	} else {
 		line, _ := json.Marshal(j.header) // plain data cannot fail
 		err = os.WriteFile(j.path, append(line, '\n'), 0o644)

@@ -43,10 +43,10 @@ func (s *Series) UnmarshalText(text []byte) error {
 
 func (s Series) has(version string) bool { return strings.HasPrefix(version+".", string(s)+".") }
 
-// Day is a date, written 2027-01-31. The zero Day never comes.
+// Day is a date, written 2027-01-31. The zero Day means no date, so an entry with it never expires.
 type Day string
 
-// UnmarshalText takes only the one order that cannot be misread.
+// UnmarshalText accepts only the order year, month, day, since the others are ambiguous.
 func (d *Day) UnmarshalText(text []byte) error {
 	day, err := time.Parse("2006-1-2", strings.NewReplacer("/", "-", ".", "-").Replace(strings.TrimSpace(string(text))))
 	if err != nil {
@@ -61,7 +61,7 @@ func (d Day) passed(now time.Time) bool {
 }
 
 func (k Known) covers(f sighting, version string) bool {
-	// A fingerprint that was pasted as the signature can mean only itself.
+	// A user may paste a fingerprint under "signature". It then matches only that fingerprint.
 	named := strings.EqualFold(string(k.Signature), f.Signature) || strings.EqualFold(string(k.Signature), f.id())
 	if k.Fingerprint != "" {
 		named = strings.EqualFold(string(k.Fingerprint), f.id())

@@ -23,7 +23,8 @@ func Merged(paths ...string) ([]*Summary, error) {
 	}
 	var merged []*Summary
 	for len(shards) > 0 {
-		// A second shard of the same number is of another night.
+		// A second shard with the same number belongs to another run of the campaign, and goes
+		// into a later summary.
 		var whole, rest []*Summary
 		for _, s := range shards {
 			first := shards[0]
@@ -38,7 +39,7 @@ func Merged(paths ...string) ([]*Summary, error) {
 	return merged, nil
 }
 
-// Holds reports whether a run's folder is in those that a merged summary was read from.
+// Holds reports whether a run's folder lies in one of the folders that the summary was read from.
 func (s *Summary) Holds(run string) bool { return slices.Contains(s.folders, filepath.Dir(run)) }
 
 func hasShard(summaries []*Summary, shard Shard) bool {
@@ -66,7 +67,8 @@ func findSummaries(paths []string) ([]*Summary, error) {
 	return found, nil
 }
 
-// readSummary points the summary at the folder where it now is.
+// readSummary reads a summary, and rewrites its paths to the folder that it is in now, which
+// may have been moved.
 func readSummary(path string) (*Summary, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
@@ -78,7 +80,7 @@ func readSummary(path string) (*Summary, error) {
 		return nil, fmt.Errorf("%s: campaign format %d is newer than this sunder, which reads up to %d: upgrade sunder", path, s.Format, Format)
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", path, err)
-	case s.Format < 1 || s.Shard.Count > mostShards || slices.Contains(s.Cells, nil) ||
+	case s.Format < 1 || s.Shard.Count > maxShards || slices.Contains(s.Cells, nil) ||
 		slices.ContainsFunc(s.Findings, func(g *Group) bool { return g == nil || len(g.Dirs) == 0 }):
 		return nil, fmt.Errorf("%s is not the summary of a campaign", path)
 	}

@@ -16,11 +16,10 @@ import (
 	"github.com/sunder-harness/sunder/results"
 )
 
-// IndexPath is where the page over the campaign's runs is.
+// IndexPath is the path of the HTML page that lists the campaign's runs.
 func (s *Summary) IndexPath() string { return filepath.Join(s.Dir, "index.html") }
 
-// write saves the summary for programs, for CI's test view, for a job's page
-// and for a browser.
+// write saves the summary as JSON, JUnit XML, Markdown and an HTML index.
 func (s *Session) write(sum *Summary) error {
 	data, err := json.MarshalIndent(sum, "", "  ")
 	var junit bytes.Buffer
@@ -74,7 +73,7 @@ func (s *Summary) Table() [][]string {
 	return rows
 }
 
-// checks are green exactly when the campaign passes.
+// checks lists the JUnit test cases. They all pass exactly when the campaign does.
 func (s *Summary) checks() []results.Check {
 	var checks []results.Check
 	for _, row := range s.Cells {

@@ -47,8 +47,8 @@ func (s *Session) folders() []record {
 	return kept
 }
 
-// prune deletes the oldest passing runs until the rest fit. Any other run has
-// something to explain, and stays whatever its size.
+// prune deletes the oldest passing runs until the rest fit in MaxSize. Runs that did not pass
+// are always kept, since the user will want to look at them.
 func (s *Session) prune() error {
 	var total int64
 	kept := s.folders()

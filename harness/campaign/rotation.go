@@ -10,14 +10,15 @@ import (
 	"github.com/sunder-harness/sunder/nemesis/plan"
 )
 
-// source returns the random numbers that a name stands for.
-func source(name string) *rand.Rand {
+// randFor returns a random generator that is seeded by a name.
+func randFor(name string) *rand.Rand {
 	digest := sha256.Sum256([]byte(name))
 	return rand.New(rand.NewPCG(binary.BigEndian.Uint64(digest[:]), binary.BigEndian.Uint64(digest[8:])))
 }
 
-// rotation spreads faults or workloads over the rounds of a cell. Every one is used
-// once before any is used again. Drawn afresh each time, some would not come up in a night.
+// rotation spreads faults or workloads over the rounds of a cell. Every family is used once
+// before any is used again. With independent draws, some would not come up in a whole night's
+// campaign.
 type rotation struct {
 	// name seeds the shuffles.
 	name string
@@ -28,8 +29,8 @@ type rotation struct {
 }
 
 // choose returns the choices of a round, from 1, without computing those of earlier rounds.
-func (d rotation) choose(round int) []plan.Word {
-	if len(d.families) == 0 {
+func (r rotation) choose(round int) []plan.Word {
+	if len(r.families) == 0 {
 		return nil
 	}
 	sum := func(counts []int) (total int) {
@@ -38,14 +39,14 @@ func (d rotation) choose(round int) []plan.Word {
 		}
 		return total
 	}
-	cycles, turn := (round-1)/len(d.counts), (round-1)%len(d.counts)
-	first := cycles*sum(d.counts) + sum(d.counts[:turn])
+	cycles, turn := (round-1)/len(r.counts), (round-1)%len(r.counts)
+	first := cycles*sum(r.counts) + sum(r.counts[:turn])
 	var chosen []plan.Word
-	for at := first; at < first+d.counts[turn]; at++ {
-		pass := at / len(d.families)
-		i := source(fmt.Sprint(d.name, "/", pass)).Perm(len(d.families))[at%len(d.families)]
-		family := d.families[i]
-		word := family[source(fmt.Sprint(d.name, "/card/", i)).Perm(len(family))[pass%len(family)]] // the text is part of what a seed means
+	for at := first; at < first+r.counts[turn]; at++ {
+		pass := at / len(r.families)
+		i := randFor(fmt.Sprint(r.name, "/", pass)).Perm(len(r.families))[at%len(r.families)]
+		family := r.families[i]
+		word := family[randFor(fmt.Sprint(r.name, "/card/", i)).Perm(len(family))[pass%len(family)]] // changing "/card/" would change every seed's cases
 		if !slices.Contains(chosen, word) {
 			chosen = append(chosen, word)
 		}

@@ -9,13 +9,15 @@ import (
 )
 
 const (
-	// mostErrors in a row close a cell, whose server probably cannot be had here.
-	mostErrors = 3
-	// casesPerReplay keeps three quarters of the runs for looking further.
+	// maxErrors is how many harness failures in a row stop a cell. Its server is then probably
+	// not available on this machine.
+	maxErrors = 3
+	// casesPerReplay is how many new cases start for each replay, so that three quarters of
+	// the runs look for new findings.
 	casesPerReplay = 3
 )
 
-// task is a case that has yet to be drawn.
+// task is a case whose scenario has not been generated yet.
 type task struct {
 	cell int
 	Case
@@ -26,9 +28,9 @@ type progress struct {
 	// round is the next to start, or 0 if there is none.
 	round int
 	done  map[int]bool
-	// errors counts those since the last run without one.
+	// errors counts the consecutive runs in which the harness failed.
 	errors int
-	// spent is the time that the conclusive runs took.
+	// conclusive counts the runs that passed or found a violation, and spent is the time that they took.
 	conclusive int
 	spent      time.Duration
 }
@@ -37,12 +39,12 @@ type progress struct {
 type schedule struct {
 	*Session
 	cells []progress
-	// replays are those still owed, for the signatures in seen.
+	// replays have yet to start. seen holds the findings for which replays have been queued.
 	replays []task
 	seen    map[string]bool
-	// retries are the inconclusive rounds that are owed their second attempt.
+	// retries are the inconclusive rounds whose one further attempt has yet to start.
 	retries []task
-	// credit is the cases begun, less casesPerReplay for each replay.
+	// credit is the number of new cases begun, less casesPerReplay for each replay begun.
 	credit int
 }
 
@@ -72,14 +74,15 @@ func (q *schedule) advance(cell int) {
 	}
 }
 
-// note learns from a run, and owes replays for each new signature in it.
+// note updates a cell's progress with a finished run, and queues replays for each new finding in it.
 func (q *schedule) note(r record) {
 	i := slices.IndexFunc(q.campaign.cells, func(c *cell) bool { return c.name == r.Cell })
 	if i < 0 {
 		return
 	}
 	p := &q.cells[i]
-	// Where rounds are counted, one stall would otherwise decide the campaign.
+	// In a cell with a fixed number of seeds, an inconclusive round is tried once more.
+	// Otherwise one stall of the machine could decide the campaign's verdict.
 	if again := (task{i, Case{Cell: r.Cell, Round: r.Round}}); r.Replay == "" && p.done[r.Round] {
 		q.retries = slices.DeleteFunc(q.retries, func(t task) bool { return t == again })
 	} else if r.Replay == "" && r.Verdict == checkers.Inconclusive && q.campaign.cells[i].entry.Seeds != nil {
@@ -102,30 +105,30 @@ func (q *schedule) note(r record) {
 	}
 }
 
-// usual is the mean length of a cell's conclusive runs, or 0.
-func (q *schedule) usual(cell int) time.Duration {
+// meanDuration is the mean length of a cell's conclusive runs, or 0.
+func (q *schedule) meanDuration(cell int) time.Duration {
 	return q.cells[cell].spent / time.Duration(max(1, q.cells[cell].conclusive))
 }
 
-// open reports whether a run of the cell is likely to work, and to end in time.
-func (q *schedule) open(cell int) bool {
-	return q.cells[cell].errors < mostErrors && (q.Budget == 0 || time.Since(q.began)+q.usual(cell) <= q.Budget)
+// canRun reports whether a run of the cell is likely to work, and to end within the budget.
+func (q *schedule) canRun(cell int) bool {
+	return q.cells[cell].errors < maxErrors && (q.Budget == 0 || time.Since(q.began)+q.meanDuration(cell) <= q.Budget)
 }
 
 // take returns a retry or a replay if one is due, or else the earliest round of any cell.
 func (q *schedule) take() (task, bool) {
-	if i := slices.IndexFunc(q.retries, func(t task) bool { return q.open(t.cell) }); i >= 0 {
+	if i := slices.IndexFunc(q.retries, func(t task) bool { return q.canRun(t.cell) }); i >= 0 {
 		t := q.retries[i]
 		q.retries = slices.Delete(q.retries, i, i+1)
 		return t, true
 	}
 	first := -1
 	for i, p := range q.cells {
-		if p.round > 0 && q.open(i) && (first < 0 || p.round < q.cells[first].round) {
+		if p.round > 0 && q.canRun(i) && (first < 0 || p.round < q.cells[first].round) {
 			first = i
 		}
 	}
-	owed := slices.IndexFunc(q.replays, func(t task) bool { return q.open(t.cell) })
+	owed := slices.IndexFunc(q.replays, func(t task) bool { return q.canRun(t.cell) })
 	switch {
 	case owed >= 0 && (first < 0 || q.credit >= casesPerReplay):
 		t := q.replays[owed]

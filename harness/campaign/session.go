@@ -21,7 +21,8 @@ type Options struct {
 	// Seed decides every case. If it is nil it is that of the campaign in Dir, or
 	// else today's date, on which shards agree without being told.
 	Seed *int64
-	// Budget counts the time spent before an interrupt too. Zero means no limit.
+	// Budget limits the campaign's total time, including that spent before it was resumed.
+	// Zero means no limit.
 	Budget   time.Duration
 	Parallel int
 	// Replays is how often the run that first shows a new signature is repeated.
@@ -32,7 +33,7 @@ type Options struct {
 	// Runner runs a case into a new folder inside dir. It is called from several
 	// goroutines, and ends early with its context.
 	Runner func(ctx context.Context, c Case, dir string) results.Result
-	// Ended, if set, is told of each run that counts.
+	// Ended, if set, is called for each run that goes into the journal.
 	Ended func(Case, results.Result)
 }
 
@@ -45,12 +46,13 @@ type Session struct {
 	began time.Time
 	// resumed is how many runs the folder held at the start.
 	resumed int
-	// overdue are the runs that were stopped after their cell's usual length.
+	// overdue names the runs that were cut short when they had already taken longer than their
+	// cell's mean.
 	overdue []string
 }
 
-// Open reads what a folder holds of the campaign. It writes nothing, and every
-// error is one of the input.
+// Open reads the campaign's journal from the folder, if there is one. It writes nothing, and
+// any error is the user's to correct.
 func (c *Campaign) Open(o Options) (*Session, error) {
 	if o.Shard.Count > 1 {
 		o.Dir = filepath.Join(o.Dir, fmt.Sprintf("shard-%d-of-%d", o.Shard.Index, o.Shard.Count))
@@ -60,12 +62,12 @@ func (c *Campaign) Open(o Options) (*Session, error) {
 		return nil, err
 	}
 	year, month, day := time.Now().UTC().Date()
-	if j.whole == 0 {
-		j.header = header{Format, c.Name, *cmp.Or(o.Seed, new(int64(year*10000+int(month)*100+day))), c.matrix()}
+	if j.intactSize == 0 {
+		j.header = header{Format, c.Name, *cmp.Or(o.Seed, new(int64(year*10000+int(month)*100+day))), c.matrixDigest()}
 	}
 	o.Seed = cmp.Or(o.Seed, &j.header.Seed)
 	switch {
-	case j.header.Matrix != c.matrix():
+	case j.header.Matrix != c.matrixDigest():
 		return nil, fmt.Errorf("%s holds runs of other plans or another build, from the campaign %s: repeat its command to resume it, or choose another --out", o.Dir, j.header.Name)
 	case j.header.Seed != *o.Seed:
 		return nil, fmt.Errorf("%s holds this campaign with seed %d: give that seed to resume it, or choose another --out", o.Dir, j.header.Seed)
@@ -76,12 +78,12 @@ func (c *Campaign) Open(o Options) (*Session, error) {
 // Finished is how many runs the folder already holds.
 func (s *Session) Finished() int { return len(s.journal.records) }
 
-// ending is a run that has come back.
-type ending struct {
+// finishedRun is a task with its result.
+type finishedRun struct {
 	task
 	result results.Result
-	// cut means that the run may have been stopped before its time.
-	cut bool
+	// cutShort means that the budget or an interrupt may have stopped the run early.
+	cutShort bool
 }
 
 // Run runs cases until they, the budget or ctx end, and then writes the
@@ -104,10 +106,10 @@ func (s *Session) Run(parent context.Context) (*Summary, error) {
 		defer stop()
 	}
 	var (
-		queue   = newSchedule(s)
-		endings = make(chan ending)
-		running int
-		failure error
+		queue    = newSchedule(s)
+		finished = make(chan finishedRun)
+		running  int
+		failure  error
 	)
 	for {
 		for running < s.Parallel && ctx.Err() == nil {
@@ -116,13 +118,13 @@ func (s *Session) Run(parent context.Context) (*Summary, error) {
 				break
 			}
 			running++
-			go func() { endings <- s.runTask(ctx, t) }()
+			go func() { finished <- s.runTask(ctx, t) }()
 		}
 		if running == 0 {
 			break
 		}
 		running--
-		if err := s.keep(<-endings, queue); err != nil {
+		if err := s.recordRun(<-finished, queue); err != nil {
 			failure = cmp.Or(failure, err)
 			stop()
 		}
@@ -131,8 +133,8 @@ func (s *Session) Run(parent context.Context) (*Summary, error) {
 	return summary, errors.Join(failure, s.prune(), s.write(summary))
 }
 
-func (s *Session) runTask(ctx context.Context, t task) ending {
-	e := ending{task: t}
+func (s *Session) runTask(ctx context.Context, t task) finishedRun {
+	e := finishedRun{task: t}
 	var err error
 	e.Scenario, err = s.campaign.draw(s.campaign.cells[t.cell], t.Round, *s.Seed)
 	if err != nil {
@@ -140,16 +142,16 @@ func (s *Session) runTask(ctx context.Context, t task) ending {
 		return e
 	}
 	e.result = s.Runner(ctx, e.Case, s.Dir)
-	e.cut = ctx.Err() != nil
+	e.cutShort = ctx.Err() != nil
 	return e
 }
 
-// keep records a run. One that was cut short with nothing to show is forgotten,
-// so that it is run again when the campaign resumes. If it was overdue its folder
-// stays, since a cluster that does not recover is what makes a run long.
-func (s *Session) keep(e ending, queue *schedule) error {
-	if e.cut && checkers.Worst(e.result.Verdict) == checkers.Inconclusive {
-		if usual := queue.usual(e.cell); usual > 0 && e.result.Duration > usual {
+// recordRun adds a run to the journal. One that was cut short and is inconclusive is left out,
+// so that it runs again when the campaign resumes. Its folder is deleted unless the run had
+// taken longer than usual, which can mean that the cluster was failing to recover.
+func (s *Session) recordRun(e finishedRun, queue *schedule) error {
+	if e.cutShort && checkers.Worst(e.result.Verdict) == checkers.Inconclusive {
+		if usual := queue.meanDuration(e.cell); usual > 0 && e.result.Duration > usual {
 			s.overdue = append(s.overdue, filepath.Base(e.result.Dir))
 			return nil
 		}

@@ -9,8 +9,8 @@ import (
 	"github.com/sunder-harness/sunder/nemesis/plan"
 )
 
-// mostShards is beyond any CI matrix.
-const mostShards = 10000
+// maxShards is larger than any CI matrix.
+const maxShards = 10000
 
 // Shard is one of Count equal parts of a campaign, from 1. The zero Shard is the whole.
 type Shard struct {
@@ -25,14 +25,15 @@ func ParseShard(text string) (Shard, error) {
 	index, count, _ := strings.Cut(text, "/")
 	i, errI := strconv.Atoi(strings.TrimSpace(index))
 	n, errN := strconv.Atoi(strings.TrimSpace(count))
-	if errI != nil || errN != nil || i < 1 || i > n || n > mostShards {
+	if errI != nil || errN != nil || i < 1 || i > n || n > maxShards {
 		return Shard{}, fmt.Errorf("%q is not a shard: write I/N, with I from 1 to N, like 2/3", text)
 	}
 	return Shard{i, n}, nil
 }
 
-// has assigns the cases along diagonals, so that every shard meets every cell
-// even when the number of cells is a multiple of the number of shards.
+// has reports whether a cell's round belongs to the shard. Each round moves a cell on to the
+// next shard, so that every shard runs every cell even when the number of cells is a multiple
+// of the number of shards.
 func (s Shard) has(cell, round int) bool { return s.Count <= 1 || (cell+round-1)%s.Count == s.Index-1 }
 
 // next returns the shard's first round of a cell after the given one, or 0.
@@ -51,7 +52,8 @@ func (c *Campaign) next(shard Shard, cell, after int) int {
 type Case struct {
 	Cell  string
 	Round int
-	// Replay is the signature whose rate this run measures, if it repeats a round.
+	// Replay is set if the run repeats a round. It is the fingerprint or signature of the
+	// finding whose rate is being measured.
 	Replay   string
 	Scenario *plan.Scenario
 }

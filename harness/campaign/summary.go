@@ -12,9 +12,9 @@ import (
 	"github.com/sunder-harness/sunder/harness/replay"
 )
 
-// leastMisses is how many runs must all miss an expected finding before that
-// says more about the scenario than about luck.
-const leastMisses = 3
+// minMisses is how many runs must all lack an expected finding before the scenario is blamed
+// for that, and not chance.
+const minMisses = 3
 
 // Standing says whether a signature fails a campaign. Only Fresh does.
 type Standing string
@@ -80,7 +80,8 @@ type Group struct {
 	Standing    Standing `json:"standing"`
 	// Reason is why the signature is known, or that its entry has expired.
 	Reason string `json:"reason,omitempty"`
-	// Summary is the first run's sentence, and After how long it took to get there.
+	// Summary describes the finding in the first run that showed it, and After is how long the
+	// campaign had run by then.
 	Summary string        `json:"summary"`
 	After   time.Duration `json:"after"`
 	// Dirs are the run folders, without the replays that Replayed counts.
@@ -98,7 +99,7 @@ type Row struct {
 	// Reasons say why the verdict is not a pass, the gravest first.
 	Reasons []string `json:"reasons,omitempty"`
 	Runs    Tally    `json:"runs"`
-	// Expected is how often a scenario showed what it is known for.
+	// Expected is how often a scenario showed the finding that it expects.
 	Expected *replay.Rate `json:"expected,omitempty"`
 }
 
@@ -144,7 +145,7 @@ func (s *Session) summarize(interrupted bool) *Summary {
 		sum.Reasons = append(sum.Reasons, "the campaign was interrupted: the same command with the same --out resumes it")
 		verdicts = append(verdicts, checkers.Inconclusive)
 	}
-	if left := s.left(); left > 0 {
+	if left := s.casesLeft(); left > 0 {
 		sum.Notes = append(sum.Notes, fmt.Sprintf("runs not made: %d", left))
 	}
 	if len(s.overdue) > 0 {
@@ -157,8 +158,8 @@ func (s *Session) summarize(interrupted bool) *Summary {
 	return sum
 }
 
-// left counts the cases that have not run, in the cells that have an end.
-func (s *Session) left() (left int) {
+// casesLeft counts the cases that have not run, in the cells with a fixed number of seeds.
+func (s *Session) casesLeft() (left int) {
 	q := newSchedule(s)
 	for i, cell := range s.campaign.cells {
 		for ; cell.entry.Seeds != nil && q.cells[i].round > 0; q.advance(i) {
@@ -230,7 +231,7 @@ func (s *Session) row(cell *cell) *Row {
 	fail(2*conclusive < total, checkers.Inconclusive, "only %d of %d runs came to a conclusion", conclusive, total)
 	if len(cell.base.Expect) > 0 {
 		row.Expected = &expected
-		fail(expected.Shown == 0 && expected.Runs >= leastMisses, checkers.Inconclusive, "none of %d runs broke %s, as the scenario should", expected.Runs, join(cell.base.Expect))
+		fail(expected.Shown == 0 && expected.Runs >= minMisses, checkers.Inconclusive, "none of %d runs broke %s, as the scenario should", expected.Runs, join(cell.base.Expect))
 	}
 	return row
 }

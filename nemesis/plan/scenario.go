@@ -49,7 +49,7 @@ type Scenario struct {
 	Seed  *int64 `yaml:"seed"`
 	Steps []Step `yaml:"steps"`
 	// MaySkip lets a run pass although some of its faults could not be applied,
-	// as a generated plan must. A written one means each of its steps.
+	// as a generated plan must. Without it, every step has to take effect.
 	MaySkip bool `yaml:"may-skip"`
 	// Require lists patterns that some node's log must match for a pass to count.
 	Require []string `yaml:"require"`
@@ -117,7 +117,7 @@ type Kind struct {
 	// Changes means that the step alters membership or identity. The generator
 	// begins such a step only in a settled cluster.
 	Changes bool
-	// Harms marks a fault that neither lasts nor changes anything for good.
+	// Harms makes a step count as a fault although neither Lasts nor Changes is set.
 	Harms bool
 	// Required means that a run in which the step did not end well cannot pass,
 	// even if its plan may skip faults.
@@ -131,8 +131,9 @@ type Kind struct {
 	// Exposes marks a kind that harms nothing, and brings out what the cluster
 	// believes about its target. It may follow any change, selected or not.
 	Exposes bool
-	// Generate draws an episode, or nil if none fits. It is nil for a verb that
-	// only scenarios use.
+	// Generate draws an episode for a random plan: one step, or a few that belong together. It
+	// returns nil if none fits the cluster. The field is nil for a verb that only written
+	// scenarios use.
 	Generate func(*Draft) []Step
 }
 

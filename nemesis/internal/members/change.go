@@ -22,16 +22,16 @@ import (
 // Task is one small step of a change, on one node. It logs itself as a part of s.
 type Task func(ctx context.Context, s *steps.Step, nd *nodes.Node) error
 
-// For makes a task run on another node than that of its change.
+// For returns a task that runs on other, and not on the node that the change is about.
 func For(other *nodes.Node, task Task) Task {
 	return func(ctx context.Context, s *steps.Step, _ *nodes.Node) error { return task(ctx, s, other) }
 }
 
-// changes is what the changes of one run know of each other.
+// changes is the state that all the changes of one run share.
 type changes struct {
-	// claiming lets one change at a time claim nodes.
+	// claiming is held while a change checks the other nodes and then marks its own as away or joining.
 	claiming sync.Mutex
-	// founding guards lastFounder, where founders must start in turn.
+	// founding guards lastFounder, for systems whose founders must start one at a time.
 	founding    sync.Mutex
 	lastFounder *nodes.Node
 
@@ -67,8 +67,8 @@ func (c *changes) keep(nd *nodes.Node, tasks []Task) {
 	c.unfinished[nd] = append(c.unfinished[nd], tasks...)
 }
 
-// Resume tries to finish every unfinished change, all at once, since one may be
-// waiting for another. It misses if one is refused again.
+// Resume tries to finish every unfinished change, all at once, since one may be waiting for
+// another. It returns a [steps.Miss] if one is refused again.
 func Resume(ctx context.Context, r *steps.Runner) error {
 	c := changesOf(r)
 	c.mu.Lock()
@@ -88,7 +88,7 @@ func Resume(ctx context.Context, r *steps.Runner) error {
 	return err
 }
 
-// Resolve resolves the targets of a change, and misses unless all are members.
+// Resolve resolves the targets of a change. It returns a [steps.Miss] unless all are members.
 func Resolve(ctx context.Context, s *steps.Step, targets plan.Targets) (nodes.List, error) {
 	chosen, err := s.Resolve(ctx, targets)
 	for _, nd := range chosen {
@@ -99,15 +99,15 @@ func Resolve(ctx context.Context, s *steps.Step, targets plan.Targets) (nodes.Li
 	return chosen, err
 }
 
-// InTurn begins a step that changes members one at a time, each only if the others
-// have a quorum without it. The sentence has a %s for their names.
+// InTurn begins a step and changes the members one at a time, each only if the others have a
+// quorum without it. sentence is the step's text, with a %s for their names.
 func InTurn(ctx context.Context, s *steps.Step, targets plan.Targets, sentence string, tasks func(*nodes.Node) []Task) error {
 	chosen, err := Resolve(ctx, s, targets)
 	if err != nil {
 		return err
 	}
 	for i, nd := range chosen {
-		if err := TakeAway(s, nd); err != nil {
+		if err := ReserveAway(s, nd); err != nil {
 			return err
 		}
 		if i == 0 {

@@ -15,8 +15,8 @@ import (
 	"github.com/sunder-harness/sunder/nemesis/plan"
 )
 
-// Heal gives the cluster every chance to be whole again: it undoes the faults, starts
-// the members that are down, finishes half-done changes, and replaces what cannot rejoin.
+// Heal is the final heal. It undoes the faults, starts the members that are down, finishes
+// half-done changes, and replaces members that cannot rejoin.
 func Heal(ctx context.Context, r *steps.Runner) error {
 	c := r.Cluster
 	if err := r.UndoAll(ctx); err != nil {
@@ -25,7 +25,7 @@ func Heal(ctx context.Context, r *steps.Runner) error {
 	down := c.Where(func(st nodes.State) bool { return st.IsMember() && !st.Busy && !st.Up() })
 	err := steps.Each(down, func(nd *nodes.Node) error {
 		nd.SuspectDamage()
-		return StartAlone(ctx, r, nd)
+		return StartAsOwnStep(ctx, r, nd)
 	})
 	if err != nil {
 		return err
@@ -36,25 +36,27 @@ func Heal(ctx context.Context, r *steps.Runner) error {
 	for _, nd := range c.Where(func(st nodes.State) bool { return !st.Busy }) {
 		switch st := nd.State(); {
 		case st.IsMember() && st.Damaged:
-			g.Go(func() error { return mendAlone(ctx, r, nd, replaceIfBroken) })
+			g.Go(func() error { return runHealStep(ctx, r, nd, replaceIfBroken) })
 		case st.Membership == nodes.Lost && c.Can[ability.Remove] && !c.Rules.EvictsUnreachable && !hasSuccessor(c, nd):
-			g.Go(func() error { return mendAlone(ctx, r, nd, removeLost) })
+			g.Go(func() error { return runHealStep(ctx, r, nd, removeLost) })
 		}
 	}
 	if err := g.Wait(); err != nil {
 		return err
 	}
 	stranded := c.Where(func(st nodes.State) bool { return st.IsMember() && !st.Running() && st.DownBy != 0 })
-	err = steps.Each(stranded, func(nd *nodes.Node) error { return mendAlone(ctx, r, nd, giveUp) })
+	err = steps.Each(stranded, func(nd *nodes.Node) error { return runHealStep(ctx, r, nd, giveUp) })
 	return cmp.Or(err, finishDowngrade(ctx, r))
 }
 
-// mendAlone runs a step of the final heal, whose refusal is for the checkers to judge.
-func mendAlone(ctx context.Context, r *steps.Runner, nd *nodes.Node, mend Task) error {
+// runHealStep runs a task as a step of the final heal. If the system refuses, that is only
+// recorded, for the checkers to judge.
+func runHealStep(ctx context.Context, r *steps.Runner, nd *nodes.Node, mend Task) error {
 	return steps.IgnoreMiss(r.NewStep(mendPart.Name, "").Run(func(s *steps.Step) error { return mend(ctx, s, nd) }))
 }
 
-// Mend does for a damaged member at once what the final heal would do, as a part of s.
+// Mend waits for a damaged member to rejoin, and replaces it if it cannot, without waiting for
+// the final heal. It is logged as a part of s.
 func Mend(ctx context.Context, s *steps.Step, nd *nodes.Node) error {
 	return steps.IgnoreMiss(s.Part(mendPart).Run(func(p *steps.Step) error { return replaceIfBroken(ctx, p, nd) }))
 }
@@ -83,8 +85,8 @@ func hasSuccessor(c *nodes.Cluster, nd *nodes.Node) bool {
 	return len(c.Where(func(st nodes.State) bool { return st.Replaces != nil && st.Replaces.Node == nd.Slot })) > 0
 }
 
-// giveUp puts in doubt a member that a refused change has left stopped. It is
-// down by the harness's doing, so its silence must be no finding.
+// giveUp marks as lost a member that a refused change has left stopped. The harness stopped
+// it, so the checkers must not report that it does not answer.
 func giveUp(ctx context.Context, s *steps.Step, nd *nodes.Node) error {
 	s.Begin("leave "+nd.Slot+" stopped, since its change was refused", nd)
 	return Lose(ctx, s, nd)

@@ -14,7 +14,8 @@ import (
 	"github.com/sunder-harness/sunder/nemesis/internal/steps"
 )
 
-// Source is where one part of a node comes from. The zero Source keeps what the node has.
+// Source says where a node's name, ID, address or data comes from: it is new, or taken from a
+// donor node. The zero Source keeps what the node has.
 type Source struct {
 	Renewed bool
 	Donor   *nodes.Node
@@ -62,7 +63,8 @@ func (id Identity) Suffix() string {
 	return " with " + strings.Join(parts, ", ")
 }
 
-// operatorError says which rule it breaks to give this node the identity, if any.
+// operatorError says which of the system's rules would be broken by giving the node this
+// identity, or is empty.
 func (id Identity) operatorError(nd *nodes.Node) string {
 	st := nd.State()
 	hasVoted := st.Boot > 0 && st.Voter()
@@ -96,7 +98,7 @@ func (id Identity) Tasks(c *nodes.Cluster, nd *nodes.Node) []Task {
 	add(id.ID.Donor != nil, retire)
 	if donor := id.Address.Donor; donor != nil {
 		add(donor.State().IsMember(), For(donor, Lose))
-		// A system that is told of its members refuses two on one address.
+		// A system to which members are announced refuses two members with one address.
 		add(c.Can[ability.Announce] && !isClone, For(donor, retire))
 	}
 	add(!id.Address.kept(), Move(id.Address.Donor))
@@ -139,7 +141,7 @@ func (id Identity) set(operatorError string, neverStarted bool) Task {
 // first runs the tasks given, which must stop a node that is running.
 func (id Identity) StartAll(ctx context.Context, s *steps.Step, sentence string, chosen nodes.List, first ...Task) error {
 	c := s.Cluster
-	// The member whose address is taken is lost.
+	// Taking a member's address loses that member, so the others must have a quorum without it.
 	if donor := id.Address.Donor; donor != nil {
 		if err := checkQuorums(c, donor); err != nil {
 			return err
@@ -147,7 +149,7 @@ func (id Identity) StartAll(ctx context.Context, s *steps.Step, sentence string,
 	}
 	// The other members must agree to such a change while the nodes are down.
 	if !id.ID.kept() || !id.Address.kept() && c.Can[ability.Readdress] {
-		if err := TakeAway(s, chosen.Where(func(st nodes.State) bool { return st.Boot > 0 })...); err != nil {
+		if err := ReserveAway(s, chosen.Where(func(st nodes.State) bool { return st.Boot > 0 })...); err != nil {
 			return err
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/sunder-harness/sunder/nemesis/plan"
 )
 
-// The words for a part of an identity, other than the name of the node that it is taken from.
+// The values that a field of an [IdentitySpec] can have, apart from the name of a donor node.
 const (
 	Keep  plan.Word = "keep"
 	Renew plan.Word = "renew"
@@ -39,7 +39,8 @@ func (m *IdentitySpec) CheckIdentity(s *plan.Scope, fresh bool) error {
 			}
 		}
 	}
-	// With no data to read its ID from, a node of any system can claim any.
+	// A node with no data can be given any ID, in every system. Otherwise the ID must come
+	// from the same place as the data, unless the system lets it be chosen.
 	empty := m.Data == Renew || fresh && !namesDonor(m.Data)
 	if data := cmp.Or(m.Data, Keep); !empty && cmp.Or(m.ID, data) != data {
 		if err := s.Need(ability.ChooseID); err != nil {

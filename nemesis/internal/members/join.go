@@ -13,7 +13,7 @@ import (
 	"github.com/sunder-harness/sunder/systems"
 )
 
-// joinTasks take a node whose identity is set into the cluster.
+// joinTasks lists the tasks that add a node to the cluster, once its identity is set.
 func joinTasks() []Task { return []Task{announce, Start, Await, endJoin} }
 
 // announce makes the node a member. Where the system needs no announcement,
@@ -31,7 +31,8 @@ func announce(ctx context.Context, s *steps.Step, nd *nodes.Node) error {
 			return err
 		})
 		if err != nil {
-			// An announcement that may have happened keeps its turn.
+			// If the announcement may have taken effect, the node still counts as joining, so
+			// that no other node joins meanwhile.
 			miss, missed := errors.AsType[*steps.Miss](err)
 			nd.SetJoining(!missed || miss.Outcome == history.Unknown)
 			return err
@@ -41,8 +42,8 @@ func announce(ctx context.Context, s *steps.Step, nd *nodes.Node) error {
 	return nil
 }
 
-// endJoin follows the newcomer's first answer. By then a successor has taken the
-// place of the member that it was to replace.
+// endJoin runs once the new member serves. If it was started to replace a dead member, it has
+// done so by then, and endJoin logs the old member's removal.
 func endJoin(ctx context.Context, s *steps.Step, nd *nodes.Node) error {
 	old := nd.Joined()
 	if old == nil {
@@ -66,7 +67,7 @@ func endJoin(ctx context.Context, s *steps.Step, nd *nodes.Node) error {
 func prepareReturn(_ context.Context, s *steps.Step, nd *nodes.Node) error {
 	switch {
 	case nd.State().Membership == nodes.Lost:
-		nd.Found()
+		nd.ReturnFromLost()
 	case s.Cluster.System.RemovedMayReturn:
 		return logClaim(s, doubtPart, "let "+nd.Slot+", which was removed, join again", nd, nd.Readmit())
 	}
@@ -79,8 +80,9 @@ func isSerialized(c *nodes.Cluster, nd *nodes.Node) bool {
 	return ok && serializer.JoinsInTurn(nd.State().Version)
 }
 
-// joinsAlone reports whether the node may join only while no other does. That is
-// so wherever members are announced: each raises the quorum before it can vote.
+// joinsAlone reports whether the node may join only while no other does. That holds in every
+// system to which members are announced, since each announced member raises the quorum before
+// it can vote.
 func joinsAlone(c *nodes.Cluster, nd *nodes.Node) bool {
 	return c.Can[ability.Announce] || isSerialized(c, nd)
 }
@@ -119,15 +121,16 @@ func claimJoin(r *steps.Runner, nd *nodes.Node) *nodes.Node {
 	return nil
 }
 
-// isJoining is false for a newcomer that was taken out again, or came to serve after its step had given up.
+// isJoining reports whether the node's join is still under way. It is not if the node was
+// removed again, or began to serve after its step had given up.
 func isJoining(c *nodes.Cluster, nd *nodes.Node) bool {
 	st := nd.State()
 	return st.Joining && (st.Membership == nodes.Spare || st.IsMember() && !c.Board.Serves(nd.Slot))
 }
 
-// awaitTurnToFound holds a founder's first start back until the founder before it
-// serves, if the system needs that. The caller calls done once the node has started.
-func awaitTurnToFound(ctx context.Context, r *steps.Runner, nd *nodes.Node) (done func(), err error) {
+// awaitFoundersTurn delays a founder's first start until the previous founder serves, if the
+// system needs that. The caller calls done once the node has started.
+func awaitFoundersTurn(ctx context.Context, r *steps.Runner, nd *nodes.Node) (done func(), err error) {
 	if st := nd.State(); !st.Founder || st.Boot > 0 || !isSerialized(r.Cluster, nd) {
 		return func() {}, nil
 	}

@@ -32,7 +32,8 @@ func halt(ctx context.Context, part *steps.Step, nd *nodes.Node, sig cluster.Sig
 	})
 }
 
-// Flush is the task of a pod's pre-stop hook. Like that, it may fail without stopping the change.
+// Flush is the task that asks a server to flush and take no more requests, as a Kubernetes
+// pre-stop hook would. As with such a hook, its failure does not stop the change.
 func Flush(ctx context.Context, s *steps.Step, nd *nodes.Node) error {
 	drainer, ok := nd.State().Conn.(systems.Drainer)
 	if !ok {
@@ -44,7 +45,7 @@ func Flush(ctx context.Context, s *steps.Step, nd *nodes.Node) error {
 	}))
 }
 
-// Sleep returns a task that only takes time.
+// Sleep returns a task that waits for d.
 func Sleep(d time.Duration) Task {
 	return func(ctx context.Context, _ *steps.Step, _ *nodes.Node) error { return pause.For(ctx, d) }
 }

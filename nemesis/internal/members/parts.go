@@ -27,7 +27,7 @@ var (
 )
 
 // Parts is the [plan.Kind.Parts] of a verb that carries out tasks.
-var Parts = steps.Names(
+var Parts = steps.PartNames(
 	announcePart, startPart, awaitPart, promotePart, readdressPart, stopPart, killPart, leavePart,
 	removePart, wipePart, copyPart, movePart, flushPart, preparePart, noticePart, doubtPart, mendPart,
 )

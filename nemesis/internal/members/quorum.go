@@ -9,12 +9,13 @@ import (
 	"github.com/sunder-harness/sunder/nemesis/plan"
 )
 
-// LeastVoters is the smallest cluster that keeps its quorum with one voter away.
-const LeastVoters = 3
+// MinVoters is the smallest number of voters that keeps a quorum with one of them down.
+const MinVoters = 3
 
-// TakeAway claims nodes for a change, which [CarryOut] ends. It misses if a group
-// would be left without a quorum, since that could stop a correct cluster for good.
-func TakeAway(s *steps.Step, away ...*nodes.Node) error {
+// ReserveAway marks nodes as away until [CarryOut] ends their change. It returns a
+// [steps.Miss] if a group would have no quorum without them, since the change could then stop
+// a correct cluster for good.
+func ReserveAway(s *steps.Step, away ...*nodes.Node) error {
 	claiming := &changesOf(s.Runner).claiming
 	claiming.Lock()
 	defer claiming.Unlock()
@@ -22,13 +23,13 @@ func TakeAway(s *steps.Step, away ...*nodes.Node) error {
 		return err
 	}
 	for _, nd := range away {
-		nd.TakeAway()
+		nd.MarkAway()
 	}
 	return nil
 }
 
-// checkQuorums misses unless each group can agree to a change while these nodes
-// are down, along with those that other changes have taken away.
+// checkQuorums returns a [steps.Miss] unless each group keeps a quorum without these nodes and
+// those that other changes have marked as away.
 func checkQuorums(c *nodes.Cluster, away ...*nodes.Node) error {
 	for i, group := range c.Groups {
 		voting := c.Where(func(st nodes.State) bool { return slices.Contains(group.Kinds, st.Kind) && st.Role != history.Learner })
@@ -36,7 +37,7 @@ func checkQuorums(c *nodes.Cluster, away ...*nodes.Node) error {
 		staying := voters.Without(away...)
 		// A supporting group that is too small to spare a node, such as Dgraph's one
 		// zero, must not keep that node from being restarted or upgraded.
-		if len(staying) == len(voters) || i > 0 && len(voters) < LeastVoters {
+		if len(staying) == len(voters) || i > 0 && len(voters) < MinVoters {
 			continue
 		}
 		staying = staying.Where(func(st nodes.State) bool { return !st.Away })

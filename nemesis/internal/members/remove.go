@@ -52,7 +52,7 @@ func askToLeave(ctx context.Context, s *steps.Step, nd *nodes.Node) error {
 	}))
 }
 
-// Lose is the task that gives a stopped member up, and tells no other.
+// Lose is the task that marks a stopped member as lost, without telling the other members.
 func Lose(_ context.Context, s *steps.Step, nd *nodes.Node) error {
 	return logClaim(s, doubtPart, "give "+nd.Slot+" up for lost", nd, nd.Lose())
 }
@@ -62,7 +62,8 @@ func isListed(st nodes.State) bool {
 	return st.OnRoster() && (st.IsMember() || st.Membership == nodes.Lost)
 }
 
-// retire ends a stopped node's membership, by removal if the system has that.
+// retire ends a stopped node's membership. It removes the member if the system supports that,
+// and otherwise marks it as lost.
 func retire(ctx context.Context, s *steps.Step, nd *nodes.Node) error {
 	switch {
 	case !isListed(nd.State()):
@@ -82,7 +83,7 @@ func Vacate(old *nodes.Node) Task {
 			return retire(ctx, s, old)
 		}
 		st.Addr = st.KnownAddr
-		nd.Succeed(st.Identity)
+		nd.SetReplaces(st.Identity)
 		if err := Lose(ctx, s, old); err != nil {
 			return err
 		}
@@ -90,12 +91,12 @@ func Vacate(old *nodes.Node) Task {
 	}
 }
 
-// awaitVacancy does what an operator must before starting a successor: it waits
-// until the members have noticed that the old node is down, and list nobody else
-// as down. A successor that needs a dead address can fail beyond repair.
+// awaitVacancy does what an operator must before starting a successor: it waits until the
+// members have noticed that the old node is down, and list nobody else as down. A successor
+// that has to contact another dead node can fail beyond repair.
 //
-// The wait ends after a window, which outlasts the system's timers. What is wrong
-// by then will not pass by itself, so the successor starts and meets it.
+// The wait lasts at most Rules.Window, which is longer than the system's timers. Whatever is
+// still wrong by then will not clear by itself, so the successor starts anyway.
 func awaitVacancy(ctx context.Context, s *steps.Step, old *nodes.Node) error {
 	c := s.Cluster
 	return steps.IgnoreMiss(s.Part(noticePart).Run(func(p *steps.Step) error {
@@ -112,7 +113,8 @@ func awaitVacancy(ctx context.Context, s *steps.Step, old *nodes.Node) error {
 	}))
 }
 
-// obstacleToReplacing looks only at layers with a failure detector.
+// obstacleToReplacing says why a successor should not start yet, or is empty. It looks only at
+// layers with a failure detector.
 func obstacleToReplacing(c *nodes.Cluster, old *nodes.Node) string {
 	addr := old.State().KnownAddr
 	for _, nd := range c.Where(nodes.State.MemberUp) {

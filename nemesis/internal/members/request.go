@@ -17,8 +17,9 @@ import (
 // retryPause is the time between an operator's attempts.
 const retryPause = 500 * time.Millisecond
 
-// request sends a change through the other voters in turn, until one accepts it
-// or the system's deadline passes. Each attempt is a part of its own, with the claim.
+// request sends a change through the other voters in turn, until one accepts it or the
+// system's deadline passes. Each attempt is logged as a part of its own, which carries the
+// claim on the roster.
 func request(ctx context.Context, s *steps.Step, part steps.Part, nd *nodes.Node, claim *history.Change, send func(context.Context, *steps.Step, systems.Conn) error) error {
 	c := s.Cluster
 	timeout := max(c.System.Pace.Request, c.System.Pace.Change)

@@ -16,18 +16,18 @@ func Start(ctx context.Context, s *steps.Step, nd *nodes.Node) error {
 	return runStart(ctx, s.Part(startPart), nd, "start "+nd.Slot)
 }
 
-// StartAlone starts a node in a step of its own, which is part of no change.
-func StartAlone(ctx context.Context, r *steps.Runner, nd *nodes.Node) error {
+// StartAsOwnStep starts a node in a top-level step, outside any change.
+func StartAsOwnStep(ctx context.Context, r *steps.Runner, nd *nodes.Node) error {
 	return runStart(ctx, r.NewStep(startPart.Name, ""), nd, "start "+nd.Slot)
 }
 
-// Supervise starts a server that has failed. If the system refuses, the history says so.
+// Supervise starts a failed server again, as a supervisor would. A miss is only recorded in the history.
 func Supervise(ctx context.Context, r *steps.Runner, nd *nodes.Node) error {
 	return steps.IgnoreMiss(runStart(ctx, r.NewStep(startPart.Name, ""), nd, "restart "+nd.Slot+" after its failure, as a supervisor would"))
 }
 
 func runStart(ctx context.Context, s *steps.Step, nd *nodes.Node, text string) error {
-	done, err := awaitTurnToFound(ctx, s.Runner, nd)
+	done, err := awaitFoundersTurn(ctx, s.Runner, nd)
 	defer done()
 	if err != nil {
 		return err
@@ -43,7 +43,7 @@ func runStart(ctx context.Context, s *steps.Step, nd *nodes.Node, text string) e
 // EndPermit is for the heal of a fault that let a server exit. It ends the permit
 // that the fault's step holds, and starts the server if it did exit.
 func EndPermit(ctx context.Context, heal *steps.Step, nd *nodes.Node) error {
-	// A server that has only just run into the fault needs a moment to give up.
+	// A server that has only just run into the fault needs a moment to exit.
 	if err := pause.For(ctx, nodes.RestartDelay); err != nil {
 		return err
 	}

@@ -15,8 +15,8 @@ import (
 	"github.com/sunder-harness/sunder/systems/servers"
 )
 
-// ChangeVersion begins a step that restarts members on a version, one at a time.
-// It takes count of those on another version, or all if count is 0.
+// ChangeVersion begins a step that restarts members on the version to, one at a time. It
+// restarts count of the members that run another version, or all of them if count is 0.
 func ChangeVersion(ctx context.Context, s *steps.Step, to string, count int) error {
 	c, shared := s.Cluster, changesOf(s.Runner)
 	chosen := notOnVersion(c, to)
@@ -27,7 +27,7 @@ func ChangeVersion(ctx context.Context, s *steps.Step, to string, count int) err
 		if to == c.Scenario.Version {
 			return steps.Skip("every member runs %s already", to)
 		}
-		// Replacements have done the work.
+		// Earlier steps have replaced the remaining members with nodes on this version.
 		s.Begin("see that every member runs " + to)
 		return nil
 	}
@@ -35,7 +35,7 @@ func ChangeVersion(ctx context.Context, s *steps.Step, to string, count int) err
 	if err := awaitReadyFor(ctx, s, to); err != nil {
 		return err
 	}
-	// Set before the stop, the version holds for whichever step starts the node next.
+	// The version is set before the stop, so that it applies whichever step starts the node next.
 	setVersion := func(_ context.Context, _ *steps.Step, nd *nodes.Node) error {
 		nd.SetVersion(to)
 		return nil
@@ -66,8 +66,9 @@ func notOnVersion(c *nodes.Cluster, version string) nodes.List {
 	return list
 }
 
-// awaitReadyFor waits until the cluster lets members run a version. For a step back
-// every member must say so, since each has its own data to convert.
+// awaitReadyFor waits until the cluster lets members run a version. For an upgrade one
+// member's word is enough. For a downgrade every member must be ready, since each has its own
+// data to convert.
 func awaitReadyFor(ctx context.Context, s *steps.Step, version string) error {
 	c := s.Cluster
 	oldest := c.MemberVersions()[0]
@@ -109,8 +110,8 @@ func awaitReadyFor(ctx context.Context, s *steps.Step, version string) error {
 	})
 }
 
-// finishDowngrade completes one that the plan left half done, since a cluster
-// may take in no member of either version until then.
+// finishDowngrade completes a downgrade that the plan left half done, since until then a
+// cluster may admit no member of either version.
 func finishDowngrade(ctx context.Context, r *steps.Runner) error {
 	shared := changesOf(r)
 	to := shared.pendingDowngrade()

@@ -5,11 +5,12 @@ import (
 	"github.com/sunder-harness/sunder/systems/servers"
 )
 
-// Version is the argument that names a version. It gets its one spelling as it is read,
-// because validation must not write: plans that are shrunk side by side share their steps.
+// Version is the argument that names a version. It is normalized when it is decoded, and not
+// in Check, because validation must not modify a step: the shrinker validates plans that share
+// steps concurrently.
 type Version string
 
-// UnmarshalText keeps what is no version as it was written, for Check to refuse.
+// UnmarshalText normalizes a version. It keeps invalid text as it is, so that Check can report it.
 func (v *Version) UnmarshalText(text []byte) error {
 	*v = Version(text)
 	if normal, err := servers.Normalize(string(text)); err == nil {

@@ -62,7 +62,7 @@ type Cluster struct {
 
 	links links
 	disks atomic.Int64
-	// life ends at Close, and background holds what runs beside the steps until then.
+	// life is cancelled by Close, which then waits for the goroutines in background.
 	life       context.Context
 	end        context.CancelFunc
 	background sync.WaitGroup
@@ -156,7 +156,7 @@ func (c *Cluster) Named(slot string) *Node {
 // Where lists the nodes whose state passes the test.
 func (c *Cluster) Where(test func(State) bool) List { return c.All.Where(test) }
 
-// roleOf gives the vote to the kinds of node that make up the main group.
+// roleOf returns Voter for the kinds of node that make up the main group, and no role for the others.
 func (c *Cluster) roleOf(kind string) history.Role {
 	if slices.Contains(c.Groups[0].Kinds, kind) {
 		return history.Voter
@@ -164,7 +164,7 @@ func (c *Cluster) roleOf(kind string) history.Role {
 	return ""
 }
 
-// newID returns "" where the system chooses IDs itself.
+// newID draws a member ID from the run's seed. It returns "" if the system chooses IDs itself.
 func (c *Cluster) newID() string {
 	if c.System.NewID == nil {
 		return ""

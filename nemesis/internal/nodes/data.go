@@ -38,8 +38,9 @@ func CopyDir(ctx context.Context, from *Node, fromDir string, to *Node, toDir st
 	return to.Extract(ctx, toDir, r)
 }
 
-// Damage calls harm unless the node is running, and keeps any other step from
-// starting it on half of the damage. If harm succeeds, the node may refuse its data.
+// Damage calls harm, unless the node is running. No other step can start the node until harm
+// returns. If harm succeeds, the server is permitted to exit or panic, since it may reject its
+// data.
 func (nd *Node) Damage(step int, harm func() error) (called bool, err error) {
 	nd.control.Lock()
 	defer nd.control.Unlock()
@@ -53,8 +54,9 @@ func (nd *Node) Damage(step int, harm func() error) (called bool, err error) {
 	return true, nil
 }
 
-// SuspectDamage marks a stopped node as damaged if a step has permitted it to
-// panic. A member that its clone has brought down, for one, may not start again.
+// SuspectDamage marks a stopped node as damaged if a step has permitted it to panic, because
+// such a node may be unable to start again. An example is a member that crashed on meeting its
+// clone.
 func (nd *Node) SuspectDamage() {
 	nd.set(func(st *State) { st.Damaged = st.Damaged || st.permit.panics })
 }

@@ -40,7 +40,7 @@ func (nd *Node) exited(e cluster.Exit) {
 		if !cloned && c.hasRecovered(*st, byStep) {
 			st.permit = permit{}
 		}
-		excuse := cmp.Or(cmp.Or(st.held...), st.permit)
+		excuse := cmp.Or(cmp.Or(st.faultPermits...), st.permit)
 		switch {
 		case byStep && st.stopping.covers(end):
 			excuse, exit.Tail = st.stopping, nil
@@ -82,10 +82,10 @@ func (nd *Node) exited(e cluster.Exit) {
 	}
 }
 
-// isMisconfigured reports whether a founding node has exited before it first
-// answered, with no fault applied. Its configuration or its machine is then
-// taken to be wrong, which is an error and no finding. A panic counts as that
-// only with a user's own file, since etcd answers some mistakes in one so.
+// isMisconfigured reports whether a founding node has exited before it first answered, with no
+// fault applied. Its configuration or its machine is then taken to be wrong, which is an error
+// of the run and not a finding. A panic counts only if the user supplied the configuration,
+// since etcd panics on some mistakes in it.
 func (c *Cluster) isMisconfigured(st State, e cluster.Exit, end crash.Ending) bool {
 	if !st.Founder || st.Boot > 1 || e.Signal != "" || c.Board.HeardFrom(st.Node) || c.Board.Serves(st.Node) || c.Board.Faulted() {
 		return false
@@ -93,8 +93,8 @@ func (c *Cluster) isMisconfigured(st State, e cluster.Exit, end crash.Ending) bo
 	return !end.Crashed || end.Exception || c.Scenario.Config != ""
 }
 
-// killRest ends the other processes of a boot that has lost one. Half a node
-// would count as running, and nothing would start it again.
+// killRest kills a node's remaining processes after one of them has exited by itself.
+// Otherwise the node would count as running, and nothing would start it again.
 func (nd *Node) killRest(boot int) {
 	nd.control.Lock()
 	defer nd.control.Unlock()

@@ -61,7 +61,7 @@ func (nd *Node) Move(ctx context.Context, addr netip.Addr) (probe string, _ erro
 	return c.sendRules(ctx, false)
 }
 
-// CountPackets adds up what the fault's rules have met on all nodes.
+// CountPackets adds up the packets that the fault's rules have matched on all nodes.
 func (c *Cluster) CountPackets(ctx context.Context, f LinkFault) (sum cluster.Tally, _ error) {
 	for _, nd := range c.All {
 		tally, err := nd.Tally(ctx, f.Rule.ID)
@@ -112,7 +112,7 @@ func (c *Cluster) rulesFor(receiver *Node) []cluster.Rule {
 	return rules
 }
 
-// Between lists the links from each of some nodes to each of others.
+// Between lists the links from each node in from to each other node in to.
 func Between(from, to List) []history.Link {
 	var links []history.Link
 	for _, a := range from {

@@ -6,7 +6,7 @@ import (
 	"github.com/sunder-harness/sunder/internal/text"
 )
 
-// List is some nodes. Its methods return new lists.
+// List is a list of nodes. Its methods return new lists, and leave the receiver unchanged.
 type List []*Node
 
 // Where keeps the nodes whose state passes the test.

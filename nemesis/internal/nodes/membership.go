@@ -6,19 +6,21 @@ import (
 	"github.com/sunder-harness/sunder/history"
 )
 
-// The transitions in this file record what a change of members has done to a
-// node. They send nothing. An argument named step is the ID of the step that acts.
+// The transitions in this file record what a change of members has done to a node. They send
+// no request. An argument named step is the ID of the step that acts. A "claim" is a
+// [history.Change]: the caller logs it, to tell the checkers how the roster has changed.
 
-// BeginChange keeps symbolic targets and the final heal off the node.
+// BeginChange marks the node as busy, so that symbolic targets do not choose it and the final
+// heal leaves it to its change.
 func (nd *Node) BeginChange() { nd.set(func(st *State) { st.Busy = true }) }
 
-// TakeAway stops counting on the node's vote, until its change ends.
-func (nd *Node) TakeAway() { nd.set(func(st *State) { st.Away = true }) }
+// MarkAway leaves the node's vote out of quorum checks until its change ends.
+func (nd *Node) MarkAway() { nd.set(func(st *State) { st.Away = true }) }
 
-// EndChange undoes BeginChange and TakeAway.
+// EndChange undoes BeginChange and MarkAway.
 func (nd *Node) EndChange() { nd.set(func(st *State) { st.Busy, st.Away = false, false }) }
 
-// SetJoining gives the node its turn to join, or takes it back.
+// SetJoining marks the node as the one that is joining now, or clears the mark.
 func (nd *Node) SetJoining(joining bool) { nd.set(func(st *State) { st.Joining = joining }) }
 
 // Announced records the ID under which the cluster expects the node, and returns the claim.
@@ -30,7 +32,8 @@ func (nd *Node) Announced(id string) (claim *history.Change) {
 	return claim
 }
 
-// Admitted makes the node a member, which may give up and exit until it has joined.
+// Admitted makes the node a member. It is permitted to exit until it has joined, since a
+// server may give up when it cannot reach the cluster.
 func (nd *Node) Admitted(step int) {
 	nd.set(func(st *State) {
 		st.Membership, st.KnownAddr = Member, st.Addr
@@ -55,8 +58,8 @@ func (nd *Node) Enroll() (claim *history.Change) {
 	return claim
 }
 
-// Succeed has the node take a dead member's place when it next starts.
-func (nd *Node) Succeed(dead history.Identity) { nd.set(func(st *State) { st.Replaces = &dead }) }
+// SetReplaces makes the node take a dead member's place when it next starts.
+func (nd *Node) SetReplaces(dead history.Identity) { nd.set(func(st *State) { st.Replaces = &dead }) }
 
 // Joined ends a join, and returns the member that the node has replaced, if any.
 func (nd *Node) Joined() (replaced *history.Identity) {
@@ -83,18 +86,19 @@ func (nd *Node) Readdressed() {
 // Removed records that the cluster has taken the member out.
 func (nd *Node) Removed() { nd.set(func(st *State) { st.Membership, st.Damaged = Removed, false }) }
 
-// Lose gives the member up, and returns the claim that puts it in doubt.
+// Lose marks the member as lost, and returns the claim that the cluster may or may not keep listing it.
 func (nd *Node) Lose() (claim *history.Change) {
 	nd.set(func(st *State) { st.Membership, claim = Lost, st.doubt() })
 	return claim
 }
 
-// Found makes a lost node a member again. Its start claims its place.
-func (nd *Node) Found() {
+// ReturnFromLost makes a lost node a member again. Its next start puts it back on the roster.
+func (nd *Node) ReturnFromLost() {
 	nd.set(func(st *State) { st.Membership, st.onRoster = Member, history.Member{} })
 }
 
-// Readmit makes a removed node a member again, and returns the claim that puts it in doubt.
+// Readmit makes a removed node a member again, and returns the claim that the cluster may or
+// may not take it back.
 func (nd *Node) Readmit() (claim *history.Change) {
 	nd.set(func(st *State) { st.Membership, st.permit, claim = Member, permit{}, st.doubt() })
 	return claim
@@ -109,16 +113,18 @@ func (s State) doubt() *history.Change {
 // NewIdentity says how a stopped node differs at its next start. A zero field changes nothing.
 type NewIdentity struct {
 	Name, Version string
-	// Kind and Role are for a spare. By default it is of the first kind, with that kind's vote.
+	// Kind and Role apply only to a spare. They default to the system's first kind, and to the
+	// usual role of the kind.
 	Kind string
 	Role history.Role
 	// NewMember gives it a new ID, and makes it a spare that has yet to join.
 	NewMember bool
 	// IDFrom is the node whose ID, kind and role it takes.
 	IDFrom *Node
-	// CloneOf is the member that it will pass for.
+	// CloneOf is the member whose name or ID it will run under.
 	CloneOf *Node
-	// OperatorError is the rule that this breaks. It permits the node, and any original, to exit.
+	// OperatorError says which of the system's rules the new identity breaks, if any. The
+	// node, and the member that it clones, are then permitted to exit.
 	OperatorError string
 }
 

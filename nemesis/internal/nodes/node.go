@@ -21,7 +21,7 @@ const (
 	Spare   Membership = iota // holds no member
 	Member                    // a founder, or announced, or started in order to join
 	Removed                   // taken out of the cluster
-	Lost                      // gone for good, but never taken out
+	Lost                      // stopped for good, but never removed from the cluster
 	Clone                     // runs under another member's name or ID
 )
 
@@ -33,7 +33,7 @@ type Node struct {
 
 	cluster *Cluster
 	// first is the identity that the slot was laid out with.
-	first history.Identity
+	initial history.Identity
 	// control lets one start or stop happen at a time.
 	control sync.Mutex
 
@@ -56,9 +56,9 @@ type State struct {
 	Wiped bool
 	// Replaces is the dead member whose place the node is taking by starting.
 	Replaces *history.Identity
-	// Busy is set in the middle of a change, and keeps symbolic targets off the node.
+	// Busy is set during a change of members, and keeps symbolic targets from choosing the node.
 	Busy bool
-	// Away is set while a change counts on the other voters for its quorum.
+	// Away is set while a change may have the node down, so that quorum checks do not count its vote.
 	Away bool
 	// Joining is set from a newcomer's turn to join until it serves.
 	Joining bool
@@ -68,16 +68,16 @@ type State struct {
 	// Processes are those of this boot, and Setup is how they were started.
 	Processes []string
 	Setup     systems.Setup
-	// Conn leads to the server past any link fault. It is nil while no process runs.
+	// Conn is a connection to the server that link faults do not affect. It is nil while no process runs.
 	Conn systems.Conn
-	// DownBy is the step that last took the whole node down, until it starts.
+	// DownBy is the ID of the step that took the whole node down. It is 0 again once the node starts.
 	DownBy int
 	// RestartDue is set when a kill or a stop has been healed, until all its processes have started.
 	RestartDue bool
 	// ExitCause is what the log gave as the cause of the last exit that no step asked for.
 	ExitCause string
 
-	// onRoster is the member as the roster has it, if it has it.
+	// onRoster is the member as the steps last claimed it, or zero if none has.
 	onRoster history.Member
 	live     []string
 	faults   []ProcessFault
@@ -85,13 +85,14 @@ type State struct {
 	// endSilence stops the probe that expects no answer from the node.
 	endSilence context.CancelFunc
 
-	// stopping excuses the exits that a step is causing, of stoppingOnly alone if that is set.
+	// stopping permits the exits that a step is causing. If stoppingOnly is set, it covers
+	// only that process.
 	stopping     permit
 	stoppingOnly string
 	// permit excuses other exits, until the node has recovered.
 	permit permit
-	// held excuse exits for as long as their faults last, whatever other steps permit.
-	held []permit
+	// faultPermits each permit exits for as long as one fault lasts, and other steps do not replace them.
+	faultPermits []permit
 }
 
 // newNode makes a founder if the slot has a kind, and otherwise a spare.
@@ -106,7 +107,7 @@ func (c *Cluster) newNode(slot cluster.Slot, kind string) *Node {
 		st.Kind, st.Role, st.ID = kind, c.roleOf(kind), c.newID()
 		st.Membership, st.Founder, st.KnownAddr = Member, true, st.Addr
 	}
-	nd.first = st.Identity
+	nd.initial = st.Identity
 	return nd
 }
 
@@ -164,7 +165,7 @@ func (s State) Member() history.Member {
 	return history.Member{ID: s.ID, Name: s.Name, Addr: s.Addr, Role: s.Role}
 }
 
-// Change is a claim about this member.
+// Change returns the claim that the action has been done to this member.
 func (s State) Change(action history.Action) *history.Change {
 	return &history.Change{Action: action, Node: s.Node, Kind: s.Kind, Member: s.Member()}
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/sunder-harness/sunder/internal/crash"
 )
 
-// permit excuses a server's exit. None excuses a runtime error.
+// permit makes a server's exit a planned one. No permit covers a runtime error, such as a nil dereference.
 type permit struct {
 	step   int
 	reason string
@@ -32,7 +32,7 @@ func (p permit) covers(end crash.Ending) bool {
 	return p.given() && (!end.Crashed || p.panics && !end.RuntimeError)
 }
 
-// PermitExit lets the server exit in good order, until it has recovered.
+// PermitExit lets the server exit, but not crash, until it has recovered; see hasRecovered.
 // The reason completes "the exit was planned, because ...".
 func (nd *Node) PermitExit(step int, reason string) {
 	nd.set(func(st *State) { st.permit = nd.permitExit(step, reason) })
@@ -40,17 +40,17 @@ func (nd *Node) PermitExit(step int, reason string) {
 
 // HoldPermit lets the server exit, or panic on purpose, until DropPermit.
 func (nd *Node) HoldPermit(step int, reason string) {
-	nd.set(func(st *State) { st.held = append(slices.Clip(st.held), nd.permitPanic(step, reason)) })
+	nd.set(func(st *State) { st.faultPermits = append(slices.Clip(st.faultPermits), nd.permitPanic(step, reason)) })
 }
 
-// ClaimDisk holds the permit of a step that will fill the disk. It reports false,
-// and does nothing, if another step has filled it.
+// ClaimDisk is HoldPermit for a step that will fill the disk. It reports false, and does
+// nothing, if another step has filled it already.
 func (nd *Node) ClaimDisk(step int) (claimed bool) {
 	const reason = "its disk was full"
 	nd.set(func(st *State) {
-		claimed = !slices.ContainsFunc(st.held, func(p permit) bool { return p.reason == reason })
+		claimed = !slices.ContainsFunc(st.faultPermits, func(p permit) bool { return p.reason == reason })
 		if claimed {
-			st.held = append(slices.Clip(st.held), nd.permitPanic(step, reason))
+			st.faultPermits = append(slices.Clip(st.faultPermits), nd.permitPanic(step, reason))
 		}
 	})
 	return claimed
@@ -59,14 +59,14 @@ func (nd *Node) ClaimDisk(step int) (claimed bool) {
 // DropPermit ends the permit that a step holds.
 func (nd *Node) DropPermit(step int) {
 	nd.set(func(st *State) {
-		st.held = slices.DeleteFunc(slices.Clone(st.held), func(p permit) bool { return p.step == step })
+		st.faultPermits = slices.DeleteFunc(slices.Clone(st.faultPermits), func(p permit) bool { return p.step == step })
 	})
 }
 
-// hasRecovered reports, as a member's boot ends, whether its permit has run out.
-// A boot that served has got over whatever the permit was for, so if a step ends it,
-// the permit does not pass to the next. Within a boot, the permit lasts until the
-// member has served for a deadline.
+// hasRecovered is called when a process exits, and reports whether the member's permit has
+// expired. A permit expires once the member has served for the length of the deadline since it
+// was granted. If a step caused the exit, any time of serving is enough, so that an old permit
+// does not carry over to the next boot.
 func (c *Cluster) hasRecovered(st State, endedByStep bool) bool {
 	// A change of members that is unfinished may yet take effect.
 	if !st.IsMember() || st.Busy && !st.permit.panics {

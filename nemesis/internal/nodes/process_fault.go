@@ -38,12 +38,13 @@ func (s State) KeptDown(process string) bool {
 	return slices.ContainsFunc(s.faults, func(f ProcessFault) bool { return !f.pauses() && f.covers(process) })
 }
 
-// Under reports whether the fault is in force. A kill is not, once the node has been removed or given up.
-func (s State) Under(f ProcessFault) bool {
+// InForce reports whether the fault is still in force on the node. A kill or a stop is not,
+// once the node has been removed or lost.
+func (s State) InForce(f ProcessFault) bool {
 	return slices.Contains(s.faults, f) && (f.pauses() || s.ShouldRun())
 }
 
-// Overlaps reports whether a fault that is in force covers a process which f does.
+// Overlaps reports whether one of the node's faults covers a process that f covers.
 func (s State) Overlaps(f ProcessFault) bool {
 	return slices.ContainsFunc(s.Processes, func(p string) bool { return f.covers(p) && s.covered(p) })
 }
@@ -64,7 +65,8 @@ func (nd *Node) Impose(ctx context.Context, f ProcessFault) error {
 	return nd.signalAndConfirm(ctx, f.covers, f.Signal, cluster.Paused)
 }
 
-// Release ends a fault, if it is still there, and lets the processes run that no other covers.
+// Release ends a fault, if it is still there. It continues or starts each process that no
+// other fault covers.
 func (nd *Node) Release(ctx context.Context, step int, f ProcessFault) error {
 	nd.control.Lock()
 	defer nd.control.Unlock()
@@ -72,7 +74,8 @@ func (nd *Node) Release(ctx context.Context, step int, f ProcessFault) error {
 	if !slices.Contains(st.faults, f) {
 		return nil
 	}
-	// The node must not count as up before it runs, so the fault leaves this copy first, and the node last.
+	// The node must not count as up before its processes run. So the fault is removed from
+	// this copy now, and from the node's state only after they have been continued.
 	st.faults = slices.DeleteFunc(slices.Clone(st.faults), func(other ProcessFault) bool { return other == f })
 	resumes := func(process string) bool { return f.pauses() && f.covers(process) && !st.paused(process) }
 	if err := nd.signalAndConfirm(ctx, resumes, cluster.Continue, cluster.Running); err != nil {
@@ -118,7 +121,7 @@ func (nd *Node) ConfirmUnfrozen(ctx context.Context) error {
 	return nil
 }
 
-// WhileFrozen calls do while the node's processes are stopped, so that its data is of one moment.
+// WhileFrozen calls do while the node's processes are paused, so that its data does not change meanwhile.
 func (nd *Node) WhileFrozen(ctx context.Context, step int, do func() error) error {
 	f := ProcessFault{Step: step, Signal: cluster.Stop}
 	err := nd.Impose(ctx, f)
@@ -131,7 +134,8 @@ func (nd *Node) WhileFrozen(ctx context.Context, step int, do func() error) erro
 	return err
 }
 
-// WhileAllFrozen calls do while every server is stopped. It is for the end of a run, and confirms nothing.
+// WhileAllFrozen calls do while every server is paused. It is for the end of a run, and does
+// not probe that the signals took effect.
 func (c *Cluster) WhileAllFrozen(ctx context.Context, do func()) error {
 	send := func(ctx context.Context, sig cluster.Signal) error {
 		var all errgroup.Group

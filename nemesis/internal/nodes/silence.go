@@ -13,9 +13,10 @@ import (
 	"github.com/sunder-harness/sunder/systems"
 )
 
-// ExpectSilence is the second probe of a pause, a kill or a stop. While every
-// process of the node is covered, it asks the observer's questions, and ends the run
-// as an error if one is answered: the history would say that the node was away.
+// ExpectSilence is the second probe of a pause, a kill or a stop. While faults cover every
+// process of the node, it keeps asking the node for views and requests, as the observer does.
+// An answer ends the run as an error, since the history would wrongly say that the node was
+// down.
 func (nd *Node) ExpectSilence(fault string) {
 	nd.control.Lock()
 	defer nd.control.Unlock()
@@ -27,7 +28,8 @@ func (nd *Node) ExpectSilence(fault string) {
 	nd.set(func(st *State) { st.endSilence = cancel })
 	c.background.Go(func() {
 		question := nd.firstAnswer(ctx, st)
-		// An answer counts only if it came before the node was let go, and before another took its address.
+		// An answer counts only if it came before the fault ended, and before another node
+		// took this one's address.
 		if ctx.Err() == nil && nd.State().Addr == st.Addr {
 			c.Abort(fmt.Errorf("%s did not silence %s, which still answers %s: either a process of the node has escaped the fault, or the answer does not come from the node's own server",
 				fault, nd.Slot, question))
@@ -45,9 +47,10 @@ func (nd *Node) allowAnswers() {
 	})
 }
 
-// firstAnswer asks the node until it answers or ctx ends, and names the question.
-// Its connection is new, so no answer can be under way from before the fault, and
-// it reaches no other node, to which a client library might turn.
+// firstAnswer asks the node until it answers or ctx ends, and returns words for what was
+// answered. It opens a new connection, so that no answer from before the fault can arrive.
+// That connection dials only this node, since a client library might otherwise fail over to
+// another.
 func (nd *Node) firstAnswer(ctx context.Context, st State) string {
 	c := nd.cluster
 	var commands atomic.Int64
@@ -76,7 +79,8 @@ func (nd *Node) firstAnswer(ctx context.Context, st State) string {
 				return fmt.Sprintf("with its view of %q", layer.Name)
 			}
 		}
-		// A command can reach any node, and may rightly take a request straight to the leader.
+		// An adapter that serves by running a command is not limited by the Dial above, and
+		// the command may rightly go straight to the leader. So such an answer does not count.
 		before := commands.Load()
 		if answers(conn.Serve) && commands.Load() == before {
 			return "a request"

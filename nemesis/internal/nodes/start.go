@@ -33,8 +33,9 @@ func (nd *Node) Boot(ctx context.Context, step int) error {
 	return nd.startMissing(ctx, step)
 }
 
-// startMissing starts the processes that are neither running nor under a fault. That begins a
-// new boot even if others kept running, since the node may have forgotten things.
+// startMissing starts the processes that are neither running nor under a fault. That counts as
+// a new boot even if other processes kept running, since the node may have lost state that it
+// held in memory.
 func (nd *Node) startMissing(ctx context.Context, step int) error {
 	c := nd.cluster
 	// A process has failed meanwhile, and the others are about to be killed.
@@ -84,7 +85,7 @@ func (nd *Node) startMissing(ctx context.Context, step int) error {
 	return nil
 }
 
-// spawn starts one process. If it has a line that tells that it is ready, spawn waits for that.
+// spawn starts one process. If ready names a log line for it, spawn waits for that line.
 func (nd *Node) spawn(ctx context.Context, p cluster.Process, ready []systems.Ready) error {
 	ctx, cancel := context.WithTimeout(ctx, 2*signalGrace)
 	defer cancel()
@@ -111,11 +112,11 @@ func (nd *Node) prepare(ctx context.Context) (systems.Setup, error) {
 		Program: func(name string) string { return c.Program(agent.Node(nd.Agent), name, st.Version) },
 	}
 	for _, other := range c.All {
-		if c.roleOf(other.first.Kind) == history.Voter {
+		if c.roleOf(other.initial.Kind) == history.Voter {
 			l.Founders++
 		}
-		if other.first.Kind != "" {
-			l.First = append(l.First, other.first)
+		if other.initial.Kind != "" {
+			l.First = append(l.First, other.initial)
 		}
 		if peer := other.State(); peer.IsMember() || peer.Membership == Lost {
 			peer.Addr = peer.KnownAddr

@@ -31,7 +31,7 @@ func (nd *Node) Halt(ctx context.Context, step int, sig cluster.Signal) error {
 	return err
 }
 
-// terminate ends the only process named, or all if that is empty.
+// terminate ends the process that only names, or all the node's processes if only is empty.
 func (nd *Node) terminate(ctx context.Context, step int, only string, sig cluster.Signal) error {
 	processes := nd.State().Processes
 	if only != "" {

@@ -30,8 +30,8 @@ func (c *Cluster) joiningVersion() string {
 	return versions[len(versions)-1]
 }
 
-// UpdateIdleVersions gives the idle slots the version that a new member would run. One
-// that still has data never goes back, since an older server may be unable to read that.
+// UpdateIdleVersions gives the idle slots the version that a new member would run. A slot that
+// still has data is never moved to an older version, which may be unable to read the data.
 func (c *Cluster) UpdateIdleVersions() {
 	version := c.joiningVersion()
 	for _, nd := range c.All {

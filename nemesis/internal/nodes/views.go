@@ -11,9 +11,9 @@ func observes(layer history.Layer, kind string) bool {
 	return len(layer.Observers) == 0 || slices.Contains(layer.Observers, kind)
 }
 
-// Leader returns the member of the main group that says it leads, or nil. Of several,
-// it is the one with the highest term: a deposed leader may not know yet. Where
-// members have no view of their own, the word of those that keep the list is taken.
+// Leader returns the member of the main group that says it leads, or nil. Of several, it is
+// the one with the highest term, since a deposed leader may not know yet. In a layer where a
+// member gives no view of its own, the views of the other nodes decide.
 func (c *Cluster) Leader() *Node {
 	var (
 		leader *Node
@@ -40,8 +40,9 @@ func (c *Cluster) Leader() *Node {
 	return leader
 }
 
-// SeenAs reports whether, in some layer, every other member that answers lists
-// the node as wanted, which is a word of [plan.Trigger.Is]. To be absent it must be gone from every layer.
+// SeenAs reports whether the cluster sees the node as want, a value of [plan.Trigger.Is]. For
+// a status or a role, there must be a layer in which every other member that answers lists it
+// so. For "absent", no layer may list it.
 func (c *Cluster) SeenAs(subject *Node, want string) bool {
 	switch want {
 	case plan.Leader:
@@ -77,9 +78,9 @@ func (c *Cluster) SeenAs(subject *Node, want string) bool {
 	return want == plan.Absent && answers > 0
 }
 
-// listedAs reports whether a listing is in the state, or, for "absent", stands
-// against it. A member can go from down to left between two polls, so left
-// counts as down.
+// listedAs reports whether a listing has the status or role want. For "absent" it reports the
+// opposite: whether the listing shows that the member is still there. A member can go from
+// down to left between two polls, so left counts as down.
 func listedAs(m history.Member, want string) bool {
 	if m.Status == history.Left {
 		return want == string(history.Left) || want == string(history.Down)

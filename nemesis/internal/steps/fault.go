@@ -13,9 +13,10 @@ import (
 type Fault struct {
 	// HealText says in words what Undo does: "resume n1".
 	HealText string
-	// Undo reverses the effect, and probes that it is gone. The heal has begun on the fault's nodes.
+	// Undo reverses the effect, and probes that it is gone. The runner has already called
+	// Begin on the heal step, with the fault's nodes.
 	Undo func(ctx context.Context, heal *Step) error
-	// Over, if set, reports that other steps have already reversed the effect.
+	// Over, if set, reports whether other steps have already reversed the effect.
 	Over func() bool
 
 	cause *Step
@@ -23,7 +24,8 @@ type Fault struct {
 	since time.Duration
 }
 
-// Lasts leaves a fault to be undone. Call it before acting, so that a fault which is half applied is undone too.
+// Lasts registers how to undo the step's fault. Call it before acting, so that a fault which
+// is half applied is undone too.
 func (s *Step) Lasts(f Fault) {
 	f.cause = s
 	s.fault = &f
@@ -85,8 +87,8 @@ func (r *Runner) faultInPlace() bool {
 	return len(r.faults) > 0
 }
 
-// letFaultsAct holds the final heal back until each fault that is still in place
-// has lasted as long as an average one of a random plan.
+// letFaultsAct delays the final heal until each fault that is still in place has lasted as
+// long as the average fault of a random plan.
 func (r *Runner) letFaultsAct(ctx context.Context) error {
 	pace := r.Cluster.System.Pace
 	var until time.Duration

@@ -18,7 +18,9 @@ func (s *Step) ImpairLinks(ctx context.Context, text string, chosen nodes.List, 
 	rule.ID, s.Record.Links = s.ID(), links
 	c, fault := s.Cluster, nodes.LinkFault{Links: links, Rule: rule}
 	s.Begin(text, chosen...)
-	// The probe of a client's link is an ordinary dial, whose packets the rule counts too.
+	// A link from the clients is probed with an ordinary dial, whose packets the rule counts
+	// too. They are noted here, so that a fault which saw no other packet is recorded as
+	// having seen none.
 	var probes cluster.Tally
 	s.Lasts(Fault{
 		HealText: "restore the links",
@@ -26,14 +28,14 @@ func (s *Step) ImpairLinks(ctx context.Context, text string, chosen nodes.List, 
 			if err := heal.Probed(c.RemoveLinkFault(ctx, fault)); err != nil {
 				return err
 			}
-			met, err := c.CountPackets(ctx, fault)
+			matched, err := c.CountPackets(ctx, fault)
 			if err != nil {
 				return err
 			}
-			if met.Seen <= probes.Seen {
-				met = cluster.Tally{}
+			if matched.Seen <= probes.Seen {
+				matched = cluster.Tally{}
 			}
-			heal.recordPackets(met)
+			heal.recordPackets(matched)
 			return nil
 		},
 	})
@@ -44,19 +46,19 @@ func (s *Step) ImpairLinks(ctx context.Context, text string, chosen nodes.List, 
 	return err
 }
 
-func (s *Step) recordPackets(met cluster.Tally) {
+func (s *Step) recordPackets(matched cluster.Tally) {
 	r := &s.Record
-	r.Packets = &history.Packets{Seen: met.Seen, Held: met.Held, Dropped: met.Dropped, Duplicated: met.Duplicated, Overflowed: met.Overflowed}
-	r.Probe += fmt.Sprintf("; the fault met %d packets", met.Seen)
-	if met.Held > 0 {
-		mean := met.Waited / time.Duration(met.Held)
-		r.Probe += fmt.Sprintf(", held %d for %v on average", met.Held, mean.Round(100*time.Microsecond))
+	r.Packets = &history.Packets{Seen: matched.Seen, Held: matched.Held, Dropped: matched.Dropped, Duplicated: matched.Duplicated, Overflowed: matched.Overflowed}
+	r.Probe += fmt.Sprintf("; the fault met %d packets", matched.Seen)
+	if matched.Held > 0 {
+		mean := matched.Waited / time.Duration(matched.Held)
+		r.Probe += fmt.Sprintf(", held %d for %v on average", matched.Held, mean.Round(100*time.Microsecond))
 	}
-	if met.Duplicated > 0 {
-		r.Probe += fmt.Sprintf(", duplicated %d", met.Duplicated)
+	if matched.Duplicated > 0 {
+		r.Probe += fmt.Sprintf(", duplicated %d", matched.Duplicated)
 	}
-	r.Probe += fmt.Sprintf(" and dropped %d", met.Dropped)
-	if met.Overflowed > 0 {
-		r.Probe += fmt.Sprintf("; %d more were lost for lack of room", met.Overflowed)
+	r.Probe += fmt.Sprintf(" and dropped %d", matched.Dropped)
+	if matched.Overflowed > 0 {
+		r.Probe += fmt.Sprintf("; %d more were lost for lack of room", matched.Overflowed)
 	}
 }

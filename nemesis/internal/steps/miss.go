@@ -23,12 +23,13 @@ type Miss struct {
 
 func (m *Miss) Error() string { return m.Reason }
 
-// Skip is the miss of a step that did nothing.
+// Skip returns the miss of a step that could not go ahead, for want of a target or a
+// precondition. A change of several members may have finished with some of them by then.
 func Skip(format string, args ...any) error {
 	return &Miss{history.Skipped, fmt.Sprintf(format, args...)}
 }
 
-// Fail is the miss of a step that acted, and did not achieve its end.
+// Fail returns the miss of a step that acted, but did not get the result that it needed.
 func Fail(format string, args ...any) error {
 	return &Miss{history.Fail, fmt.Sprintf(format, args...)}
 }
@@ -44,7 +45,8 @@ func IgnoreMiss(err error) error {
 	return err
 }
 
-// Each runs f on all the nodes at once. A failure of the harness outranks a miss.
+// Each runs f on all the nodes at once. It returns a failure of the harness if there is one,
+// and otherwise the first miss.
 func Each(list nodes.List, f func(*nodes.Node) error) error {
 	errs := make([]error, len(list))
 	var all sync.WaitGroup
@@ -60,7 +62,7 @@ func Each(list nodes.List, f func(*nodes.Node) error) error {
 	return cmp.Or(errs...)
 }
 
-// Ask sends one request to the system, whose refusal or silence is a miss.
+// Ask sends one request to the system under test. If the request fails or times out, the error is a miss.
 func Ask(ctx context.Context, timeout time.Duration, send func(context.Context) error) error {
 	bounded, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()

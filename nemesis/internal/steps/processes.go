@@ -41,8 +41,9 @@ func (o *OnProcesses) ResolveWhere(ctx context.Context, s *Step, test func(st no
 	return chosen, err
 }
 
-// Aim records the process in the step, and returns the words for what the fault hits: "n1 and n2", or "etcd on n1".
-func (o *OnProcesses) Aim(s *Step, chosen nodes.List) string {
+// RecordTarget records the process in the step, and returns what the fault hits, for the
+// step's text: "n1 and n2", or "etcd on n1".
+func (o *OnProcesses) RecordTarget(s *Step, chosen nodes.List) string {
 	s.Record.Process = o.Process
 	if o.Process == "" {
 		return chosen.String()

@@ -22,13 +22,15 @@ type Runner struct {
 	Cluster *nodes.Cluster
 	// KindOf returns the kind of a plan's step.
 	KindOf func(plan.Step) plan.Kind
-	// BeforeChange is called before each step that changes members. If it misses, so does the step.
+	// BeforeChange is called before each step that changes members. If it returns a [Miss],
+	// the step ends with that miss.
 	BeforeChange func(context.Context, *Runner) error
 
 	ids atomic.Int64
-	// unsettled ends a plan that may skip steps, once its cluster has stayed in trouble.
+	// unsettled is set when a step has waited in vain for the cluster to settle, with no fault
+	// in place. The rest of the plan is then skipped. Only a plan with MaySkip sets it.
 	unsettled atomic.Bool
-	// names maps what "as" gave, a [plan.Word], to a [nodes.List].
+	// names maps each name that a step gave with "as", a [plan.Word], to a [nodes.List].
 	names sync.Map
 	// shared maps a type to the value of it that [Shared] returns.
 	shared sync.Map
@@ -37,8 +39,8 @@ type Runner struct {
 	faults []*Fault
 }
 
-// Shared returns the run's one value of a type, which begins as zero. A package of
-// verbs keeps in it what its steps must know of each other.
+// Shared returns the run's single value of type T, which starts as the zero value. A package
+// of verbs uses it for state that its steps share.
 func Shared[T any](r *Runner) *T {
 	value, _ := r.shared.LoadOrStore(reflect.TypeFor[T](), new(T))
 	return value.(*T)
@@ -81,8 +83,8 @@ func (r *Runner) planStep(position int, source plan.Step) (*Step, plan.Kind) {
 	return s, kind
 }
 
-// execute carries out the step at a position. Log lines count for its triggers
-// from the given time.
+// execute carries out the step at a position. Its triggers match only log lines from the time
+// since onwards.
 func (r *Runner) execute(ctx context.Context, position int, since time.Duration) error {
 	c := r.Cluster
 	source := c.Scenario.Steps[position]
@@ -123,8 +125,9 @@ func (r *Runner) execute(ctx context.Context, position int, since time.Duration)
 	return r.undo(ctx, func(f *Fault) bool { return timed && f == s.fault || f.Over != nil && f.Over() })
 }
 
-// SkipFrom records that the plan's steps from a position on will not run. From
-// 0 they all count as faults, so that the run cannot pass for having been left in peace.
+// SkipFrom records that the plan's steps from a position on will not run. If the position is
+// 0, every step is recorded as a skipped fault, so that the run cannot pass merely because no
+// fault was applied.
 func (r *Runner) SkipFrom(position int, reason string) {
 	sources := r.Cluster.Scenario.Steps
 	if len(sources) == 0 {

@@ -18,7 +18,7 @@ import (
 	"github.com/sunder-harness/sunder/nemesis/plan"
 )
 
-// Action is the arguments of a verb, which know how to carry it out.
+// Action is implemented by the struct that holds a verb's arguments. Apply carries the step out.
 type Action interface {
 	plan.Args
 	Apply(ctx context.Context, s *Step) error
@@ -33,8 +33,9 @@ type Step struct {
 	// Nodes are those that the step began on.
 	Nodes nodes.List
 
-	// Source is the plan's step, Spares are the slots that it claimed, and Rand is
-	// seeded by its position. A part, and a step of the harness's own, have none.
+	// Source is the step as the plan has it, Spares are the spare slots that validation
+	// reserved for it, and Rand is seeded by the run's seed and the step's position. All three
+	// are unset in a part, and in a step that no plan asked for.
 	Source plan.Step
 	Spares nodes.List
 	Rand   *rand.Rand
@@ -55,8 +56,8 @@ type Part struct {
 	Effect history.Effect
 }
 
-// Names is for [plan.Kind.Parts].
-func Names(parts ...Part) []string {
+// PartNames returns the names of the parts, for [plan.Kind.Parts].
+func PartNames(parts ...Part) []string {
 	var names []string
 	for _, p := range parts {
 		names = append(names, p.Name)
@@ -64,7 +65,7 @@ func Names(parts ...Part) []string {
 	return names
 }
 
-// Part returns a small step of this one.
+// Part returns a new step that is logged as a part of s.
 func (s *Step) Part(part Part) *Step {
 	p := s.Runner.NewStep(part.Name, part.Effect)
 	p.Record.Parent, p.Record.Plan = s.ID(), s.Record.Plan
@@ -90,7 +91,8 @@ func (s *Step) Probed(how string, err error) error {
 	return err
 }
 
-// ProbeEach acts on all the step's nodes at once, and records what each showed.
+// ProbeEach calls act on all the step's nodes at once, and records the texts that it returns
+// as the step's probe.
 func (s *Step) ProbeEach(act func(*nodes.Node) (shown string, err error)) error {
 	shown := make([]string, len(s.Nodes))
 	err := Each(s.Nodes, func(nd *nodes.Node) (err error) {
@@ -100,7 +102,7 @@ func (s *Step) ProbeEach(act func(*nodes.Node) (shown string, err error)) error 
 	return s.Probed(JoinProbes(shown), err)
 }
 
-// JoinProbes makes one probe of what several nodes showed. One that showed nothing is left out.
+// JoinProbes joins the probe texts of several nodes, and leaves out the empty ones.
 func JoinProbes(shown []string) string {
 	return strings.Join(slices.DeleteFunc(shown, func(s string) bool { return s == "" }), "; ")
 }

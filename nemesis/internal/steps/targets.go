@@ -39,21 +39,24 @@ func (s *Step) Bind(chosen nodes.List) {
 	}
 }
 
-// bound returns the nodes with a name. The name of a step that was skipped is bound to none.
+// bound returns the nodes that an "as" name stands for, and whether the name has been given.
+// The name of a skipped step is given, and stands for no nodes.
 func (r *Runner) bound(name plan.Word) (nodes.List, bool) {
 	value, ok := r.names.Load(name)
 	list, _ := value.(nodes.List)
 	return list, ok
 }
 
-// Resolve turns targets into nodes. Symbols avoid the nodes in taken. If
-// nothing matches in time the step is skipped, never aimed elsewhere.
+// Resolve turns targets into nodes. Symbolic targets, such as "follower", avoid the nodes in
+// taken; "leader" does not. If a target matches nothing within a third of the deadline, the
+// step is skipped, and no other node is hit in its place.
 func (s *Step) Resolve(ctx context.Context, targets plan.Targets, taken ...*nodes.Node) (nodes.List, error) {
 	var (
 		chosen  nodes.List
 		missing plan.Target
 	)
-	// One draw, however many tries, keeps the choice a function of the seed.
+	// Every attempt starts from the same random number, so the choice does not depend on how
+	// many attempts it takes.
 	seed := s.Rand.Uint64()
 	_, err := pause.Until(ctx, s.Cluster.Rules.Deadline/3, func() bool {
 		chosen, missing = s.Runner.match(targets, taken, rand.New(rand.NewPCG(seed, 0)))
@@ -92,7 +95,7 @@ func (r *Runner) match(targets plan.Targets, taken nodes.List, rng *rand.Rand) (
 		case nd != nil:
 			chosen = append(chosen, nd)
 		case !isName && t == plan.Leader:
-			// It goes first, so that no other symbol takes the leader.
+			// "leader" is resolved first, so that no other symbolic target takes that node.
 			symbols = slices.Insert(symbols, 0, t)
 		case !isName:
 			symbols = append(symbols, t)
@@ -119,7 +122,7 @@ func (r *Runner) match(targets plan.Targets, taken nodes.List, rng *rand.Rand) (
 	return r.Cluster.Where(func(st nodes.State) bool { return slices.Contains(chosen.Slots(), st.Node) }), ""
 }
 
-// candidates returns the nodes that a symbol can mean now, and how many it wants.
+// candidates returns the nodes that a symbolic target can mean now, and how many of them it asks for.
 func candidates(c *nodes.Cluster, t plan.Target) (nodes.List, int) {
 	count, word := plan.Split(t)
 	voters := c.Where(nodes.State.Voter)

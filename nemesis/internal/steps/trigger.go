@@ -14,7 +14,7 @@ import (
 	"github.com/sunder-harness/sunder/nemesis/plan"
 )
 
-// await blocks until the trigger comes true, and misses if it does not.
+// await blocks until the trigger comes true. It returns a [Miss] if that does not happen in time.
 func (s *Step) await(ctx context.Context, t *plan.Trigger, since time.Duration) error {
 	if t == nil {
 		return nil
@@ -57,8 +57,9 @@ func (s *Step) await(ctx context.Context, t *plan.Trigger, since time.Duration) 
 		return unmet == ""
 	})
 	if err == nil && !ok {
-		// Each later change would wait as long, and a later fault might mend the
-		// trouble before it is judged.
+		// The cluster has not settled although no fault is in place, so end the plan here.
+		// Each later change would wait just as long, and a later fault might repair the
+		// cluster before the checkers judge it.
 		if c.Scenario.MaySkip && t.Views == plan.Settled && t.Within == 0 && c.Board.Trouble() != "" && !s.Runner.faultInPlace() {
 			s.Runner.unsettled.Store(true)
 		}
@@ -67,7 +68,8 @@ func (s *Step) await(ctx context.Context, t *plan.Trigger, since time.Duration) 
 	return cmp.Or(err, pause.For(ctx, t.Delay.Std()))
 }
 
-// awaitStep needs no bound by default, since every step ends by itself.
+// awaitStep waits until the step with an ID, or the part of it that t names, has begun or
+// ended. There is no time limit by default, since every step ends by itself.
 func (s *Step) awaitStep(ctx context.Context, id plan.Word, t *plan.Trigger, ended bool) error {
 	if id == "" {
 		return nil

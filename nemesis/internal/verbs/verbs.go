@@ -13,7 +13,7 @@ import (
 	"github.com/sunder-harness/sunder/nemesis/plan"
 )
 
-// All lists the verbs. The order is part of what a seed means, so a new one goes last.
+// All lists the verbs. The plan that a seed generates depends on this order, so add a new verb at the end.
 func All() []plan.Kind {
 	return []plan.Kind{
 		network.Delay, network.Loss, network.Duplicate, network.Reorder, network.Throttle, network.Flap, network.Hold,

@@ -72,7 +72,7 @@ func (c *jump) skew(ctx context.Context, s *steps.Step, period time.Duration) er
 			return steps.Skip("there is no %s on %s", c.Process, named)
 		}
 	}
-	aim := c.Aim(s, chosen)
+	aim := c.RecordTarget(s, chosen)
 	text := fmt.Sprintf("set the clock of %s %s", aim, c.By.Direction())
 	if period > 0 {
 		text += fmt.Sprintf(" and back, every %v", period)

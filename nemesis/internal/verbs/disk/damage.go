@@ -26,7 +26,7 @@ func damageKind[A any, P interface {
 		Changes: true, OperatorError: true, Groups: []string{diskGroup},
 		Generate: func(d *plan.Draft) []plan.Step {
 			// A member that refuses its data must be removed, or the cluster is a voter short for good.
-			if d.Voters < members.LeastVoters || !d.Can(ability.Remove) {
+			if d.Voters < members.MinVoters || !d.Can(ability.Remove) {
 				return nil
 			}
 			return []plan.Step{{Args: draw(d, onData{steps.On(steps.DrawTarget(d)), true})}}

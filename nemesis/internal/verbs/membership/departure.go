@@ -20,7 +20,7 @@ func (d *departure) Check(s *plan.Scope) error {
 // node that kept its data then comes back.
 func generateDeparture(keepsData bool, args func(departure) plan.Args) func(*plan.Draft) []plan.Step {
 	return func(d *plan.Draft) []plan.Step {
-		if !d.Can(ability.Remove) || d.Voters <= members.LeastVoters {
+		if !d.Can(ability.Remove) || d.Voters <= members.MinVoters {
 			return nil
 		}
 		d.Voters--

@@ -21,7 +21,7 @@ var Drain = plan.Kind{
 	Parts:   members.Parts,
 	Changes: true,
 	Generate: func(d *plan.Draft) []plan.Step {
-		if d.Voters < members.LeastVoters {
+		if d.Voters < members.MinVoters {
 			return nil
 		}
 		a := &drain{OnNodes: steps.On(steps.DrawTarget(d)), Down: d.Between(0, d.ShortFault)}

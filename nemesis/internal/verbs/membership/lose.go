@@ -18,9 +18,10 @@ var Lose = plan.Kind{
 	Parts:   members.Parts,
 	Changes: true,
 	Groups:  []string{identityGroup},
-	// What a scheduler does: a machine dies, and another starts without anyone removing it.
+	// This imitates a scheduler: a machine dies, and a new one starts although nobody has
+	// removed the old member.
 	Generate: func(d *plan.Draft) []plan.Step {
-		if !d.Can(ability.Evict) || d.Voters < members.LeastVoters || d.Room == 0 {
+		if !d.Can(ability.Evict) || d.Voters < members.MinVoters || d.Room == 0 {
 			return nil
 		}
 		d.Room--

@@ -31,13 +31,13 @@ var MoveLeader = plan.Kind{
 	Verb:    "move-leader",
 	Doc:     "make a node the leader: by a handover, or by deposing leaders until it wins",
 	New:     func() plan.Args { return &moveLeader{} },
-	Parts:   steps.Names(handOverPart, partitionPart),
+	Parts:   steps.PartNames(handOverPart, partitionPart),
 	Changes: true,
 	// The leader is the one member that every other must be able to find.
 	Exposes: true,
 	Groups:  []string{membershipGroup},
 	Generate: func(d *plan.Draft) []plan.Step {
-		if !d.Can(ability.NameLeader, ability.MoveLeader) || d.Voters < members.LeastVoters {
+		if !d.Can(ability.NameLeader, ability.MoveLeader) || d.Voters < members.MinVoters {
 			return nil
 		}
 		return []plan.Step{{Args: &moveLeader{}}}

@@ -20,7 +20,7 @@ var Renew = plan.Kind{
 	Groups:  []string{identityGroup},
 	Generate: func(d *plan.Draft) []plan.Step {
 		parts := []plan.Word{"name"}
-		if d.Voters >= members.LeastVoters {
+		if d.Voters >= members.MinVoters {
 			parts = append(parts, "address")
 			if d.Can(ability.Remove) {
 				parts = append(parts, "data")

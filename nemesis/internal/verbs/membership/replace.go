@@ -21,7 +21,7 @@ var Replace = plan.Kind{
 	Changes: true,
 	Groups:  []string{membershipGroup},
 	Generate: func(d *plan.Draft) []plan.Step {
-		if !d.Can(ability.Remove) || d.Voters < members.LeastVoters || d.Room == 0 {
+		if !d.Can(ability.Remove) || d.Voters < members.MinVoters || d.Room == 0 {
 			return nil
 		}
 		d.Room--
@@ -46,7 +46,7 @@ func (r *replace) Apply(ctx context.Context, s *steps.Step) error {
 		return err
 	}
 	old, successor := chosen[0], s.Spares[0]
-	if err := members.TakeAway(s, old); err != nil {
+	if err := members.ReserveAway(s, old); err != nil {
 		return err
 	}
 	id := members.Identity{Kind: old.State().Kind, Role: old.State().Role}

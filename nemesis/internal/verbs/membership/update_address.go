@@ -17,7 +17,7 @@ var UpdateAddress = plan.Kind{
 	Changes: true,
 	Groups:  []string{membershipGroup},
 	Generate: func(d *plan.Draft) []plan.Step {
-		if d.Voters < members.LeastVoters {
+		if d.Voters < members.MinVoters {
 			return nil
 		}
 		return []plan.Step{{Args: &updateAddress{steps.On(steps.DrawTarget(d))}}}

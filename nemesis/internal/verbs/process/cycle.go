@@ -12,15 +12,15 @@ import (
 
 const cpuGroup = "cpu"
 
-// beginCycle begins a step that freezes and continues processes in turn. Its
-// sentence has the nodes between the verb and the rest.
+// beginCycle begins a step that freezes and continues processes in turn. The step's text is
+// verb, then the targets, then rest.
 func beginCycle(ctx context.Context, s *steps.Step, o steps.OnProcesses, verb, rest string, cycle cluster.Cycle) error {
 	chosen, err := o.ResolveWhere(ctx, s, nodes.State.Runs)
 	if err != nil {
 		return err
 	}
 	cycle.ID, cycle.Process = s.ID(), o.Process
-	aim := o.Aim(s, chosen)
+	aim := o.RecordTarget(s, chosen)
 	s.Begin(verb+" "+aim+" "+rest, chosen...)
 	s.Lasts(steps.Fault{
 		HealText: "let " + aim + " run freely",

@@ -33,7 +33,7 @@ func (p *freeze) Apply(ctx context.Context, s *steps.Step) error {
 	if err != nil {
 		return err
 	}
-	aim := p.Aim(s, chosen)
+	aim := p.RecordTarget(s, chosen)
 	s.Begin("pause "+aim, chosen...)
 	return impose(ctx, s, cluster.Stop, "resume "+aim, "the processes are stopped", "the processes are running")
 }

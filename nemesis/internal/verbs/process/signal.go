@@ -10,8 +10,8 @@ import (
 	"github.com/sunder-harness/sunder/nemesis/internal/steps"
 )
 
-// takeDown carries out a kill or a stop. It also takes what another of them holds
-// down, which then stays down until both have ended.
+// takeDown carries out a kill or a stop. It also accepts a process that another kill or stop
+// already keeps down, which then stays down until both faults have ended.
 func takeDown(ctx context.Context, s *steps.Step, on steps.OnProcesses, sig cluster.Signal) error {
 	chosen, err := on.ResolveWhere(ctx, s, func(st nodes.State, process string) bool {
 		return st.Runs(process) || st.KeptDown(process) || st.RestartDue
@@ -19,7 +19,7 @@ func takeDown(ctx context.Context, s *steps.Step, on steps.OnProcesses, sig clus
 	if err != nil {
 		return err
 	}
-	aim := on.Aim(s, chosen)
+	aim := on.RecordTarget(s, chosen)
 	s.Begin(s.Record.Verb+" "+aim, chosen...)
 	return impose(ctx, s, sig, "start "+aim+" again", "the processes are gone", "the servers are running")
 }
@@ -28,7 +28,7 @@ func takeDown(ctx context.Context, s *steps.Step, on steps.OnProcesses, sig clus
 // what was seen after the fault and after its heal.
 func impose(ctx context.Context, s *steps.Step, sig cluster.Signal, healText, probe, healProbe string) error {
 	f := nodes.ProcessFault{Step: s.ID(), Process: s.Record.Process, Signal: sig}
-	over := func() bool { return len(s.Nodes.Where(func(st nodes.State) bool { return st.Under(f) })) == 0 }
+	over := func() bool { return len(s.Nodes.Where(func(st nodes.State) bool { return st.InForce(f) })) == 0 }
 	s.Lasts(steps.Fault{
 		HealText: healText,
 		Over:     over,

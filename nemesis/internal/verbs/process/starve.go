@@ -14,7 +14,7 @@ import (
 	"github.com/sunder-harness/sunder/nemesis/plan"
 )
 
-// quotaPeriod is the one by which Linux enforces a container's CPU limit.
+// quotaPeriod is the default period over which Linux enforces a container's CPU limit.
 const quotaPeriod = 100 * time.Millisecond
 
 // Starve is the verb "starve".
