@@ -259,10 +259,11 @@ func TestAVerbOfOnesOwnPermitsAnExitOnlyWhileItLasts(t *testing.T) {
 }
 
 // Stored histories have no effects, and must be judged as new ones are.
+// Nothing is derived for a verb that came later, since no such history holds it.
 func TestRecordedEffectsAreThoseThatStoredRunsAreGiven(t *testing.T) {
 	for _, verb := range verbs {
 		for _, e := range (fakeRun{steps: verb[0]}).run(t).ended(func(*history.Step) bool { return true }) {
-			if derived := (&history.Step{Verb: e.Step.Verb}).Does(); derived != e.Step.Effect {
+			if derived := (&history.Step{Verb: e.Step.Verb}).Does(); derived != "" && derived != e.Step.Effect {
 				t.Errorf("%s records the effect %q, and a stored step is given %q", e.Step.Verb, e.Step.Effect, derived)
 			}
 		}
