@@ -21,6 +21,7 @@ import (
 	"github.com/sunder-harness/sunder/systems"
 	"github.com/sunder-harness/sunder/systems/dgraph"
 	"github.com/sunder-harness/sunder/systems/fleet"
+	"github.com/sunder-harness/sunder/systems/scylla"
 )
 
 func TestMain(m *testing.M) {
@@ -49,10 +50,12 @@ var incidents = []incident{
 	{"dgraph-deadlock-fixed", "dgraph-join-deadlock", true, "SUNDER_DGRAPH_1_0_7", "", ""},
 	{"dgraph-stuck-joiner", "dgraph-stuck-joiner", false, "SUNDER_DGRAPH_STUCK_JOINER", "dgraph/every-node-serves/never-served", "503"},
 	{"dgraph-stuck-joiner-fixed", "dgraph-stuck-joiner", true, "SUNDER_DGRAPH_1_0_7", "", ""},
+	{"scylla-replaced-node-returns", "scylla-replaced-node-returns", false, "SUNDER_SCYLLA_5_2", "scylla/no-resurrection/removed-member-returns", "n3 came back as a member of ring"},
+	{"scylla-replaced-node-forgotten", "scylla-replaced-node-returns", true, "SUNDER_SCYLLA_5_2", "", ""},
 }
 
 func options() harness.Options {
-	return harness.Options{Systems: []systems.System{fleet.System(), dgraph.System()}}
+	return harness.Options{Systems: []systems.System{fleet.System(), dgraph.System(), scylla.System()}}
 }
 
 func (in incident) judge(t *testing.T, h *history.History) {
@@ -81,13 +84,25 @@ func must[T any](value T, err error) func(*testing.T) T {
 	}
 }
 
+func recorded(t *testing.T, name string) *history.History {
+	t.Helper()
+	f := must(os.Open(filepath.Join("testdata", name+".jsonl.gz")))(t)
+	defer func() { _ = f.Close() }()
+	return must(history.Load(must(gzip.NewReader(f))(t)))(t)
+}
+
 func TestRecordedIncidents(t *testing.T) {
 	for _, in := range incidents {
-		t.Run(in.name, func(t *testing.T) {
-			f := must(os.Open(filepath.Join("testdata", in.name+".jsonl.gz")))(t)
-			defer func() { _ = f.Close() }()
-			in.judge(t, must(history.Load(must(gzip.NewReader(f))(t)))(t))
-		})
+		t.Run(in.name, func(t *testing.T) { in.judge(t, recorded(t, in.name)) })
+	}
+}
+
+func TestScyllasFailedJoinQuotesTheReportedErrors(t *testing.T) {
+	findings := harness.Judge(t.Context(), recorded(t, "scylla-replaced-node-returns"), options()).Findings
+	for _, quote := range []string{"Cannot achieve consistency level", "already exists, cancelling join"} {
+		if !slices.ContainsFunc(findings, func(f checkers.Finding) bool { return f.Property == "can-join" && strings.Contains(f.Summary, quote) }) {
+			t.Errorf("no finding of can-join quotes %q", quote)
+		}
 	}
 }
 
