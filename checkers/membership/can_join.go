@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/history"
@@ -24,6 +25,8 @@ type joinWatcher struct {
 	// fresh is the joining node while it runs, and admitted is set once another node lists it.
 	fresh    *history.Identity
 	admitted bool
+	// lastExit is when it last exited, if it has.
+	lastExit time.Duration
 	// refusals are the different causes of its exits, in order.
 	refusals []string
 }
@@ -42,7 +45,7 @@ func (w *joinWatcher) observe(m *Monitor, e history.Event) {
 		w.fresh = e.Identity
 	case w.fresh == nil:
 	case e.Exit != nil && e.Exit.Node == w.fresh.Node:
-		w.fresh, w.admitted = nil, false
+		w.fresh, w.admitted, w.lastExit = nil, false, e.Time
 		end := endingOf(e.Exit)
 		cause := cmp.Or(end.Refusal, end.Message)
 		alike := func(other string) bool { return fingerprint.Message(other) == fingerprint.Message(cause) }
@@ -88,7 +91,8 @@ func (w *joinWatcher) outcome(a *audit) outcome {
 	kind, summary := "join-failed", who+" could not join the healed cluster"
 	cause := fingerprint.Error(s.Error)
 	switch n := len(w.refusals); {
-	case w.admitted:
+	// A node that keeps exiting may happen to be running when the attempt ends.
+	case w.admitted && w.lastExit < during.From+during.Length()/2:
 		kind, summary = "admitted-not-serving", who+" was admitted to the healed cluster, and never came to serve"
 	case n > 0:
 		// The step knows only that the node does not answer. Its log says why.

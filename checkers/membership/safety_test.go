@@ -152,6 +152,17 @@ func TestCanJoin(t *testing.T) {
 			r.wait(30 * sec)
 			r.log(history.Event{Step: &history.Step{ID: 99, Verb: history.VerbCanJoin, Outcome: history.Fail, Nodes: []string{"n4"}}})
 		}, leads: "can-join/admitted-not-serving", summary: "a fresh node, n4, was admitted to the healed cluster, and never came to serve"},
+		{name: "listed, and between two exits", rules: raft, nodes: 3, play: func(r *run) {
+			r.settle()
+			r.log(history.Event{Step: &history.Step{ID: 99, Verb: history.VerbCanJoin, Outcome: history.Begin, Nodes: []string{"n4"}}})
+			r.join("n4")
+			for range 15 {
+				r.exit(history.Exit{Node: "n4", Code: 1, Permit: "it was still joining", Tail: []string{"FATAL discovery failed"}})
+				r.restart("n4")
+				r.wait(2 * sec)
+			}
+			r.log(history.Event{Step: &history.Step{ID: 99, Verb: history.VerbCanJoin, Outcome: history.Fail, Nodes: []string{"n4"}}})
+		}, leads: "can-join/join-failed", summary: `a fresh node, n4, could not join the healed cluster: it exited with "discovery failed"`},
 		{name: "joined", rules: raft, nodes: 3, play: ends(history.OK)},
 		{name: "skipped", rules: raft, nodes: 3, play: ends(history.Skipped), undecided: []string{"can-join"}},
 		{name: "unknown", rules: raft, nodes: 3, play: ends(history.Unknown), undecided: []string{"can-join"}},
