@@ -52,3 +52,10 @@ steps:
 		t.Errorf("the waits ended %v, want %v", outcomes, want)
 	}
 }
+
+func TestATriggerDoesNotWaitForANodeThatNeverHeardOfTheDead(t *testing.T) {
+	clustertest.Need(t, local.New())
+	t.Parallel()
+	const scenario = "workload: none\nsteps: [{lose: n3}, {join: 1}, {wait: 1s}, {wait: {member: n3, is: down, within: 3s}}]\n"
+	planted{scenario: scenario, defect: in(gossip).and(via("n4")).omits("n3"), want: string(checkers.Pass)}.check(t)
+}

@@ -42,7 +42,7 @@ func (c *Cluster) Leader() *Node {
 
 // SeenAs reports whether the cluster sees the node as want, a value of [plan.Trigger.Is]. For
 // a status or a role, there must be a layer in which every other member that answers lists it
-// so. For "absent", no layer may list it.
+// so; of the dead, gossip need not have told a newcomer. For "absent", no layer may list it.
 func (c *Cluster) SeenAs(subject *Node, want string) bool {
 	switch want {
 	case plan.Leader:
@@ -59,10 +59,13 @@ func (c *Cluster) SeenAs(subject *Node, want string) bool {
 			if !ok {
 				continue
 			}
+			listings := slices.DeleteFunc(slices.Clone(v.Members), func(m history.Member) bool { return !c.Board.Describes(layer.Name, m, id) })
+			// A node that joined after the member had gone never hears of it.
+			if len(listings) == 0 && layer.KeepsDead && (want == string(history.Down) || want == string(history.Left)) {
+				continue
+			}
 			asked++
-			if slices.ContainsFunc(v.Members, func(m history.Member) bool {
-				return listedAs(m, want) && c.Board.Describes(layer.Name, m, id)
-			}) {
+			if slices.ContainsFunc(listings, func(m history.Member) bool { return listedAs(m, want) }) {
 				agree++
 			}
 		}
