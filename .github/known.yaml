@@ -1,11 +1,11 @@
-# Signatures that do not fail the nightly workflow. docs/campaigns.md gives the format.
+# Findings that do not fail the nightly workflow. docs/campaigns.md gives the format.
 known:
   - signature: consul/no-stuck-member/stuck-leaving
     versions: [v1.9, v1.14]
     reason: A server stays leaving after a partition (hashicorp/consul#13379; consul-stuck-leaving).
-  - signature: consul/every-node-serves/stopped-serving
+  - fingerprint: consul/every-node-serves/stopped-serving/raft-leader-not-found-in-server-lookup-mapping
     versions: [v1.14]
     reason: Servers cannot find a leader that took a lost server's address (hashicorp/consul#21785; consul-leader-lookup).
-  - signature: etcd/can-join/admitted-not-serving
+  - fingerprint: etcd/can-join/admitted-not-serving/cannot-connect
     versions: [v3.6, v3.7]
     reason: A member that joins an idle cluster by a snapshot refuses its own first request (etcd-idle-joiner).
