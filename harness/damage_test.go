@@ -129,6 +129,16 @@ steps:
 		t.Fatal("the history does not pass once it has been encoded again")
 	}
 
+	// The docs tolerate the loss of this key. A word that no checker knows would hide the final join.
+	if r.passes(t, func(line object, _ bool) bool {
+		if step, ok := line["step"].(object); ok && step["effect"] != nil {
+			step["effect"] = "garbled"
+		}
+		return true
+	}) {
+		t.Error("it passes with unknown effects")
+	}
+
 	paths := map[string]bool{}
 	for i, line := range r.lines(t) {
 		visit(line, rootOf(i == 0), func(path string, _ object, _ string) { paths[path] = true })

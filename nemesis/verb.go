@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/checkers/integrity"
 	"github.com/sunder-harness/sunder/nemesis/internal/agent"
 	"github.com/sunder-harness/sunder/nemesis/internal/members"
 	"github.com/sunder-harness/sunder/nemesis/internal/nodes"
@@ -81,6 +82,9 @@ func (a *verbArgs[A]) kind() plan.Kind { return a.verb.kind() }
 func (a *verbArgs[A]) Check(s *plan.Scope) error {
 	if a.verb.Apply == nil {
 		return fmt.Errorf("the fault %q has no Apply", a.verb.Name)
+	}
+	if e := a.verb.Effect; e != "" && !slices.Contains(integrity.FaultEffects, e) {
+		return fmt.Errorf("the effect of the fault %q is %q, and must be one of %q", a.verb.Name, e, integrity.FaultEffects)
 	}
 	if err := a.OnNodes.Check(s); err != nil || a.verb.Check == nil {
 		return err

@@ -167,6 +167,9 @@ func (r *reader) step(s *history.Step) error {
 			return err
 		}
 	}
+	if !slices.Contains(FaultEffects, s.Effect) && !slices.Contains(otherEffects, s.Effect) {
+		return need(false, "a known effect")
+	}
 	return cmp.Or(r.begun(s.Undoes), need(s.ID > 0 && s.Verb != "", "an id or a verb"), need(!s.Fault || s.Plan > 0 || s.Parent > 0, "its place in the plan"))
 }
 
