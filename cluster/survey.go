@@ -18,10 +18,11 @@ const (
 	Duplicating Feature = "duplicate packets"
 	Skewing     Feature = "shift clocks"
 	Filling     Feature = "fill disks"
+	Tracing     Feature = "set breakpoints"
 )
 
 // Features lists them all.
-func Features() []Feature { return []Feature{Shaping, Duplicating, Skewing, Filling} }
+func Features() []Feature { return []Feature{Shaping, Duplicating, Skewing, Filling, Tracing} }
 
 // Survey tries every feature on two idle nodes, and says why each that fails
 // does. An error means that the runtime cannot even cut a link. The agent is as

@@ -21,6 +21,8 @@ var causes = []error{
 	syscall.ECONNREFUSED,
 	syscall.EHOSTUNREACH,
 	syscall.ENETUNREACH,
+	ErrUnknownPoint,
+	ErrUntraceable,
 }
 
 // Error is an error from the other end.

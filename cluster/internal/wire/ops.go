@@ -70,6 +70,19 @@ const (
 	FreeDisk Op[None, None]  = "free-disk"
 )
 
+// Operations on the code of a server. An int in a request is an ID.
+const (
+	// Arm returns the point's full name.
+	Arm        Op[Breakpoint, string]  = "arm"
+	AwaitStage Op[Milestone, Progress] = "await-stage"
+	Disarm     Op[int, Progress]       = "disarm"
+	// BeginCoverage returns how many functions it watches.
+	BeginCoverage Op[Coverage, int] = "begin-coverage"
+	EndCoverage   Op[int, []string] = "end-coverage"
+	// ListPoints takes a program.
+	ListPoints Op[string, []string] = "list-points"
+)
+
 // Hello tells an agent which node it is. Number and Version must keep their
 // names and types, so that any two builds can tell that they differ.
 type Hello struct {

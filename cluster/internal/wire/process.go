@@ -28,6 +28,8 @@ type Exit struct {
 	// OutOfMemory is set for a SIGKILL that nobody asked for, if the kernel has
 	// killed for lack of memory since the process started.
 	OutOfMemory bool
+	// Breakpoint is the ID of the breakpoint that killed the process, or 0.
+	Breakpoint int
 }
 
 // Output is the result of a command. Each stream is cut off after MaxOutput bytes.

@@ -16,7 +16,7 @@ import (
 )
 
 // Number identifies the protocol. Raise it with any change to this package's messages.
-const Number = 3
+const Number = 4
 
 // Unversioned is the version of a build that has none. It gets on with any other.
 const Unversioned = "devel"
