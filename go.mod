@@ -17,6 +17,7 @@ require (
 	github.com/google/nftables v0.3.0
 	github.com/hashicorp/hcl v1.0.0
 	github.com/hashicorp/yamux v0.1.2
+	github.com/ianlancetaylor/demangle v0.0.0-20260724033716-83e58baca724
 	github.com/kevinburke/ssh_config v1.6.0
 	github.com/mdlayher/netlink v1.7.3-0.20250113171957-fbb4dce95f42
 	github.com/prometheus/procfs v0.23.0
@@ -25,6 +26,7 @@ require (
 	go.etcd.io/etcd/api/v3 v3.7.4
 	go.uber.org/goleak v1.3.0
 	go.uber.org/zap v1.28.0
+	golang.org/x/arch v0.33.0
 	golang.org/x/crypto v0.59.0
 	golang.org/x/mod v0.43.0
 	golang.org/x/sync v0.25.0
