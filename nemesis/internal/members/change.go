@@ -106,11 +106,33 @@ func InTurn(ctx context.Context, s *steps.Step, targets plan.Targets, sentence s
 	if err != nil {
 		return err
 	}
-	for i, nd := range chosen {
-		if err := ReserveAway(s, nd); err != nil {
-			return err
+	return inTurn(ctx, s, chosen, sentence, tasks)
+}
+
+// RemoveInTurn is [InTurn] for tasks that take members out. Each removal shrinks the cluster, so
+// it first checks that the last one will still have a quorum, and otherwise removes nobody.
+func RemoveInTurn(ctx context.Context, s *steps.Step, targets plan.Targets, sentence string, tasks ...Task) error {
+	chosen, err := Resolve(ctx, s, targets)
+	if err != nil {
+		return err
+	}
+	for i := 1; i < len(chosen); i++ {
+		if err := checkQuorumsAfter(s.Cluster, chosen[:i], chosen[i]); err != nil {
+			return steps.Skip("nobody was removed: after %s, %v", chosen[:i], err)
 		}
-		if i == 0 {
+	}
+	return inTurn(ctx, s, chosen, sentence, func(*nodes.Node) []Task { return tasks })
+}
+
+func inTurn(ctx context.Context, s *steps.Step, chosen nodes.List, sentence string, tasks func(*nodes.Node) []Task) error {
+	for i, nd := range chosen {
+		err := ReserveAway(s, nd)
+		switch {
+		case err != nil && i > 0:
+			return steps.Skip("it was done to %s only: %v", chosen[:i], err)
+		case err != nil:
+			return err
+		case i == 0:
 			s.Begin(fmt.Sprintf(sentence, chosen), chosen...)
 		}
 		if err := CarryOut(ctx, s, nd, tasks(nd)...); err != nil {

@@ -31,8 +31,14 @@ func ReserveAway(s *steps.Step, away ...*nodes.Node) error {
 // checkQuorums returns a [steps.Miss] unless each group keeps a quorum without these nodes and
 // those that other changes have marked as away.
 func checkQuorums(c *nodes.Cluster, away ...*nodes.Node) error {
+	return checkQuorumsAfter(c, nil, away...)
+}
+
+// checkQuorumsAfter is checkQuorums for the cluster as it will be once some members are removed.
+func checkQuorumsAfter(c *nodes.Cluster, removed nodes.List, away ...*nodes.Node) error {
 	for i, group := range c.Groups {
 		voting := c.Where(func(st nodes.State) bool { return slices.Contains(group.Kinds, st.Kind) && st.Role != history.Learner })
+		voting = voting.Without(removed...)
 		voters := voting.Where(nodes.State.IsMember)
 		staying := voters.Without(away...)
 		// A supporting group that is too small to spare a node, such as Dgraph's one

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/sunder-harness/sunder/nemesis/internal/members"
-	"github.com/sunder-harness/sunder/nemesis/internal/nodes"
 	"github.com/sunder-harness/sunder/nemesis/internal/steps"
 	"github.com/sunder-harness/sunder/nemesis/plan"
 )
@@ -23,5 +22,5 @@ var Decommission = plan.Kind{
 type decommission struct{ departure }
 
 func (d *decommission) Apply(ctx context.Context, s *steps.Step) error {
-	return members.InTurn(ctx, s, d.Nodes, "decommission %s", func(*nodes.Node) []members.Task { return append(members.LeaveTasks(s.Cluster), members.Wipe) })
+	return members.RemoveInTurn(ctx, s, d.Nodes, "decommission %s", append(members.LeaveTasks(s.Cluster), members.Wipe)...)
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/nemesis/internal/members"
-	"github.com/sunder-harness/sunder/nemesis/internal/nodes"
 	"github.com/sunder-harness/sunder/nemesis/internal/steps"
 	"github.com/sunder-harness/sunder/nemesis/plan"
 )
@@ -25,5 +24,5 @@ var Leave = plan.Kind{
 type leave struct{ departure }
 
 func (l *leave) Apply(ctx context.Context, s *steps.Step) error {
-	return members.InTurn(ctx, s, l.Nodes, "have %s leave", func(*nodes.Node) []members.Task { return members.LeaveTasks(s.Cluster) })
+	return members.RemoveInTurn(ctx, s, l.Nodes, "have %s leave", members.LeaveTasks(s.Cluster)...)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/sunder-harness/sunder/nemesis/internal/members"
-	"github.com/sunder-harness/sunder/nemesis/internal/nodes"
 	"github.com/sunder-harness/sunder/nemesis/internal/steps"
 	"github.com/sunder-harness/sunder/nemesis/plan"
 )
@@ -23,5 +22,5 @@ var Remove = plan.Kind{
 type remove struct{ departure }
 
 func (r *remove) Apply(ctx context.Context, s *steps.Step) error {
-	return members.InTurn(ctx, s, r.Nodes, "force %s out", func(*nodes.Node) []members.Task { return []members.Task{members.Kill, members.Remove} })
+	return members.RemoveInTurn(ctx, s, r.Nodes, "force %s out", members.Kill, members.Remove)
 }
