@@ -3,6 +3,7 @@ package harness
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/sunder-harness/sunder/results"
 )
@@ -11,3 +12,6 @@ import (
 func (j *Job) Record(ctx context.Context, folder results.Folder) error {
 	return errors.Join(j.record(ctx, folder, folder.Evidence()))
 }
+
+// Window is the one that the job's history will state.
+func (j *Job) Window() time.Duration { return j.header("", nil).Rules.Window }

@@ -3,13 +3,23 @@ package harness
 import (
 	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/systems"
 )
+
+// rules are the adapter's, with the window that the plan needs.
+func (j *Job) rules() history.Rules {
+	rules := j.adapter.Rules()
+	if steady, ok := j.adapter.(systems.Steady); ok && !j.layout.ChangesMembers {
+		rules.Window = steady.SteadyWindow()
+	}
+	return rules
+}
 
 func (j *Job) header(name string, programs *programs) history.Header {
 	sc := j.Scenario
 	h := history.Header{
 		Run: name, Sunder: cluster.Version(), System: j.system.Name, Runtime: j.options.Runtime.Name(),
-		Scenario: sc.Name, Seed: *sc.Seed, Nodes: j.layout.Names(), Rules: j.adapter.Rules(), Require: sc.Require,
+		Scenario: sc.Name, Seed: *sc.Seed, Nodes: j.layout.Names(), Rules: j.rules(), Require: sc.Require,
 		Secure: j.tailoring.Secure, Config: j.configuration(),
 		Edition: history.Edition, Operations: map[string][]history.Func{},
 		NoSpare: j.noSpare, Strict: !sc.MaySkip, MaxOutage: sc.MaxOutage.Std(),

@@ -72,7 +72,7 @@ func (r *run) execute(parent context.Context) (leftovers, err error) {
 			}
 		}()
 	}
-	r.board = nemesis.NewBoard(r.adapter.Rules())
+	r.board = nemesis.NewBoard(r.rules())
 	r.header = r.Job.header(r.folder.Run(), programs)
 	r.recovery.Ledger = recovery.NewLedger(r.header)
 	r.log, err = history.NewWriter(r.file, r.header, r.observe)
@@ -161,7 +161,7 @@ func (r *run) supervise(ctx context.Context, abort func(error), programs *progra
 
 // phases is the story of a run.
 func (r *run) phases(ctx context.Context) error {
-	rules := r.adapter.Rules()
+	rules := r.rules()
 	r.enter(history.PhaseBoot)
 	if err := r.nemesis.Boot(ctx); err != nil {
 		return err
@@ -238,7 +238,7 @@ func (r *run) phases(ctx context.Context) error {
 // settle waits until the clients have recovered and the cluster has stayed in
 // order for a window, or until the deadline is past. It reports whether the cluster is in order.
 func (r *run) settle(ctx context.Context, load *load) (bool, error) {
-	rules := r.adapter.Rules()
+	rules := r.rules()
 	load.setDeadline(r.log.Now() + rules.Deadline)
 	// Clients stay for a while, since recovery is when stale data shows.
 	if err := pause.For(ctx, rules.Window/2); err != nil {
@@ -262,7 +262,7 @@ func (r *run) settle(ctx context.Context, load *load) (bool, error) {
 // settleAgain waits for the cluster to settle with the newcomer. Clients that had
 // recovered must succeed once more, since a join can break writes and leave reads alone.
 func (r *run) settleAgain(ctx context.Context, load *load, recovered bool) error {
-	rules := r.adapter.Rules()
+	rules := r.rules()
 	if recovered {
 		load.setDeadline(r.log.Now() + rules.Deadline)
 		if load.recover(ctx) {
@@ -275,7 +275,7 @@ func (r *run) settleAgain(ctx context.Context, load *load, recovered bool) error
 }
 
 func (r *run) awaitSettled(ctx context.Context) error {
-	rules := r.adapter.Rules()
+	rules := r.rules()
 	_, err := pause.Until(ctx, rules.Deadline+rules.Window, func() bool { return r.board.Settled(r.log.Now()) })
 	return err
 }

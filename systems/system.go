@@ -54,6 +54,9 @@ type System struct {
 	// NewID makes a member ID from random bytes. It is nil where the system
 	// chooses IDs itself and keeps them in its data.
 	NewID func(random [16]byte) string
+	// DrawsID means that a node with no data always draws a new ID, so none can be
+	// started as an existing member without that member's data.
+	DrawsID bool
 	// Fixed means that the members are settled when the cluster first starts. No
 	// step may add a node, and nor does the end of a run.
 	Fixed bool
@@ -181,6 +184,14 @@ type LeaderNamer interface {
 	// NamesLeader reports whether any layer's view fills in Leader. If none does,
 	// a random plan aims at no leader or follower.
 	NamesLeader() bool
+}
+
+// Steady is an optional ability of an Adapter whose slowest timers run only after
+// a member has come, gone or moved.
+type Steady interface {
+	// SteadyWindow takes the place of Rules.Window in a run whose plan changes no
+	// member or identity. It must be longer than the system's other timers.
+	SteadyWindow() time.Duration
 }
 
 // Launch is a node about to start.

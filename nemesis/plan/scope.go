@@ -139,11 +139,15 @@ func (s *Scope) Spares(count int) error {
 	if count < 1 || count > MaxNodes-len(s.layout.Slots) {
 		return fmt.Errorf("%d new nodes do not fit: a step adds at least 1, and a run has at most %d, spares included", count, MaxNodes)
 	}
+	s.ChangeMembers()
 	for range count {
 		s.layout.Spares[s.step] = append(s.layout.Spares[s.step], s.layout.add(""))
 	}
 	return nil
 }
+
+// ChangeMembers notes that the step alters a member or an identity, although its kind need not.
+func (s *Scope) ChangeMembers() { s.layout.ChangesMembers = true }
 
 // LimitData notes that the step needs data directories of a limited size. The
 // largest that any step asks for holds.

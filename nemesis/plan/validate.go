@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/internal/nearest"
 	"github.com/sunder-harness/sunder/internal/yamlfile"
 )
@@ -35,6 +36,9 @@ type Layout struct {
 	Patterns []string
 	// DataSize, if not 0, is how many bytes each node's data directory holds.
 	DataSize int64
+	// ChangesMembers is false only if all the founders start together, and no step
+	// can add, remove or move a member, or alter its identity or its data.
+	ChangesMembers bool
 }
 
 // Slot is a place for a node. Only a founder has a Kind from the start.
@@ -81,6 +85,7 @@ func Validate(sc *Scenario, subject Subject, kinds []Kind) (*Layout, error) {
 			return nil, sc.ErrorAt("boot", err)
 		}
 	}
+	layout.ChangesMembers = len(sc.Boot) > 0
 	s := &Scope{Subject: subject, layout: layout, steps: sc.Steps}
 	for _, kind := range kinds {
 		for _, part := range kind.Parts {
@@ -146,6 +151,9 @@ func (s *Scope) check(step Step, kinds []Kind) error {
 	kind, err := findKind(kinds, step.Verb)
 	if err != nil {
 		return err
+	}
+	if kind.Changes || kind.Effect == history.DataDamaged {
+		s.ChangeMembers()
 	}
 	if step.For > 0 && !kind.Lasts {
 		return errors.New(`"for" applies only to a fault that lasts`)

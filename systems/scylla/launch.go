@@ -10,7 +10,6 @@ import (
 	"github.com/goccy/go-yaml"
 
 	"github.com/sunder-harness/sunder/cluster"
-	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/systems"
 )
 
@@ -88,8 +87,6 @@ func (a *adapter) Launch(l systems.Launch) (systems.Setup, error) {
 		return systems.Setup{}, fmt.Errorf("scylla %s always has group 0: leave out group0=false", version)
 	case a.gossipTopology && since(version, raftOnlyRelease):
 		return systems.Setup{}, fmt.Errorf("scylla %s has no gossip topology: leave out topology=gossip", version)
-	case clonesIDAlone(l):
-		return systems.Setup{}, fmt.Errorf("scylla keeps its host ID in its data, so %s cannot take the ID of %s alone: clone the data", l.Self.Node, l.Self.CloneOf)
 	}
 	o := options{
 		ClusterName:   "sunder",
@@ -131,15 +128,6 @@ func (a *adapter) Launch(l systems.Launch) (systems.Setup, error) {
 		Files:     []systems.File{{Path: file, Data: data}},
 		Processes: []cluster.Process{{Name: "scylla", Path: l.Program("scylla"), Args: args}},
 	}, err
-}
-
-// clonesIDAlone reports whether the node is to start with another's ID and without
-// its data. The server would draw a new ID and join as an ordinary node, which the
-// checkers would then take for a member that no step added.
-func clonesIDAlone(l systems.Launch) bool {
-	return l.Self.Boot <= 1 && l.Self.ID != "" && slices.ContainsFunc(l.Members, func(m history.Identity) bool {
-		return m.Node == l.Self.CloneOf && m.ID == l.Self.ID && m.Disk != l.Self.Disk
-	})
 }
 
 // seeds are a node's first contacts. A node that finds itself first among them

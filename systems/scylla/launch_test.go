@@ -70,20 +70,6 @@ func TestGossipTopologyIsRefusedWhereItWouldBeIgnored(t *testing.T) {
 	expect.Error(t, err, "leave out topology=gossip")
 }
 
-func TestACloneNeedsItsOriginalsData(t *testing.T) {
-	adapter, err := configured("default", "true")
-	expect.NoError(t, err)
-	l := launchOf("v5.2.0", false, nil)
-	l.Members = []history.Identity{{Node: "n2", ID: "B", Addr: "10.0.0.2", Disk: 2}}
-	l.Self.Node, l.Self.ID, l.Self.CloneOf, l.Self.Disk = "n4", "B", "n2", 2
-	_, err = adapter.Launch(l)
-	expect.NoError(t, err)
-
-	l.Self.Disk = 4
-	_, err = adapter.Launch(l)
-	expect.Error(t, err, "n4 cannot take the ID of n2 alone")
-}
-
 func TestPassedFlags(t *testing.T) {
 	adapter, err := configured("default", "true", systems.KeyValue{Key: "smp", Value: "2"}, systems.KeyValue{Key: "ring_delay_ms", Value: "0"})
 	expect.NoError(t, err)

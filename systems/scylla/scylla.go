@@ -44,9 +44,10 @@ func System() systems.System {
 		PassThrough: "a flag of Scylla, such as ring-delay-ms=5000",
 		Ports:       []uint16{peerPort},
 		Succeeds:    true,
+		DrawsID:     true,
 		Tested:      []string{"v5.2.0"},
 		Pace: systems.Pace{
-			// The waits after the heal take over three minutes more.
+			// The waits after the heal take longer than this again.
 			TimeLimit: 75 * time.Second,
 			// From a few elections to well past the 20 s after which gossip gives a node up.
 			ShortFault: 5 * time.Second,
@@ -67,7 +68,7 @@ type adapter struct {
 	gossipTopology bool
 	group0         bool
 	flags          map[string]string
-	ringDelay      time.Duration
+	timers         timers
 }
 
 func configure(c systems.Config) (systems.Adapter, error) {
@@ -75,22 +76,26 @@ func configure(c systems.Config) (systems.Adapter, error) {
 	if err != nil {
 		return nil, err
 	}
-	delay, err := ringDelay(flags)
+	timers, err := readTimers(flags)
 	if err != nil {
 		return nil, err
 	}
-	a := &adapter{version: c.Version, gossipTopology: c.Own["topology"] == "gossip", group0: c.Own["group0"] == "true", flags: flags, ringDelay: delay}
+	a := &adapter{version: c.Version, gossipTopology: c.Own["topology"] == "gossip", group0: c.Own["group0"] == "true", flags: flags, timers: timers}
 	return a, nil
 }
 
 func (a *adapter) Rules() history.Rules {
-	rules := timing(a.ringDelay)
+	rules := a.timers.rules()
 	rules.Layers = []history.Layer{{Name: gossipLayer, KeepsDead: true}, {Name: ringLayer}}
 	if a.group0 {
 		rules.Layers = append(rules.Layers, history.Layer{Name: group0Layer})
 	}
 	return rules
 }
+
+// SteadyWindow leaves out gossip's quarantine, which only an address that was given up enters.
+// The slowest timer is then the failure detector's.
+func (a *adapter) SteadyWindow() time.Duration { return a.timers.steadyWindow() }
 
 // JoinsInTurn is true under gossip topology, where a node gives up if it finds
 // another one joining.

@@ -22,6 +22,7 @@ const (
 	WriteKeys     plan.Ability = "write keys"
 	Revisions     plan.Ability = "take requests that name revisions"
 	ChooseID      plan.Ability = "change a node's ID apart from its data"
+	AssumeID      plan.Ability = "start a node as an existing member without that member's data"
 	AgreeVersions plan.Ability = "be asked whether it is ready for a version"
 )
 
@@ -45,6 +46,7 @@ func Of(system systems.System, adapter systems.Adapter) Set {
 		MoveLeader:    workloads.Has[systems.LeaderMover](conn) || len(system.Ports) > 0,
 		plan.Growing:  !system.Fixed,
 		ChooseID:      system.NewID != nil,
+		AssumeID:      !system.DrawsID,
 		WriteKeys:     workloads.Has[workloads.Register](conn),
 		Revisions:     workloads.Has[workloads.Store](conn),
 		AgreeVersions: workloads.Has[systems.Versioner](conn),

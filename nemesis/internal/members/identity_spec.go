@@ -39,15 +39,26 @@ func (m *IdentitySpec) CheckIdentity(s *plan.Scope, fresh bool) error {
 			}
 		}
 	}
-	// A node with no data can be given any ID, in every system. Otherwise the ID must come
-	// from the same place as the data, unless the system lets it be chosen.
-	empty := m.Data == Renew || fresh && !namesDonor(m.Data)
-	if data := cmp.Or(m.Data, Keep); !empty && cmp.Or(m.ID, data) != data {
-		if err := s.Need(ability.ChooseID); err != nil {
-			return err
-		}
+	if *m != (IdentitySpec{}) {
+		s.ChangeMembers()
 	}
-	return m.Version.Check(s)
+	return cmp.Or(m.checkID(s, fresh), m.Version.Check(s))
+}
+
+// checkID refuses an ID that the system would not take.
+func (m *IdentitySpec) checkID(s *plan.Scope, fresh bool) error {
+	data := cmp.Or(m.Data, Keep)
+	empty := data == Renew || fresh && !namesDonor(data)
+	// A node that comes back empty at its own address is a wipe. The other members take it for
+	// the old one, even if it has drawn a new ID. At another address they would not.
+	movesID := m.ID == Keep && !fresh && cmp.Or(m.Address, Keep) != Keep
+	switch {
+	case empty && (namesDonor(m.ID) || movesID):
+		return s.Need(ability.AssumeID)
+	case !empty && cmp.Or(m.ID, data) != data:
+		return s.Need(ability.ChooseID)
+	}
+	return nil
 }
 
 // ResolveIdentity finds the donors for the nodes that will start.

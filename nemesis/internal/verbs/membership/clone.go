@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/sunder-harness/sunder/nemesis/internal/ability"
 	"github.com/sunder-harness/sunder/nemesis/internal/members"
 	"github.com/sunder-harness/sunder/nemesis/internal/steps"
 	"github.com/sunder-harness/sunder/nemesis/plan"
@@ -23,7 +24,11 @@ var Clone = plan.Kind{
 			return nil
 		}
 		d.Room--
-		return []plan.Step{{Args: &cloning{Of: steps.DrawTarget(d), What: plan.Pick[plan.Word](d, "id", "data")}}}
+		drawn := &cloning{Of: steps.DrawTarget(d), What: "data"}
+		if d.Can(ability.AssumeID) {
+			drawn.What = plan.Pick[plan.Word](d, "id", "data")
+		}
+		return []plan.Step{{Args: drawn}}
 	},
 }
 
@@ -39,10 +44,14 @@ func (c *cloning) Check(s *plan.Scope) error {
 	if c.Of == "" {
 		return errors.New(`"of" must name the node to clone`)
 	}
-	return cmp.Or(s.One(c.Of), plan.Optional("thing to clone", c.What, "data", "id"), s.Spares(1))
+	return cmp.Or(plan.Optional("thing to clone", c.What, "data", "id"), s.Spares(1), c.identitySpec().CheckIdentity(s, true))
 }
 
 func (c *cloning) Apply(ctx context.Context, s *steps.Step) error {
+	return startAs(ctx, s, s.Spares, c.identitySpec())
+}
+
+func (c *cloning) identitySpec() *members.IdentitySpec {
 	m := &members.IdentitySpec{ID: c.Of}
 	if cmp.Or(c.What, "data") == "data" {
 		m.Data = c.Of
@@ -50,5 +59,5 @@ func (c *cloning) Apply(ctx context.Context, s *steps.Step) error {
 	if c.SameName {
 		m.Name = c.Of
 	}
-	return startAs(ctx, s, s.Spares, m)
+	return m
 }
