@@ -6,6 +6,8 @@ import (
 	"errors"
 	"strings"
 	"time"
+
+	"github.com/sunder-harness/sunder/cluster/internal/wire"
 )
 
 // Feature is something that a kernel, an architecture or a permission may rule
@@ -63,6 +65,7 @@ func Survey(ctx context.Context, runtime Runtime, agent string) (lacks map[Featu
 	if lacks[Skewing] == nil {
 		_, lacks[Skewing] = n.SetSkew(ctx, Skew{})
 	}
+	lacks[Tracing] = tell(ctx, n, wire.TryBreakpoint, wire.None{})
 	_, lacks[Filling] = n.FillDisk(ctx)
 	return lacks, ctx.Err()
 }

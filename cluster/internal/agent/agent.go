@@ -40,6 +40,7 @@ type agent struct {
 	prober    *prober
 	cycles    *cycles
 	ballast   *ballast
+	points    *points
 	// leave is called when the controller says goodbye.
 	leave func()
 }
@@ -89,6 +90,8 @@ func Serve(stream io.ReadWriteCloser, config Config) error {
 		go conn.Abort()
 	}
 	if hello.Keep {
+		// Nobody would hear of a hit, and a user may want to attach a debugger.
+		a.points.clear()
 		a.events.end()
 		<-terminated
 	}
@@ -171,6 +174,7 @@ func prepare(hello wire.Hello, config Config) (*agent, error) {
 	}
 	a.processes = newSupervisor(newLauncher(proc, hello.Dir, hello.ProgramDir), a.events)
 	a.cycles = &cycles{reaper: a.processes.launcher.reaper, ends: map[int]func() wire.Freezes{}}
+	a.points = newPoints(a.processes.launcher)
 	a.ballast = &ballast{dir: filepath.Join(hello.Dir, wire.DataDir)}
 	return a, nil
 }

@@ -61,7 +61,7 @@ func (r *reaper) stopAgain(c *child) (t tree, stopped bool, err error) {
 		return nil, false, errNotStopped
 	}
 	t, err = r.treeOf(c)
-	_, running := t.count()
+	_, running := r.count(t)
 	if running > 0 {
 		t.force(syscall.SIGSTOP)
 	}

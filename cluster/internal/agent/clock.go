@@ -148,30 +148,37 @@ func (k *clock) adjustStopped(c *child, want shift) error {
 func (k *clock) adjustTree(t tree, want shift, stopped bool) error {
 	var errs []error
 	for _, pid := range t.pids() {
-		if err := k.adjust(pid, want, stopped); err != nil && alive(pid) {
+		if err := k.adjust(pid, want, stopped, k.attached); err != nil && alive(pid) {
 			errs = append(errs, err)
 		}
 	}
 	return errors.Join(errs...)
 }
 
-func (k *clock) adjust(pid int, want shift, stopped bool) error {
+// adjust gives a process a shift. If that takes a write, it has asTracer make it.
+func (k *clock) adjust(pid int, want shift, stopped bool, asTracer func(pid int, write func() error) error) error {
 	p, err := k.image.Open(pid)
 	if err != nil {
 		return err
 	}
 	defer discard(p)
 	switch {
-	case want.skewed && p.Hooked():
-		return p.Shift(want.offset)
-	case !want.skewed && !p.Hooked():
+	case want.skewed && p.Hooked() && p.Shows(want.offset), !want.skewed && !p.Hooked():
 		return nil
+	case want.skewed && p.Hooked():
+		return asTracer(pid, func() error { return p.Shift(want.offset) })
 	case !stopped:
 		return errNeedsStop
 	case want.skewed:
-		return p.Hook(want.offset)
+		return asTracer(pid, func() error { return p.Hook(want.offset) })
 	}
-	return p.Unhook()
+	return asTracer(pid, p.Unhook)
+}
+
+func (k *clock) attached(pid int, write func() error) error {
+	k.reaper.mu.Lock()
+	defer k.reaper.mu.Unlock()
+	return k.reaper.tracer.Attached(pid, write)
 }
 
 // spawn starts a child whose clock is right from its first instruction.
@@ -186,5 +193,7 @@ func (k *clock) preparation(server string) func(pid int) error {
 	if !k.shiftOf(server, time.Now()).skewed {
 		return nil
 	}
-	return func(pid int) error { return k.adjust(pid, k.shiftOf(server, time.Now()), true) }
+	// The thread that starts a child traces it until it is prepared.
+	directly := func(_ int, write func() error) error { return write() }
+	return func(pid int) error { return k.adjust(pid, k.shiftOf(server, time.Now()), true, directly) }
 }

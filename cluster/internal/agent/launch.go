@@ -47,6 +47,9 @@ func (l *launcher) launch(p wire.Process, stdout, stderr *os.File) (*child, erro
 	if err != nil {
 		return nil, err
 	}
+	l.mu.Lock()
+	l.paths[p.Name] = path
+	l.mu.Unlock()
 	// The directory may have been wiped.
 	if err := os.MkdirAll(l.dir, 0o755); err != nil {
 		return nil, err

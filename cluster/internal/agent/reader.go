@@ -18,11 +18,16 @@ const readerTimeout = time.Minute
 
 // ReadClock plays ReaderRole: it prints the time, and again when its input ends.
 func ReadClock() error {
-	fmt.Println(time.Now().UnixNano())
+	printTime()
 	_, err := io.Copy(io.Discard, os.Stdin)
-	fmt.Println(time.Now().UnixNano())
+	printTime()
 	return err
 }
+
+// printTime has a body of its own, in which the agent tries a breakpoint.
+//
+//go:noinline
+func printTime() { fmt.Println(time.Now().UnixNano()) }
 
 // reader is the agent's end of such a process.
 type reader struct {

@@ -4,8 +4,6 @@ package agent
 
 import (
 	"errors"
-	"os"
-	"os/signal"
 	"runtime"
 	"slices"
 	"sync"
@@ -15,6 +13,7 @@ import (
 
 	"github.com/prometheus/procfs"
 
+	"github.com/sunder-harness/sunder/cluster/internal/tracer"
 	"github.com/sunder-harness/sunder/cluster/internal/wire"
 )
 
@@ -43,6 +42,9 @@ type child struct {
 	// paused is set while the controller wants it stopped, and brakes counts the agent's own reasons.
 	paused bool
 	brakes int
+	// traced is the tracer's view of it, and breakpoint the ID of one that has killed it.
+	traced     *tracer.Server
+	breakpoint int
 }
 
 func (c *child) held() bool { return c.paused || c.brakes > 0 }
@@ -56,8 +58,8 @@ func (c *child) gone() bool {
 	}
 }
 
-// reaper starts all children and alone waits for them, orphans included. That
-// is why the agent must never use os/exec, whose Wait would race with it.
+// reaper starts all children, and its tracer alone waits for them, orphans included.
+// That is why the agent must never use os/exec, whose Wait would race with it.
 type reaper struct {
 	proc procfs.FS
 
@@ -67,17 +69,15 @@ type reaper struct {
 	children []*child
 	spawned  uint64
 	stopped  bool
+	tracer   *tracer.Tracer
+	// paths holds the program that each server was last started with, and awaited the breakpoints for its next start.
+	paths   map[string]string
+	awaited map[string][]*tracer.Breakpoint
 }
 
 func newReaper(proc procfs.FS) *reaper {
-	r := &reaper{proc: proc}
-	exits := make(chan os.Signal, 1)
-	signal.Notify(exits, syscall.SIGCHLD)
-	go func() {
-		for range exits {
-			r.reap()
-		}
-	}()
+	r := &reaper{proc: proc, paths: map[string]string{}, awaited: map[string][]*tracer.Breakpoint{}}
+	r.tracer = tracer.New(&r.mu, r.reap)
 	return r
 }
 
@@ -87,6 +87,10 @@ func (r *reaper) spawn(server, path string, argv []string, attr *syscall.ProcAtt
 	defer r.mu.Unlock()
 	if r.stopped {
 		return nil, errors.New("the node is shutting down")
+	}
+	awaited := len(r.awaited[server]) > 0
+	if awaited {
+		prepare = thenStop(prepare)
 	}
 	attr.Sys = &syscall.SysProcAttr{Setpgid: true, Ptrace: prepare != nil}
 	// A tracer is a thread.
@@ -105,11 +109,34 @@ func (r *reaper) spawn(server, path string, argv []string, attr *syscall.ProcAtt
 		return nil, err
 	}
 	c := &child{pid: pid, server: server, mark: mark, reaped: make(chan struct{})}
+	c.traced = r.serverOf(c)
 	r.children = append(r.children, c)
+	if awaited {
+		r.armAwaited(c)
+	}
 	return c, nil
 }
 
+// serverOf describes a child to the tracer.
+func (r *reaper) serverOf(c *child) *tracer.Server {
+	return &tracer.Server{
+		Processes: func() ([]int, error) {
+			t, err := r.treeOf(c)
+			return t.pids(), err
+		},
+		Kill: func(breakpoint int) {
+			if !c.killed.Swap(true) {
+				c.breakpoint = breakpoint
+			}
+			c.terminating = false
+			// This fails only without /proc, which the breakpoint has needed too.
+			_ = r.send(c, syscall.SIGKILL)
+		},
+	}
+}
+
 // intercept waits for a traced child to stop after its exec, prepares it, and lets it go.
+// The reaper's lock keeps the tracer's wait loop from taking that stop.
 func intercept(pid int, prepare func(pid int) error) error {
 	_, err := syscall.Wait4(pid, nil, 0, nil)
 	for errors.Is(err, syscall.EINTR) {
@@ -127,27 +154,18 @@ func intercept(pid int, prepare func(pid int) error) error {
 	return err
 }
 
-func (r *reaper) reap() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for {
-		var status syscall.WaitStatus
-		pid, err := syscall.Wait4(-1, &status, syscall.WNOHANG, nil)
-		if errors.Is(err, syscall.EINTR) {
-			continue
-		}
-		if pid <= 0 {
-			return
-		}
-		if c := r.childWith(pid); c != nil {
-			c.status, c.exited = status, true
-			go func() {
-				for !r.finish(c) {
-					time.Sleep(leftoverPoll)
-				}
-			}()
-		}
+// reap hears from the tracer of each process that ends. It needs the reaper's lock.
+func (r *reaper) reap(pid int, status syscall.WaitStatus) {
+	c := r.childWith(pid)
+	if c == nil {
+		return
 	}
+	c.status, c.exited = status, true
+	go func() {
+		for !r.finish(c) {
+			time.Sleep(leftoverPoll)
+		}
+	}()
 }
 
 // childWith needs the reaper's lock.
@@ -174,6 +192,7 @@ func (r *reaper) finish(c *child) bool {
 	}
 	r.children = slices.DeleteFunc(r.children, func(other *child) bool { return other == c })
 	close(c.reaped)
+	c.traced.Gone()
 	return true
 }
 

@@ -47,6 +47,14 @@ func (a *agent) routes() router {
 	query(r, wire.ReadTally, a.links.tally)
 	streaming(r, wire.Dial, serveDial)
 
+	query(r, wire.Arm, a.points.arm)
+	cancellable(r, wire.AwaitStage, a.points.await)
+	cancellable(r, wire.Disarm, a.points.disarm)
+	query(r, wire.BeginCoverage, a.points.beginCoverage)
+	query(r, wire.EndCoverage, a.points.endCoverage)
+	query(r, wire.ListPoints, a.points.list)
+	command(r, wire.TryBreakpoint, a.points.try)
+
 	query(r, wire.SetSkew, a.processes.launcher.clock.set)
 	command(r, wire.BeginCycle, a.cycles.begin)
 	query(r, wire.EndCycle, a.cycles.end)

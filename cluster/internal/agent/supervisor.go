@@ -90,7 +90,7 @@ func (s *supervisor) start(spec wire.Process) error {
 }
 
 func describeExit(spec wire.Process, c *child, oomKilled bool) wire.Exit {
-	exit := wire.Exit{Process: spec.Name, Tag: spec.Tag, Code: c.status.ExitStatus()}
+	exit := wire.Exit{Process: spec.Name, Tag: spec.Tag, Code: c.status.ExitStatus(), Breakpoint: c.breakpoint}
 	if c.status.Signaled() {
 		exit.Signal = unix.SignalName(c.status.Signal())
 		if exit.Signal == "" {

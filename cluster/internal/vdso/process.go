@@ -19,6 +19,7 @@ import (
 var ErrBusy = errors.New("the process is in the middle of reading the clock")
 
 // Process is the vDSO of one process, until that executes another program.
+// Newer kernels let only a thread that traces the process call Hook, Unhook and Shift.
 type Process struct {
 	*Image
 	pid    int
@@ -104,14 +105,17 @@ func (p *Process) Unhook() error {
 	return err
 }
 
+// Shows reports whether a hooked process had an offset when it was opened.
+func (p *Process) Shows(offset time.Duration) bool {
+	return bytes.HasPrefix(p.seen[p.shim+slotsAt+p.selected():], slot(offset))
+}
+
+func (p *Process) selected() int64 { return int64(p.seen[p.shim+selectorAt] & slotSize) }
+
 // Shift changes the offset of a hooked process, which may be running.
 func (p *Process) Shift(offset time.Duration) error {
-	current, want := int64(p.seen[p.shim+selectorAt]&slotSize), slot(offset)
-	if bytes.HasPrefix(p.seen[p.shim+slotsAt+current:], want) {
-		return nil
-	}
-	other := current ^ slotSize
-	if err := p.write(p.shim+slotsAt+other, want); err != nil {
+	other := p.selected() ^ slotSize
+	if err := p.write(p.shim+slotsAt+other, slot(offset)); err != nil {
 		return err
 	}
 	return p.write(p.shim+selectorAt, []byte{byte(other)})

@@ -81,6 +81,8 @@ const (
 	EndCoverage   Op[int, []string] = "end-coverage"
 	// ListPoints takes a program.
 	ListPoints Op[string, []string] = "list-points"
+	// TryBreakpoint has a process of the agent's own pass one.
+	TryBreakpoint Op[None, None] = "try-breakpoint"
 )
 
 // Hello tells an agent which node it is. Number and Version must keep their
