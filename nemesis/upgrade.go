@@ -47,7 +47,7 @@ func (u Upgrade) Steps(sc *plan.Scenario) ([]plan.Step, error) {
 		return u.aroundWritten(sc, voters), nil
 	}
 	stages := u.stages(sc.Version, voters)
-	u.spread(sc.Steps, stages)
+	u.spread(sc, stages)
 	during, err := u.interruptions(sc, len(stages))
 	if err != nil {
 		return nil, err
@@ -115,15 +115,16 @@ func (u Upgrade) stages(from string, voters int) []stage {
 }
 
 // spread distributes the generated episodes (see [plan.Episodes]) over the stages. Those that
-// change members keep their order, since each was drawn for the cluster that the previous one
-// left.
-func (u Upgrade) spread(steps []plan.Step, stages []stage) {
+// change members, or need such a change, keep their order, since each was drawn for the
+// cluster that the previous one left.
+func (u Upgrade) spread(sc *plan.Scenario, stages []stage) {
 	var (
 		changes, others       [][]plan.Step
 		forChanges, forOthers []*stage
 	)
-	for _, e := range plan.Episodes(steps) {
-		if episode := steps[e.From:e.To]; slices.ContainsFunc(episode, func(s plan.Step) bool { return u.kindOf(s).Changes }) {
+	for _, e := range plan.Episodes(sc.Steps) {
+		episode := sc.Steps[e.From:e.To]
+		if slices.ContainsFunc(episode, func(s plan.Step) bool { return u.kindOf(s).Changes }) || !u.fitFounders(sc, episode...) {
 			changes = append(changes, episode)
 		} else {
 			others = append(others, episode)
@@ -158,16 +159,19 @@ func (u Upgrade) interruptions(sc *plan.Scenario, count int) ([]plan.Step, error
 	var fitting []plan.Step
 	for _, e := range plan.Episodes(steps) {
 		step := steps[e.From]
-		// A fault drawn after a change may be shaped for a cluster of another size.
-		trial := plan.Scenario{Nodes: sc.Nodes, Steps: []plan.Step{step}}
-		if kind := u.kindOf(step); e.To == e.From+1 && kind.Lasts && !kind.Changes && len(fitting) < count {
-			if _, err := plan.Validate(&trial, u.Subject, u.Kinds); err == nil {
-				step.When = cmp.Or(step.When, &plan.Trigger{})
-				fitting = append(fitting, step)
-			}
+		if kind := u.kindOf(step); e.To == e.From+1 && kind.Lasts && !kind.Changes && len(fitting) < count && u.fitFounders(sc, step) {
+			step.When = cmp.Or(step.When, &plan.Trigger{})
+			fitting = append(fitting, step)
 		}
 	}
 	return fitting, err
+}
+
+// fitFounders reports whether steps are valid on the first cluster. A fault that was drawn
+// after a change of members may be shaped for a cluster of another size.
+func (u Upgrade) fitFounders(sc *plan.Scenario, steps ...plan.Step) bool {
+	_, err := plan.Validate(&plan.Scenario{Nodes: sc.Nodes, Steps: steps}, u.Subject, u.Kinds)
+	return err == nil
 }
 
 // aroundWritten upgrades half of the voters, runs a written scenario's steps on that mixed
