@@ -21,10 +21,13 @@ const (
 	Skewing     Feature = "shift clocks"
 	Filling     Feature = "fill disks"
 	Tracing     Feature = "set breakpoints"
+	Tracking    Feature = "intercept syncs"
 )
 
 // Features lists them all.
-func Features() []Feature { return []Feature{Shaping, Duplicating, Skewing, Filling, Tracing} }
+func Features() []Feature {
+	return []Feature{Shaping, Duplicating, Skewing, Filling, Tracing, Tracking}
+}
 
 // Survey tries every feature on two idle nodes, and says why each that fails
 // does. An error means that the runtime cannot even cut a link. The agent is as
@@ -67,5 +70,6 @@ func Survey(ctx context.Context, runtime Runtime, agent string) (lacks map[Featu
 	}
 	lacks[Tracing] = tell(ctx, n, wire.TryBreakpoint, wire.None{})
 	_, lacks[Filling] = n.FillDisk(ctx)
+	lacks[Tracking] = nodes[1].TrackDisk(ctx, time.Hour)
 	return lacks, ctx.Err()
 }

@@ -25,6 +25,10 @@ const (
 	ClockWrong Effect = "clock-wrong"
 	// DiskFull means that the data directory has no room.
 	DiskFull Effect = "disk-full"
+	// DiskSlowed means that syncs are late, or hang.
+	DiskSlowed Effect = "disk-slowed"
+	// DiskFailing means that syncs fail.
+	DiskFailing Effect = "disk-failing"
 	// DataDamaged means that data which the node had stored is lost or changed.
 	DataDamaged Effect = "data-damaged"
 	// NodeDisturbed is any other harm. While it lasts, no outage is held against the system.

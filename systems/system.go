@@ -63,6 +63,9 @@ type System struct {
 	// NeedsMore means that a majority of the voters may be unable to take a write,
 	// as where each key has replicas of its own. Outages then cannot be judged.
 	NeedsMore bool
+	// NeedsAIO means that the server does not run without Linux AIO or io_uring.
+	// Steps that intercept its syncs, such as power-loss, are then refused.
+	NeedsAIO bool
 	// Learners means that a node can join without a vote and be promoted later.
 	Learners bool
 	// RemovedMayReturn means that the system takes a removed member in again if

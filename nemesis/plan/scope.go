@@ -153,6 +153,12 @@ func (s *Scope) ChangeMembers() { s.layout.ChangesMembers = true }
 // largest that any step asks for holds.
 func (s *Scope) LimitData(size int64) { s.layout.DataSize = max(s.layout.DataSize, size) }
 
+// TrackDisks notes that the step needs every node's syncs intercepted. Of the times
+// for the write-back, the longest that any step asks for holds.
+func (s *Scope) TrackDisks(writeBack time.Duration) {
+	s.layout.Tracked, s.layout.WriteBack = true, max(s.layout.WriteBack, writeBack)
+}
+
 // UseVersion notes that the step runs another version, and spells it the one
 // way. It may be empty.
 func (s *Scope) UseVersion(version *string) error {

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"time"
 
 	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/internal/nearest"
@@ -36,6 +37,10 @@ type Layout struct {
 	Patterns []string
 	// DataSize, if not 0, is how many bytes each node's data directory holds.
 	DataSize int64
+	// Tracked means that the syncs of every node are intercepted. WriteBack, if not 0,
+	// is how often what was not synced becomes durable too.
+	Tracked   bool
+	WriteBack time.Duration
 	// ChangesMembers is false only if all the founders start together, and no step
 	// can add, remove or move a member, or alter its identity or its data.
 	ChangesMembers bool

@@ -44,6 +44,7 @@ func System() systems.System {
 		PassThrough: "a flag of Scylla, such as ring-delay-ms=5000",
 		Ports:       []uint16{peerPort},
 		Succeeds:    true,
+		NeedsAIO:    true,
 		DrawsID:     true,
 		Tested:      []string{"v5.2.0"},
 		Pace: systems.Pace{

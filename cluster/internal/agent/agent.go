@@ -173,6 +173,7 @@ func prepare(hello wire.Hello, config Config) (*agent, error) {
 		return nil, err
 	}
 	a.processes = newSupervisor(newLauncher(proc, hello.Dir, hello.ProgramDir), a.events)
+	a.files.changed = a.processes.launcher.shadow.changed
 	a.cycles = &cycles{reaper: a.processes.launcher.reaper, ends: map[int]func() wire.Freezes{}}
 	a.points = newPoints(a.processes.launcher)
 	a.ballast = &ballast{dir: filepath.Join(hello.Dir, wire.DataDir)}

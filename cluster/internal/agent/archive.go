@@ -33,6 +33,7 @@ func (f files) serveExtract(conn *wire.Conn, dir string) {
 	dir, err := f.resolveWritable(dir)
 	if err == nil {
 		err = extract(dir, body)
+		f.changed(dir)
 	}
 	// The caller listens only once it has sent everything.
 	_, _ = io.Copy(io.Discard, body)

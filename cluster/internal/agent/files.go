@@ -23,6 +23,8 @@ const maxFile = 256 << 20
 type files struct {
 	dir      string
 	writable []string
+	// changed is told of each path that the controller has changed.
+	changed func(path string)
 }
 
 func (f files) resolve(path string) (string, error) {
@@ -53,6 +55,7 @@ func (f files) write(file wire.File) error {
 	if err != nil {
 		return err
 	}
+	defer f.changed(path)
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
@@ -85,6 +88,7 @@ func (f files) mkdirAll(path string) error {
 	if err != nil {
 		return err
 	}
+	defer f.changed(path)
 	return os.MkdirAll(path, 0o755)
 }
 
@@ -93,6 +97,7 @@ func (f files) inflict(d wire.Damage) (wounds []wire.Wound, err error) {
 	if err != nil {
 		return nil, err
 	}
+	defer f.changed(d.Dir)
 	return damage.Inflict(d)
 }
 
@@ -101,6 +106,7 @@ func (f files) removeAll(path string) error {
 	if err != nil {
 		return err
 	}
+	defer f.changed(path)
 	return removeAroundMounts(path)
 }
 

@@ -22,9 +22,10 @@ const defaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bi
 // launcher turns the description of a process into a child.
 type launcher struct {
 	*reaper
-	clock *clock
-	dir   string
-	env   []string
+	clock  *clock
+	shadow *shadow
+	dir    string
+	env    []string
 }
 
 // newLauncher hands on the agent's own environment, which its runtime keeps clean.
@@ -38,7 +39,7 @@ func newLauncher(proc procfs.FS, dir, programDir string) *launcher {
 	}
 	env := override(without(os.Environ(), wire.RoleVariable), "PATH="+path)
 	r := newReaper(proc)
-	return &launcher{reaper: r, clock: &clock{reaper: r, skews: map[int]skew{}}, dir: dir, env: env}
+	return &launcher{reaper: r, clock: &clock{reaper: r, skews: map[int]skew{}}, shadow: &shadow{dir: filepath.Join(dir, wire.DataDir), reaper: r}, dir: dir, env: env}
 }
 
 func (l *launcher) launch(p wire.Process, stdout, stderr *os.File) (*child, error) {
@@ -74,7 +75,9 @@ func (l *launcher) launch(p wire.Process, stdout, stderr *os.File) (*child, erro
 			return nil, err
 		}
 	}
-	c, err := l.clock.spawn(p.Name, what.Path, what.Argv, &syscall.ProcAttr{Dir: l.dir, Env: what.Env, Files: descriptors})
+	c, err := l.shadow.intercept(func() (*child, error) {
+		return l.clock.spawn(p.Name, what.Path, what.Argv, &syscall.ProcAttr{Dir: l.dir, Env: what.Env, Files: descriptors})
+	})
 	if err != nil {
 		return nil, fmt.Errorf("execute %s: %w", path, err)
 	}

@@ -61,6 +61,16 @@ func (a *agent) routes() router {
 	query(r, wire.Inflict, a.files.inflict)
 	query(r, wire.FillDisk, a.ballast.fill)
 	command(r, wire.FreeDisk, a.ballast.free)
+
+	shadow := a.processes.launcher.shadow
+	command(r, wire.TrackDisk, shadow.begin)
+	query(r, wire.CutPower, func(cut wire.PowerCut) (loss wire.Loss, err error) {
+		a.ballast.aside(func() { loss, err = shadow.cut(cut) })
+		return loss, err
+	})
+	command(r, wire.BeginSyncFault, shadow.beginFault)
+	query(r, wire.CountSyncs, shadow.countSyncs)
+	command(r, wire.EndSyncFault, shadow.endFault)
 	return r
 }
 

@@ -23,6 +23,7 @@ var causes = []error{
 	syscall.ENETUNREACH,
 	ErrUnknownPoint,
 	ErrUntraceable,
+	ErrUntracked,
 }
 
 // Error is an error from the other end.

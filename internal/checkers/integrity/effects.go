@@ -6,7 +6,7 @@ import "github.com/sunder-harness/sunder/history"
 // effect, so one that they do not know would hide the step from them.
 var FaultEffects = []history.Effect{
 	history.NodeDown, history.NodeFrozen, history.NodeSlowed, history.NodeLeaving, history.NodeBusy, history.NodeDisturbed,
-	history.LinksCut, history.LinksSlowed, history.ClockWrong, history.DiskFull, history.DataDamaged,
+	history.LinksCut, history.LinksSlowed, history.ClockWrong, history.DiskFull, history.DiskSlowed, history.DiskFailing, history.DataDamaged,
 }
 
 // otherEffects are those of a step that breaks nothing, and of the harness's own steps.

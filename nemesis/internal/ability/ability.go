@@ -10,6 +10,7 @@ import (
 
 // Each is worded to follow "cannot".
 const (
+	PlainIO       plan.Ability = "do without asynchronous I/O, whose syncs sunder does not see"
 	Announce      plan.Ability = "announce a member before it starts"
 	Readdress     plan.Ability = "be told a member's new address"
 	Learners      plan.Ability = "add or promote a learner"
@@ -35,6 +36,7 @@ func Of(system systems.System, adapter systems.Adapter) Set {
 	defer func() { _ = conn.Close() }()
 	namer, maybeLeaderless := adapter.(systems.LeaderNamer)
 	return Set{
+		PlainIO:       !system.NeedsAIO,
 		NameLeader:    !maybeLeaderless || namer.NamesLeader(),
 		Announce:      workloads.Has[systems.Announcer](conn),
 		Readdress:     workloads.Has[systems.Readdresser](conn),

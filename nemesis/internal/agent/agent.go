@@ -30,6 +30,11 @@ type Agent interface {
 	Inflict(ctx context.Context, damage cluster.Damage) ([]cluster.Wound, error)
 	FillDisk(ctx context.Context) (int64, error)
 	FreeDisk(ctx context.Context) error
+	TrackDisk(ctx context.Context, writeBack time.Duration) error
+	CutPower(ctx context.Context, cut cluster.PowerCut) (cluster.Loss, error)
+	BeginSyncFault(ctx context.Context, fault cluster.SyncFault) error
+	CountSyncs(ctx context.Context, id int) (int, error)
+	EndSyncFault(ctx context.Context, id int) error
 
 	SetMachineID(ctx context.Context, id string) error
 	SetSkew(ctx context.Context, skew cluster.Skew) (time.Duration, error)

@@ -9,6 +9,7 @@
 package nodes
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -123,7 +124,10 @@ func (c *Cluster) connect(ctx context.Context, nd *Node, slot cluster.Slot) (err
 			return err
 		}
 	}
-	return nil
+	if !c.Layout.Tracked {
+		return nil
+	}
+	return nd.TrackDisk(ctx, cmp.Or(c.Layout.WriteBack, defaultWriteBack))
 }
 
 // Life is a context that outlasts every step, and ends at Close.

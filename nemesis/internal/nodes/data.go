@@ -3,7 +3,13 @@ package nodes
 import (
 	"context"
 	"io"
+	"time"
+
+	"github.com/sunder-harness/sunder/cluster"
 )
+
+// defaultWriteBack is how long Linux lets a page stay dirty (vm.dirty_expire_centisecs).
+const defaultWriteBack = 30 * time.Second
 
 // Wipe deletes a stopped node's data.
 func (nd *Node) Wipe(ctx context.Context) error {
@@ -52,6 +58,18 @@ func (nd *Node) Damage(step int, harm func() error) (called bool, err error) {
 	}
 	nd.set(func(st *State) { st.Damaged, st.permit = true, nd.permitPanic(step, "its data was damaged") })
 	return true, nil
+}
+
+// LosePower drops what the node had not synced, unless it is running. It permits no exit,
+// since a server must come back from that.
+func (nd *Node) LosePower(ctx context.Context, cut cluster.PowerCut) (loss cluster.Loss, done bool, err error) {
+	nd.control.Lock()
+	defer nd.control.Unlock()
+	if nd.State().Running() {
+		return loss, false, nil
+	}
+	loss, err = nd.CutPower(ctx, cut)
+	return loss, true, err
 }
 
 // SuspectDamage marks a stopped node as damaged if a step has permitted it to panic, because

@@ -66,9 +66,10 @@ func (nd *Node) startMissing(ctx context.Context, step int) error {
 		if st.Conn == nil {
 			st.Conn = c.Adapter.Connect(systems.Endpoint{Node: st.Identity, Dial: nd.Dial, Run: nd.Run, Abort: c.Abort})
 		}
+		// The observer asks a node as soon as it counts as running, and no answer may come before this event.
 		self = st.Identity
+		c.Log.Append(history.Event{Identity: &self})
 	})
-	c.Log.Append(history.Event{Identity: &self})
 	for _, p := range setup.Processes {
 		if !slices.Contains(missing, p.Name) {
 			continue

@@ -106,6 +106,7 @@ type fakeAgent struct {
 	dirs map[string]string
 	// faults holds the skews, the cycles and a full disk.
 	faults map[string]bool
+	disk   fakeDisk
 }
 
 // print has a process write a line.

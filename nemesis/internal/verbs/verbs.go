@@ -29,5 +29,6 @@ func All() []plan.Kind {
 		membership.Drain, membership.MoveLeader, membership.Renew, membership.Clone, disk.Wipe,
 		membership.Upgrade, membership.Downgrade,
 		flow.Pick, flow.Wait, flow.Heal,
+		disk.PowerLoss, disk.Slow, disk.Error,
 	}
 }

@@ -1,4 +1,4 @@
-// Package disk has the verbs that damage the data of a node, or leave it no room.
+// Package disk has the verbs that damage the data of a node, leave it no room, cut its power or disturb its syncs.
 package disk
 
 import (

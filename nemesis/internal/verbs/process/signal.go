@@ -10,17 +10,27 @@ import (
 	"github.com/sunder-harness/sunder/nemesis/internal/steps"
 )
 
-// takeDown carries out a kill or a stop. It also accepts a process that another kill or stop
-// already keeps down, which then stays down until both faults have ended.
-func takeDown(ctx context.Context, s *steps.Step, on steps.OnProcesses, sig cluster.Signal) error {
-	chosen, err := on.ResolveWhere(ctx, s, func(st nodes.State, process string) bool {
+// ResolveKillable resolves the targets of a kill or a stop. It also accepts a process that another
+// kill or stop already keeps down, which then stays down until both faults have ended.
+func ResolveKillable(ctx context.Context, s *steps.Step, on steps.OnProcesses) (nodes.List, error) {
+	return on.ResolveWhere(ctx, s, func(st nodes.State, process string) bool {
 		return st.Runs(process) || st.KeptDown(process) || st.RestartDue
 	})
+}
+
+// takeDown carries out a kill or a stop.
+func takeDown(ctx context.Context, s *steps.Step, on steps.OnProcesses, sig cluster.Signal) error {
+	chosen, err := ResolveKillable(ctx, s, on)
 	if err != nil {
 		return err
 	}
 	aim := on.RecordTarget(s, chosen)
 	s.Begin(s.Record.Verb+" "+aim, chosen...)
+	return KeepDown(ctx, s, sig, aim)
+}
+
+// KeepDown ends the processes of a step that has begun, and starts them again at its heal. The aim names them.
+func KeepDown(ctx context.Context, s *steps.Step, sig cluster.Signal, aim string) error {
 	return impose(ctx, s, sig, "start "+aim+" again", "the processes are gone", "the servers are running")
 }
 
