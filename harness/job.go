@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -19,7 +20,7 @@ import (
 
 // Run runs the job, judges its history and fills its run folder. When ctx ends
 // the faults are undone, and the history so far is judged. An error means that
-// the folder could not be written; the result then still has a verdict.
+// the folder could not be written, or is a [*PointError]; the result then still has a verdict.
 func (j *Job) Run(ctx context.Context) (results.Result, error) {
 	folder, err := results.Create(cmp.Or(j.options.Out, DefaultOut), cmp.Or(j.Scenario.Name, j.system.Name))
 	if err != nil {
@@ -28,6 +29,10 @@ func (j *Job) Run(ctx context.Context) (results.Result, error) {
 	defer folder.Hold()()
 	evidence := folder.Evidence()
 	leftovers, err := j.record(ctx, folder, evidence)
+	var refused error
+	if errors.As(err, new(*PointError)) {
+		refused, err = err, nil // the history has it already
+	}
 	h, loadErr := folder.History()
 	if loadErr != nil {
 		return j.unrecorded(folder.Dir, errors.Join(cmp.Or(err, loadErr), evidence.Discard()))
@@ -50,7 +55,7 @@ func (j *Job) Run(ctx context.Context) (results.Result, error) {
 		result.Verdict = checkers.Worst(result.Verdict, checkers.Error)
 		return result, err
 	}
-	return result, nil
+	return result, refused
 }
 
 func (j *Job) unrecorded(dir string, err error) (results.Result, error) {
@@ -90,7 +95,13 @@ func (j *Job) record(ctx context.Context, folder results.Folder, evidence *resul
 		Job: j, scenario: scenario, folder: folder, evidence: evidence,
 		file: historyFile, logger: newLogger(j.redactor.Writer(logFile), j.options.Verbose),
 	}
-	return r.execute(ctx)
+	asRead := scenario.Marshal()
+	leftovers, err = r.execute(ctx)
+	// A step that left its point open has written in the one that it drew.
+	if asRun := scenario.Marshal(); !bytes.Equal(asRun, asRead) {
+		err = errors.Join(err, folder.WriteScenario(asRun))
+	}
+	return leftovers, err
 }
 
 func newLogger(file, verbose io.Writer) *zap.Logger {

@@ -93,7 +93,7 @@ func (r *run) execute(parent context.Context) (leftovers, err error) {
 		r.logger.Error("the run failed", zap.Error(failure))
 	}
 	r.log.Append(history.Event{End: end})
-	return nil, r.log.Err()
+	return nil, cmp.Or(r.log.Err(), pointError(failure))
 }
 
 func (r *run) create(ctx context.Context, programs *programs) (err error) {

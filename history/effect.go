@@ -13,6 +13,11 @@ const (
 	NodeFrozen Effect = "node-frozen"
 	// NodeSlowed means that the processes run only part of the time.
 	NodeSlowed Effect = "node-slowed"
+	// NodeStalled means that one thread is held until the step ends, while the others run.
+	NodeStalled Effect = "node-stalled"
+	// PointArmed means that a breakpoint waits to be reached, which harms nothing. A hold is
+	// then a part of the step, and a kill is an Exit that names the step.
+	PointArmed Effect = "point-armed"
 	// NodeLeaving means that the node was asked to take no more requests, until its next boot.
 	NodeLeaving Effect = "node-leaving"
 	// NodeBusy means that the node does maintenance, and may hold requests up until the step ends.

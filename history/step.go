@@ -21,6 +21,8 @@ type Step struct {
 	Links []Link   `json:"links,omitempty"`
 	// Process, if set, is the only process of those nodes that the fault is aimed at.
 	Process string `json:"process,omitempty"`
+	// Point is the full name of the function or the line at which the step stops its nodes.
+	Point string `json:"point,omitempty"`
 	// Fault marks a step that breaks something. If Lasts is set too, its effect
 	// remains until a later step Undoes it.
 	Fault  bool `json:"fault,omitempty"`

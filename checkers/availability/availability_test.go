@@ -107,6 +107,18 @@ func TestWhatCountsAsAnOutage(t *testing.T) {
 	during := func(verb string, nodes ...string) func(*story) {
 		return func(s *story) { id := s.fault(verb, nodes...); s.fail(); s.heal(id) }
 	}
+	// n1 leads, and writes fail until the step ends.
+	atPoint := func(effect history.Effect, nodes ...string) func(*story) {
+		return func(s *story) {
+			s.log(history.Event{View: &history.View{Observer: "n3", Leader: "n1"}})
+			step := history.Step{ID: len(s.Events), Effect: effect, Nodes: nodes, Lasts: effect == history.PointArmed}
+			begin, end := step, step
+			begin.Outcome, end.Outcome = history.Begin, history.OK
+			s.log(history.Event{Step: &begin})
+			s.fail()
+			s.log(history.Event{Step: &end})
+		}
+	}
 	cut := func(via string, links ...string) func(*story) {
 		return func(s *story) { s.via = strings.Fields(via); id := s.cut(links...); s.fail(); s.heal(id) }
 	}
@@ -123,6 +135,11 @@ func TestWhatCountsAsAnOutage(t *testing.T) {
 		{"after they are back", func(s *story) { s.exit("n1"); s.exit("n2"); s.start("n1"); s.fail() }, broken},
 		{"one paused", during("pause", "n1"), broken},
 		{"two paused", during("pause", "n1", "n2"), held},
+		{"a breakpoint that waits", atPoint(history.PointArmed, "n1"), broken},
+		{"a stalled follower", atPoint(history.NodeStalled, "n2"), broken},
+		{"two stalled followers", atPoint(history.NodeStalled, "n2", "n3"), held},
+		{"a stalled leader", atPoint(history.NodeStalled, "n1"), held},
+		{"after a stall", func(s *story) { s.step(history.Step{Effect: history.NodeStalled, Nodes: []string{"n1"}}); s.fail() }, broken},
 		{"a slow node", during("starve", "n1"), held},
 		{"a full disk", during("disk-full", "n1"), held},
 		{"a fault of one's own", during("gremlin", "n1"), held},

@@ -34,6 +34,8 @@ type node struct {
 	promoted bool
 	// voters holds the voters of its latest view, in each layer that tells roles.
 	voters map[string][]history.Member
+	// led holds its latest view that named a leader, in each layer.
+	led map[string]history.View
 }
 
 func periodsOf(h *history.History) periods {
@@ -59,7 +61,7 @@ func periodsOf(h *history.History) periods {
 
 func (c *cluster) node(name string) *node {
 	if c.nodes[name] == nil {
-		c.nodes[name] = &node{voters: map[string][]history.Member{}}
+		c.nodes[name] = &node{voters: map[string][]history.Member{}, led: map[string]history.View{}}
 	}
 	return c.nodes[name]
 }
@@ -73,6 +75,7 @@ func (c *cluster) observe(e history.Event) bool {
 		if e.Identity.Boot != n.Boot {
 			n.running, n.leaving = true, false
 			clear(n.voters)
+			clear(n.led)
 		}
 		n.Identity = *e.Identity
 	case e.Exit != nil:
@@ -83,7 +86,9 @@ func (c *cluster) observe(e history.Event) bool {
 		c.monitor.Observe(e)
 		c.step(e.Step)
 	case e.View != nil:
-		return c.node(e.View.Observer).see(e.View)
+		n := c.node(e.View.Observer)
+		newLeader, newVoters := n.seeLeader(e.View), n.seeVoters(e.View)
+		return newLeader || newVoters
 	case e.Phase == history.PhaseSettle:
 		clear(c.acting)
 	default:
@@ -92,7 +97,29 @@ func (c *cluster) observe(e history.Event) bool {
 	return true
 }
 
-func (n *node) see(v *history.View) (changed bool) {
+func (n *node) seeLeader(v *history.View) (changed bool) {
+	if v.Error != "" || v.Leader == "" {
+		return false
+	}
+	changed = n.led[v.Layer].Leader != v.Leader
+	n.led[v.Layer] = *v
+	return changed
+}
+
+// follows reports whether the running nodes name a leader, and none of them names this node.
+func (c *cluster) follows(name string) (known bool) {
+	for _, observer := range c.nodes {
+		for _, v := range observer.led {
+			if observer.running && c.monitor.Leads(v, c.node(name).Identity) {
+				return false
+			}
+			known = known || observer.running
+		}
+	}
+	return known && len(c.others) == 0
+}
+
+func (n *node) seeVoters(v *history.View) (changed bool) {
 	if v.Error != "" || !slices.ContainsFunc(v.Members, func(m history.Member) bool { return m.Role != "" }) {
 		return false
 	}
@@ -134,7 +161,7 @@ func (c *cluster) shape() (s shape) {
 	var away, unreached set
 	for step := range maps.Values(c.acting) {
 		switch {
-		case step.Undoes != 0:
+		case step.Undoes != 0 || step.Does() == history.PointArmed:
 		case step.Does() == history.LinksCut:
 			for _, l := range step.Links {
 				ends := c.setOf(l.From, l.To)
@@ -147,9 +174,11 @@ func (c *cluster) shape() (s shape) {
 			}
 		case step.Process == "" && (step.Does() == history.NodeDown || step.Does() == history.NodeFrozen):
 			away |= c.setOf(step.Nodes...)
-		// Any other fault leaves its node half alive. A leader that is slow, or has
+		case step.Does() == history.NodeStalled && !slices.ContainsFunc(step.Nodes, func(name string) bool { return !c.follows(name) }):
+			away |= c.setOf(step.Nodes...)
+		// Any other fault leaves its node half alive. A leader that is slow or stalled, or has
 		// no room, the wrong time or only some of its processes, keeps its place and holds up a healthy quorum.
-		case step.Lasts || step.Does() == history.NodeBusy || step.Does() == history.NodeDisturbed:
+		case step.Lasts || step.Does() == history.NodeStalled || step.Does() == history.NodeBusy || step.Does() == history.NodeDisturbed:
 			return shape{}
 		}
 	}

@@ -101,6 +101,7 @@ func (s *session) namesFor(what string) (names []string) {
 		for _, l := range s.listings() {
 			names = append(names, l.topic)
 		}
+		names = append(names, pointsTopic)
 	case "schema":
 		for _, schema := range s.schemas() {
 			names = append(names, schema.of)

@@ -75,6 +75,9 @@ func (s *session) compose(c *urfave.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := export.CheckPoints(c.Context); err != nil {
+		return err
+	}
 	var seen compose.Evidence
 	if saved != nil && export.Matches(saved.Scenario, saved.History.Header) {
 		seen.History, seen.Findings = saved.History, leading(s.findings(c, saved, o))
@@ -201,7 +204,10 @@ func (s *session) composeController(c *urfave.Context) error {
 	if err != nil {
 		return err
 	}
-	r := s.runJob(c, controller.Job)
+	r, err := s.runJob(c, controller.Job)
+	if err != nil {
+		return err
+	}
 	for _, signature := range controller.Signatures {
 		outcome := " did not come back in this run"
 		if replay.Shows(r.Judgement, signature) {

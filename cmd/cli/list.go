@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,24 +29,34 @@ func (s *session) listings() []listing {
 func (s *session) listCommand() *urfave.Command {
 	return &urfave.Command{
 		Name:        "list",
-		Usage:       "list the systems, scenarios, workloads, faults, steps or runtimes",
-		ArgsUsage:   "[TOPIC]",
-		Description: "sunder list\nsunder list faults",
-		Action:      s.list,
+		Usage:       "list the systems, scenarios, workloads, faults, steps or runtimes, or a server's crash points",
+		ArgsUsage:   "[TOPIC] | points SYSTEM|BINARY [PATTERN]",
+		Description: "sunder list\nsunder list faults\nsunder list points etcd --version 3.5.0 'wal.*save'",
+		Flags: []urfave.Flag{
+			&urfave.StringFlag{Name: "version", Usage: "for points: the server's `VERSION`", DefaultText: "the system's"},
+			&urfave.BoolFlag{Name: "all", Usage: "for points: add the functions of the runtime and of other publishers' libraries"},
+		},
+		Action: s.list,
 	}
 }
 
 func (s *session) list(c *urfave.Context) error {
-	if err := arguments(c, 0, 1); err != nil {
-		return err
-	}
 	listings := s.listings()
-	if c.NArg() == 1 {
-		one, err := nearest.Find("topic", c.Args().First(), listings, func(l listing) string { return l.topic })
+	if c.NArg() > 0 {
+		one, err := nearest.Find("topic", c.Args().First(), append(listings, listing{topic: pointsTopic}), func(l listing) string { return l.topic })
 		if err != nil {
 			return err
 		}
+		if one.topic == pointsTopic {
+			return s.listPoints(c)
+		}
 		listings = []listing{one}
+	}
+	if c.IsSet("version") || c.IsSet("all") {
+		return errors.New("--version and --all apply only to sunder list points")
+	}
+	if err := arguments(c, 0, 1); err != nil {
+		return err
 	}
 	var sections []string
 	for _, l := range listings {

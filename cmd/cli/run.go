@@ -118,19 +118,24 @@ func (s *session) repeat(c *urfave.Context, sc *plan.Scenario, o harness.Options
 		}
 		jobs[i], sc.Seed = job, new(*job.Scenario.Seed+stride)
 	}
+	if err := jobs[0].CheckPoints(c.Context); err != nil {
+		return nil, err
+	}
 
 	all := make([]results.Result, count)
 	var runs errgroup.Group
 	runs.SetLimit(c.Int("parallel"))
 	for i, job := range jobs {
-		runs.Go(func() error {
+		runs.Go(func() (refused error) {
 			if i == 0 || c.Err() == nil {
-				all[i] = s.runJob(c, job)
+				all[i], refused = s.runJob(c, job)
 			}
-			return nil
+			return refused
 		})
 	}
-	_ = runs.Wait() // every ending is in all
+	if err := runs.Wait(); err != nil {
+		return nil, err
+	}
 	if count > 1 && !c.Bool("json") {
 		s.print(rates(all))
 	}
@@ -156,16 +161,20 @@ func (s *session) runQuietly(ctx context.Context, sc *plan.Scenario, o harness.O
 	return r
 }
 
-func (s *session) runJob(c *urfave.Context, job *harness.Job) results.Result {
+// runJob returns an error only for bad input that no check could find before the run.
+func (s *session) runJob(c *urfave.Context, job *harness.Job) (results.Result, error) {
 	r, err := job.Run(c.Context)
+	if errors.As(err, new(*harness.PointError)) {
+		return r, err
+	}
 	if err != nil {
 		s.say("sunder: " + err.Error())
 		s.show(r, c.Bool("json"))
-		return r
+		return r, nil
 	}
 	footer := append(expectations(job.Scenario, r), "report: "+results.Folder{Dir: r.Dir}.ReportPath())
 	s.show(r, c.Bool("json"), footer...)
-	return r
+	return r, nil
 }
 
 // expectations says whether a scenario showed what it is known for.

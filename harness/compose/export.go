@@ -102,6 +102,9 @@ func New(dir string, sc *plan.Scenario, o harness.Options, driverImage string) (
 	return e, nil
 }
 
+// CheckPoints refuses a plan that names a point which its server does not have.
+func (e *Export) CheckPoints(ctx context.Context) error { return e.job.CheckPoints(ctx) }
+
 // Write fetches the servers and fills the folder. After an error it leaves no part of an export.
 func (e *Export) Write(ctx context.Context, seen Evidence) (err error) {
 	spec, stock, err := e.job.Provision(ctx)

@@ -119,6 +119,8 @@ type Kind struct {
 	Changes bool
 	// Harms makes a step count as a fault although neither Lasts nor Changes is set.
 	Harms bool
+	// Brief means that a generated step is over sooner than the system's shortest fault.
+	Brief bool
 	// Required means that a run in which the step did not end well cannot pass,
 	// even if its plan may skip faults.
 	Required bool
@@ -173,6 +175,12 @@ func (s *Scenario) ErrorAt(key string, err error) error {
 		line = s.lines["control."+key]
 	}
 	return &Error{File: s.file, Line: line, Err: err}
+}
+
+// ErrorAtStep places err at the line of the step with a position, from 0.
+func (s *Scenario) ErrorAtStep(position int, err error) error {
+	step := s.Steps[position]
+	return &Error{File: s.file, Line: step.line, Err: fmt.Errorf("%s: %w", step.Verb, err)}
 }
 
 // Override notes that a key's value no longer comes from the file, so that no

@@ -159,6 +159,12 @@ func (s *Scope) TrackDisks(writeBack time.Duration) {
 	s.layout.Tracked, s.layout.WriteBack = true, max(s.layout.WriteBack, writeBack)
 }
 
+// UsePoint notes that the step stops a server at a point.
+func (s *Scope) UsePoint(p Point) {
+	p.Step = s.step
+	s.layout.Points = append(s.layout.Points, p)
+}
+
 // UseVersion notes that the step runs another version, and spells it the one
 // way. It may be empty.
 func (s *Scope) UseVersion(version *string) error {

@@ -44,6 +44,18 @@ type Layout struct {
 	// ChangesMembers is false only if all the founders start together, and no step
 	// can add, remove or move a member, or alter its identity or its data.
 	ChangesMembers bool
+	// Points are those that steps name. Only the server's program can show whether they exist.
+	Points []Point
+}
+
+// Point is a function or a line in a server's program.
+//
+// Deprecated: It is exported for sunder's own packages.
+type Point struct {
+	Name   string
+	Return bool
+	// Step is the position, from 0, of the step that names it.
+	Step int
 }
 
 // Slot is a place for a node. Only a founder has a Kind from the start.
@@ -102,19 +114,16 @@ func Validate(sc *Scenario, subject Subject, kinds []Kind) (*Layout, error) {
 			return nil, sc.ErrorAt("require", err)
 		}
 	}
-	atStep := func(i int, err error) error {
-		return &Error{File: sc.file, Line: sc.Steps[i].line, Err: fmt.Errorf("%s: %w", sc.Steps[i].Verb, err)}
-	}
 	for i, step := range sc.Steps {
 		s.step = i
 		if err := s.check(step, kinds); err != nil {
-			return nil, atStep(i, err)
+			return nil, sc.ErrorAtStep(i, err)
 		}
 	}
 	for _, use := range s.slots {
 		if !slices.Contains(layout.Names(), use.name) {
 			known := slices.DeleteFunc(slices.Clone(s.names), func(name string) bool { return name == use.name })
-			return nil, atStep(use.step, nearest.Unknown("node", use.name, slices.Concat(layout.Names(), known, symbols, subject.Kinds)))
+			return nil, sc.ErrorAtStep(use.step, nearest.Unknown("node", use.name, slices.Concat(layout.Names(), known, symbols, subject.Kinds)))
 		}
 	}
 	for _, name := range sc.RestartOnFailure {

@@ -7,7 +7,8 @@ import "github.com/sunder-harness/sunder/history"
 var FaultEffects = []history.Effect{
 	history.NodeDown, history.NodeFrozen, history.NodeSlowed, history.NodeLeaving, history.NodeBusy, history.NodeDisturbed,
 	history.LinksCut, history.LinksSlowed, history.ClockWrong, history.DiskFull, history.DiskSlowed, history.DiskFailing, history.DataDamaged,
+	history.NodeStalled,
 }
 
 // otherEffects are those of a step that breaks nothing, and of the harness's own steps.
-var otherEffects = []history.Effect{"", history.FinalJoin, history.ChangeResumed}
+var otherEffects = []history.Effect{"", history.PointArmed, history.FinalJoin, history.ChangeResumed}

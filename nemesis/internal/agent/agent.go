@@ -23,6 +23,12 @@ type Agent interface {
 	BeginCycle(ctx context.Context, cycle cluster.Cycle) error
 	EndCycle(ctx context.Context, id int) (cluster.Freezes, error)
 
+	Arm(ctx context.Context, b cluster.Breakpoint) (string, error)
+	AwaitStage(ctx context.Context, id int, stage cluster.Stage) (cluster.Progress, error)
+	Disarm(ctx context.Context, id int) (cluster.Progress, error)
+	BeginCoverage(ctx context.Context, c cluster.Coverage) (int, error)
+	EndCoverage(ctx context.Context, id int) ([]string, error)
+
 	WriteFile(ctx context.Context, path string, data []byte, mode fs.FileMode) error
 	RemoveAll(ctx context.Context, path string) error
 	Archive(ctx context.Context, dir string, w io.Writer) error

@@ -36,6 +36,10 @@ func (nd *Node) exited(e cluster.Exit) {
 	)
 	nd.set(func(st *State) {
 		exit.Boot = st.Boot
+		// A breakpoint has its step's ID. That step hears of the kill later, and ends the other processes.
+		if e.Breakpoint != 0 {
+			st.DownBy, st.stopping, st.stoppingOnly = e.Breakpoint, nd.permitExit(e.Breakpoint, "it was killed at a crash point"), ""
+		}
 		byStep := st.stopping.given() && (st.stoppingOnly == "" || st.stoppingOnly == e.Process)
 		if !cloned && c.hasRecovered(*st, byStep) {
 			st.permit = permit{}

@@ -107,6 +107,8 @@ type fakeAgent struct {
 	// faults holds the skews, the cycles and a full disk.
 	faults map[string]bool
 	disk   fakeDisk
+	// breakpoints maps an ID to its *fakeBreakpoint.
+	breakpoints sync.Map
 }
 
 // print has a process write a line.

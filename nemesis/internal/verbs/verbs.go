@@ -8,6 +8,7 @@ import (
 	"github.com/sunder-harness/sunder/nemesis/internal/verbs/flow"
 	"github.com/sunder-harness/sunder/nemesis/internal/verbs/membership"
 	"github.com/sunder-harness/sunder/nemesis/internal/verbs/network"
+	"github.com/sunder-harness/sunder/nemesis/internal/verbs/point"
 	"github.com/sunder-harness/sunder/nemesis/internal/verbs/process"
 	"github.com/sunder-harness/sunder/nemesis/internal/verbs/requests"
 	"github.com/sunder-harness/sunder/nemesis/plan"
@@ -30,5 +31,6 @@ func All() []plan.Kind {
 		membership.Upgrade, membership.Downgrade,
 		flow.Pick, flow.Wait, flow.Heal,
 		disk.PowerLoss, disk.Slow, disk.Error,
+		point.CrashAt, point.StallAt,
 	}
 }

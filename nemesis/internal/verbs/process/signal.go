@@ -38,6 +38,12 @@ func KeepDown(ctx context.Context, s *steps.Step, sig cluster.Signal, aim string
 // what was seen after the fault and after its heal.
 func impose(ctx context.Context, s *steps.Step, sig cluster.Signal, healText, probe, healProbe string) error {
 	f := nodes.ProcessFault{Step: s.ID(), Process: s.Record.Process, Signal: sig}
+	LastsUntilHealed(s, f, healText, healProbe)
+	return s.Probed(probe, steps.Each(s.Nodes, func(nd *nodes.Node) error { return Impose(ctx, s, nd, f) }))
+}
+
+// LastsUntilHealed registers the heal that ends a fault on the step's nodes.
+func LastsUntilHealed(s *steps.Step, f nodes.ProcessFault, healText, healProbe string) {
 	over := func() bool { return len(s.Nodes.Where(func(st nodes.State) bool { return st.InForce(f) })) == 0 }
 	s.Lasts(steps.Fault{
 		HealText: healText,
@@ -55,11 +61,13 @@ func impose(ctx context.Context, s *steps.Step, sig cluster.Signal, healText, pr
 			return heal.Probed(healProbe, err)
 		},
 	})
-	return s.Probed(probe, steps.Each(s.Nodes, func(nd *nodes.Node) error {
-		err := nd.Impose(ctx, f)
-		if err == nil {
-			nd.ExpectSilence(fmt.Sprintf("step %d (%s)", s.Record.Plan, s.Record.Text))
-		}
-		return err
-	}))
+}
+
+// Impose puts a step's fault on one node, which must not answer from then on.
+func Impose(ctx context.Context, s *steps.Step, nd *nodes.Node, f nodes.ProcessFault) error {
+	err := nd.Impose(ctx, f)
+	if err == nil {
+		nd.ExpectSilence(fmt.Sprintf("step %d (%s)", s.Record.Plan, s.Record.Text))
+	}
+	return err
 }
