@@ -48,6 +48,8 @@ type registers struct {
 	// seen is the value that some client saw last, so that a fair share of
 	// compare-and-sets succeed.
 	seen [registerKeys]atomic.Pointer[string]
+	// replaced is the value that was seen before the last write.
+	replaced [registerKeys]atomic.Pointer[string]
 }
 
 func (r *registers) Client(rng *rand.Rand) func(context.Context, *Session) {
@@ -60,13 +62,20 @@ func (r *registers) Client(rng *rand.Rand) func(context.Context, *Session) {
 			if old := r.seen[k].Load(); old != nil && rng.IntN(2) == 0 {
 				op.F, op.Old = history.CAS, *old
 			}
+			// Without this, only a race would show a store that never compares.
+			if stale := r.replaced[k].Load(); stale != nil && op.F == history.CAS && rng.IntN(5) == 0 {
+				op.Old = *stale
+			}
 		}
 		switch done := sendRegister(ctx, s, op); {
 		case done.Outcome != history.OK:
 		case done.Refused:
 			r.seen[k].Store(&done.Found)
 		default:
-			r.seen[k].Store(&done.Value)
+			before := r.seen[k].Swap(&done.Value)
+			if done.F != history.Read {
+				r.replaced[k].Store(before)
+			}
 		}
 	}
 }

@@ -97,12 +97,15 @@ func (d *Disk) inodeOf(c *call, fd uint64) *inode {
 
 // read fills a buffer from the caller's memory, as far as that is mapped.
 func (d *Disk) read(c *call, address uint64, buffer []byte) []byte {
-	// The kernel gives up on a whole piece if a part of it is unmapped, so the first ends with its page.
-	first := min(len(buffer), int(pageSize-address%pageSize))
-	n, err := unix.ProcessVMReadv(int(c.thread), []unix.Iovec{{Base: &buffer[0], Len: uint64(len(buffer))}},
-		[]unix.RemoteIovec{{Base: uintptr(address), Len: first}, {Base: uintptr(address) + uintptr(first), Len: len(buffer) - first}}, 0)
-	d.checkAccess(c, err)
-	return buffer[:max(n, 0)]
+	// Docker's default profile may forbid process_vm_readv.
+	memory, err := os.Open(fmt.Sprintf("/proc/%d/mem", c.thread))
+	if err != nil {
+		d.checkAccess(c, err)
+		return nil
+	}
+	defer discard(memory)
+	n, _ := memory.ReadAt(buffer, int64(address))
+	return buffer[:n]
 }
 
 func (d *Disk) onOpen(c *call, dir, address, flags uint64) {
@@ -146,8 +149,8 @@ func (d *Disk) onWrite(c *call, fd uint64, written span) {
 	}
 }
 
-// mostVectors is IOV_MAX, but no more than read takes at once.
-const mostVectors = pageSize / unix.SizeofIovec
+// mostVectors is IOV_MAX.
+const mostVectors = 1024
 
 func (d *Disk) onVectorWrite(c *call, flags uint64) {
 	n := d.inodeOf(c, c.args[0])

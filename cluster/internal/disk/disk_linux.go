@@ -149,7 +149,7 @@ func (d *Disk) Cut(cut wire.PowerCut) (wire.Loss, error) {
 	defer d.mu.Unlock()
 	d.noteUnfinished()
 	if d.blind != nil {
-		return wire.Loss{}, fmt.Errorf("%w: %w", wire.ErrUntracked, d.blind)
+		return wire.Loss{}, fmt.Errorf("%w: %s", wire.ErrUntracked, d.blind.Error())
 	}
 	defer d.reset()
 	return d.restore(cut)

@@ -69,8 +69,7 @@ var clientDefects = []planted{
 	{"a write is lost", registers, is("write").and(every(3)).ignored(), "linearizability", ""},
 	{"a refused write is applied", registers, is("write").and(every(3)).alters(func(_ *hub, _ request, answer *response) { answer.Error = "no leader" }), "linearizability", ""},
 	{"a compare-and-set is acknowledged and not done", registers, is("cas").and(every(2)).ignored(), "linearizability", ""},
-	// A value is old only if two clients race for it, which needs a high rate.
-	{"a compare-and-set wins on an old value", "rate: 2000\nconcurrency: 18\n" + registers, is("cas").instead(func(h *hub, r request) response {
+	{"a compare-and-set wins on an old value", registers, is("cas").instead(func(h *hub, r request) response {
 		r.F = "write"
 		return h.serve(r)
 	}), "linearizability", ""},

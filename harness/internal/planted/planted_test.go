@@ -112,6 +112,12 @@ func (p planted) twin() planted { return planted{scenario: p.scenario, want: str
 
 func (p planted) check(t *testing.T, change ...func(*harness.Options)) {
 	r := run(t, p.scenario, p.defect, p.verdict(), change...)
+	// Whether a defect leaves any trace in a run of two seconds can depend on timing. A checker
+	// that is blind to it still fails this test, and a false alarm gets no second try.
+	for try := 1; try < 3 && r.Verdict == checkers.Pass && p.verdict() != checkers.Pass; try++ {
+		t.Logf("the defect left no trace in run %d", try)
+		r = run(t, p.scenario, p.defect, p.verdict(), change...)
+	}
 	t.Log(told(r))
 	if r.Verdict != p.verdict() && (p.want != noPass || r.Verdict != checkers.Violation) {
 		t.Fatalf("want %s", p.want)

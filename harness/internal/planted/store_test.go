@@ -69,8 +69,13 @@ var storeDefects = []planted{
 	{"the closing watches are silent", watches, is("next").and(closing).ignored(), "watch/silent", ""},
 	{"the closing watches never open", watches, is("watch").and(closing).fails("too many watches"), "clients-recover/stopped-working", "cannot watch"},
 	{"the closing watches break", watches, is("next").and(closing).fails("stream reset"), "inconclusive", "no closing watch"},
-	{"a watch is ended as compacted for no reason", watches, is("next").and(every(40), func(h *hub, _ request) bool { return h.compacted == 0 }).instead(compacted),
-		"watch/not-compacted", ""},
+	{"a watch is ended as compacted for no reason", watches, func(h *hub, r request) response {
+		// A compaction would be a reason.
+		if r.F == "compact" && !h.since(history.PhaseHeal) {
+			return response{Error: "not yet"}
+		}
+		return is("next").and(every(10), healed.not()).instead(compacted)(h, r)
+	}, "watch/not-compacted", ""},
 
 	{"the past is always said to be compacted", mixed, condition(inThePast).instead(compacted), "linearizability/not-compacted", ""},
 	{"the oldest revision is said to be compacted", mixed, condition(inThePast).and(func(h *hub, r request) bool { return r.Parts[0].At == h.compacted }).instead(compacted),

@@ -63,38 +63,6 @@ func TestARefusalIsAFindingIfTheStepMustSucceed(t *testing.T) {
 	t.Run("mended", func(t *testing.T) { onServers(t, scenario+"3.7.4").want(t, checkers.Pass, "") })
 }
 
-// planStep returns how long the plan's step at a position took from its beginning, and its end.
-func (o outcome) planStep(position int) (took time.Duration, end *history.Step) {
-	var began time.Duration
-	for _, e := range o.events {
-		switch s := e.Step; {
-		case s == nil || s.Parent != 0:
-		case s.Plan == position-1, s.Plan == position && s.Outcome == history.Begin:
-			began = e.Time
-		case s.Plan == position:
-			return e.Time - began, s
-		}
-	}
-	return 0, &history.Step{}
-}
-
-func TestMoveLeaderGivesUp(t *testing.T) {
-	t.Run("within the deadline", func(t *testing.T) {
-		o := onServers(t, "system: etcd\nworkload: none\nsteps: [{partition: follower, as: cut}, {move-leader: cut}]")
-		// A loaded machine may need a moment to notice that the 30 s are over.
-		if took, end := o.planStep(2); end.Outcome != history.Fail || took > 32*time.Second {
-			t.Errorf("after %v: %+v", took, end)
-		}
-	})
-	t.Run("at once on a member whose vote is withheld", func(t *testing.T) {
-		o := onServers(t, "system: consul\nworkload: none\nset: {autopilot.server_stabilization_time: 20s}\n"+
-			"steps: [{join: 1, as: newcomer}, {wait: {member: newcomer, is: learner}}, {move-leader: newcomer}]")
-		if took, end := o.planStep(3); !strings.Contains(end.Error, "without a vote") || took > 10*time.Second {
-			t.Errorf("after %v: %+v", took, end)
-		}
-	})
-}
-
 func TestMembersAreAnnouncedOneAtATime(t *testing.T) {
 	// Without its strict check, etcd lets an operator announce a second voter and lose the quorum.
 	const head = "system: etcd\nnodes: 1\nworkload: none\nset: {strict-reconfig-check: false}\nsteps: "

@@ -103,7 +103,11 @@ func checkElectable(ctx context.Context, c *nodes.Cluster, nd *nodes.Node) error
 	case !st.Running():
 		return steps.Skip("%s is not running", nd.Slot)
 	}
-	votes, err := pause.Until(ctx, 4*c.Rules.Poll, func() bool { return !c.SeenAs(nd, plan.Learner) })
+	if !c.SeenAs(nd, plan.Learner) {
+		return nil
+	}
+	// A poll that fails shows no learner either, so only a view of the vote counts.
+	votes, err := pause.Until(ctx, 4*c.Rules.Poll, func() bool { return c.SeenAs(nd, string(history.Voter)) })
 	if err == nil && !votes {
 		return steps.Skip("%s is not a voter: the other members list it without a vote", nd.Slot)
 	}
