@@ -26,6 +26,7 @@ func Conformance(t *testing.T, runtime cluster.Runtime) {
 		{"overlap", testOverlap},
 		{"clock", testClock},
 		{"cycles", testCycles},
+		{"tracing", testTracing},
 		{"disk", testDisk},
 		{"survey", testSurvey},
 		{"dial", testDial},

@@ -46,7 +46,7 @@ func createWith(t testing.TB, runtime cluster.Runtime, size int, spec cluster.Sp
 	t.Helper()
 	program, err := testBinary()
 	must(t, err)
-	spec.Run, spec.Programs = "test-"+strings.ToLower(rand.Text()[:8]), []cluster.Program{program}
+	spec.Run, spec.Programs = "test-"+strings.ToLower(rand.Text()[:8]), append(spec.Programs, program)
 	for i := range size {
 		spec.Nodes = append(spec.Nodes, fmt.Sprintf("n%d", i+1))
 	}
