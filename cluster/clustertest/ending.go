@@ -5,6 +5,7 @@ package clustertest
 import (
 	"errors"
 	"io"
+	goruntime "runtime"
 	"slices"
 	"strconv"
 	"testing"
@@ -59,6 +60,11 @@ func testEnding(t *testing.T, runtime cluster.Runtime) {
 		n.startServer(t)
 		n.startReady(t, puppet("talker", "talk", strconv.Itoa(closedPort)))
 		n.setRules(t, cluster.Rule{From: peer.Addr(), Action: cluster.Reset})
+		if goruntime.GOARCH == "amd64" {
+			// A breakpoint is not kept. This one would kill the server at its next connection.
+			_, err := n.Arm(ctx, cluster.Breakpoint{ID: 1, Process: "server", Point: "clustertest.echo", Kill: true})
+			must(t, err)
+		}
 		must(t, n.Close())
 		wantTCP(t, network, n.at(closedPort), answered)
 		wantTCP(t, network, n.at(mainPort), answered)

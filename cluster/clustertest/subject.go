@@ -21,11 +21,11 @@ import (
 // verb and a number, obeys each on the connection's own goroutine or thread, and
 // answers "y" if all its results were right. testdata/subject.c is another.
 //
-//	work N    calls subjectWork N times
-//	thread N  does that on a new thread
-//	exec N    does that in a new process
-//	rare N    calls subjectRare
-//	collect N collects garbage
+//	work N     calls subjectWork N times
+//	thread N   does that on a new thread
+//	exec N     does that in a new process
+//	rare N     calls subjectRare
+//	collect N  collects garbage, in Go only
 
 // subject takes a port.
 func subject(args []string) error {

@@ -49,6 +49,11 @@ func testTracing(t *testing.T, runtime cluster.Runtime) {
 		wantCause(t, err, cluster.ErrUntraceable)
 		return
 	}
+	// The tracer is the same on every runtime, so only the quickest gets the long churn.
+	cycles := 20
+	if runtime.Name() == "local" {
+		cycles = 200
+	}
 	t.Run("Go", func(t *testing.T) {
 		_, nodes := rig(t, runtime, 1)
 		s := traced{nodes[0], puppet(subjectName, "subject", strconv.Itoa(mainPort)), []string{"work", "thread", "exec"}}
@@ -64,7 +69,7 @@ func testTracing(t *testing.T, runtime cluster.Runtime) {
 			must(t, held.answer(patience))
 		})
 		t.Run("the next start is followed through wrappers", s.testWrappers)
-		s.run(t, "churn", func(t *testing.T) { s.churn(t, "work", "thread", "collect") })
+		s.run(t, "churn", func(t *testing.T) { s.churn(t, cycles, "work", "thread", "collect") })
 	})
 	t.Run("C", func(t *testing.T) {
 		path := testkit.Compile(t, t.TempDir(), subjectName, subjectSource, "-O1", "-pthread", "-fPIE", "-pie")
@@ -79,7 +84,8 @@ func testTracing(t *testing.T, runtime cluster.Runtime) {
 		}
 		s.testAnyLanguage(t)
 		s.run(t, "every kind of instruction is passed", s.testInstructions)
-		s.run(t, "churn", func(t *testing.T) { s.churn(t, s.verbs...) })
+		s.run(t, "churn", func(t *testing.T) { s.churn(t, cycles, s.verbs...) })
+		s.run(t, "a server may execute a program while it is attached to", s.testExec)
 	})
 }
 
@@ -324,8 +330,20 @@ func (s traced) testInstructions(t *testing.T) {
 	}
 }
 
+// testExec has each arming race with an exec by one of several threads.
+func (s traced) testExec(t *testing.T) {
+	for i := range 20 {
+		s.locked(func() { delete(s.heard, subjectName) })
+		discard(s.begin(t, "restart", 100*i))
+		s.arm(t, cluster.Breakpoint{Point: "subjectWork", Nth: never})
+		s.awaitLine(t, subjectName, "ready")
+		must(t, s.command(t.Context(), "work", 3))
+		equal(t, "hits", s.disarm(t, 1).Hits, 3)
+	}
+}
+
 // churn keeps the subject busy with each of the verbs.
-func (s traced) churn(t *testing.T, verbs ...string) {
+func (s traced) churn(t *testing.T, cycles int, verbs ...string) {
 	ctx, stop := context.WithCancel(t.Context())
 	var load errgroup.Group
 	defer func() {
@@ -338,7 +356,7 @@ func (s traced) churn(t *testing.T, verbs ...string) {
 				if err := s.command(t.Context(), verb, 20); err != nil {
 					return fmt.Errorf("%s: %w", verb, err)
 				}
-				time.Sleep(time.Millisecond)
+				time.Sleep(5 * time.Millisecond)
 			}
 			return nil
 		})
@@ -348,6 +366,6 @@ func (s traced) churn(t *testing.T, verbs ...string) {
 		Busy:   []cluster.Breakpoint{{Point: "subjectWork"}, {Point: "subjectWork", Return: true}},
 		Others: []cluster.Breakpoint{{Point: "subjectRare"}},
 		Serve:  func(ctx context.Context) error { return s.command(ctx, "work", 3) },
-	}, 200, 1)
+	}, cycles, 1)
 	equal(t, "some were held", holds > 0, true)
 }

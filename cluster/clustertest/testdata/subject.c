@@ -1,4 +1,6 @@
-// This stands in for a server in C. It takes a port, and speaks the protocol of subject.go.
+// This stands in for a server in C. It takes a port, and speaks the protocol of subject.go,
+// with three more verbs: "fork N" works in a copy of the process, "restart N" executes
+// this program again after N microseconds, and "gauntlet N" is described below.
 #define _GNU_SOURCE
 #include <netinet/in.h>
 #include <pthread.h>
@@ -64,10 +66,13 @@ static int succeeds(pid_t child) {
 	return waitpid(child, &status, 0) == child && status == 0;
 }
 
+static char **arguments;
+
 static int obey(const char *verb, long n) {
 	if (!strcmp(verb, "work")) return work(n);
 	if (!strcmp(verb, "rare")) return subjectRare(n) == n + 1;
 	if (!strcmp(verb, "gauntlet")) return gauntlet();
+	if (!strcmp(verb, "restart")) return usleep(n), execv("/proc/self/exe", arguments);
 	if (!strcmp(verb, "thread")) {
 		pthread_t thread;
 		void *ok;
@@ -99,17 +104,18 @@ static void *converse(void *socket) {
 
 int main(int argc, char **argv) {
 	if (argc == 3) return !work(atol(argv[2]));
+	arguments = argv;
 	subjectStart();
 	sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = skipFault, .sa_flags = SA_SIGINFO}, NULL);
 	struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons(atoi(argv[1]))};
-	int listener = socket(AF_INET, SOCK_STREAM, 0);
+	int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
 	setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
 	if (bind(listener, (struct sockaddr *)&address, sizeof address) || listen(listener, 64)) return 1;
 	puts("ready");
 	fflush(stdout);
 	for (;;) {
 		pthread_t thread;
-		long connection = accept(listener, NULL, NULL);
+		long connection = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
 		if (connection < 0 || pthread_create(&thread, NULL, converse, (void *)connection)) return 1;
 		pthread_detach(thread);
 	}

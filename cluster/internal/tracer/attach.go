@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/prometheus/procfs"
@@ -129,24 +128,15 @@ func resting(tid int) bool {
 
 // seize attaches a thread, and reports whether that was needed. It is no error if the thread has ended.
 func (t *Tracer) seize(pid, tid int) (fresh bool, err error) {
+	// A first thread vanishes without a report if an untraced one executes a program, so its record proves nothing.
+	if t.threads[tid] != nil && tid != pid {
+		return false, nil
+	}
 	// The request waits for an exec in the process, which waits for us to reap the threads that it has killed.
-	done := make(chan struct{})
-	var reaping sync.WaitGroup
-	reaping.Go(func() {
-		for {
-			select {
-			case <-done:
-				return
-			case <-time.After(10 * time.Millisecond):
-				t.gather()
-			}
-		}
-	})
+	stopGathering := t.keepGathering()
 	err = request(unix.PTRACE_SEIZE, tid, followAll)
-	close(done)
-	reaping.Wait()
+	stopGathering()
 	if err == nil {
-		// A first thread vanishes without a report if an untraced one executes a program.
 		t.forget(tid)
 		t.remember(pid, tid)
 		return true, nil

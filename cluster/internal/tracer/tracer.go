@@ -100,6 +100,31 @@ func (t *Tracer) gather() {
 	}
 }
 
+// keepGathering gathers now and then until stop is called. The caller must not use the tracer meanwhile.
+func (t *Tracer) keepGathering() (stop func()) {
+	const interval = 10 * time.Millisecond
+	var (
+		mu    sync.Mutex
+		timer *time.Timer
+	)
+	mu.Lock()
+	defer mu.Unlock()
+	timer = time.AfterFunc(interval, func() {
+		mu.Lock()
+		defer mu.Unlock()
+		if timer != nil {
+			t.gather()
+			timer.Reset(interval)
+		}
+	})
+	return func() {
+		mu.Lock()
+		defer mu.Unlock()
+		timer.Stop()
+		timer = nil
+	}
+}
+
 // wait takes in one report, if there is one. It queues a stop, and deals with an exit at once.
 func (t *Tracer) wait(options int) bool {
 	var status syscall.WaitStatus
