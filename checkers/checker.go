@@ -5,6 +5,7 @@ package checkers
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 	"time"
 
@@ -51,6 +52,24 @@ const (
 	Undecided Status = "undecided"
 )
 
+// Stop is a step that held nodes at a place in the server's program.
+type Stop struct {
+	_ struct{}
+	// Plan is the step's position, from 1, and Time is when it ended.
+	Plan  int           `json:"plan"`
+	Time  time.Duration `json:"time"`
+	Nodes []string      `json:"nodes"`
+	// Point is the full name of the function or the line.
+	Point string `json:"point"`
+	// Text is the step's.
+	Text string `json:"text"`
+}
+
+// String says what was done, and when.
+func (s Stop) String() string {
+	return fmt.Sprintf("%s (step %d, at %.1f s)", s.Text, s.Plan, s.Time.Seconds())
+}
+
 // Finding is one thing that went wrong.
 type Finding struct {
 	Property string `json:"property"`
@@ -77,6 +96,8 @@ type Finding struct {
 	// OperatorError names an earlier step that broke the system's rules. Judge
 	// fills it in.
 	OperatorError string `json:"operator_error,omitempty"`
+	// Stops are the crash points nearest to the finding. The run's result fills them in.
+	Stops []Stop `json:"stops,omitempty"`
 	// Witness explains a consistency finding, and Table a membership one.
 	Witness []WitnessOp `json:"witness,omitempty"`
 	Table   *Table      `json:"table,omitempty"`

@@ -25,16 +25,42 @@ type replica struct {
 	conn systems.Replicated
 }
 
-// compareReplicas logs each member's digest of its data as of one write, where
-// the system can give that.
-func (r *run) compareReplicas(ctx context.Context) {
-	var members []replica
+// replicas lists the members that can give a digest of their data.
+func (r *run) replicas() (members []replica) {
 	for _, node := range r.nemesis.Holders() {
 		_, conn, _ := r.nemesis.Running(node)
 		if conn, ok := conn.(systems.Replicated); ok {
 			members = append(members, replica{node, conn})
 		}
 	}
+	return members
+}
+
+// dateDivergence logs the members' digests the first time that they differ, so that a
+// finding can say which of dozens of crashes did it. A written plan is spared the
+// mark, since it may count on its revisions.
+func (r *run) dateDivergence(ctx context.Context) {
+	r.dating.Lock()
+	defer r.dating.Unlock()
+	members := r.replicas()
+	if r.diverged || !r.scenario.MaySkip || len(members) < 2 {
+		return
+	}
+	digests := slices.DeleteFunc(r.digestAll(ctx, members, 0), func(d history.Replica) bool { return d.Error != "" })
+	r.diverged = slices.ContainsFunc(digests, func(d history.Replica) bool {
+		return d.Point == digests[0].Point && d.Digest != digests[0].Digest
+	})
+	if r.diverged {
+		for i := range digests {
+			r.log.Append(history.Event{Replica: &digests[i]})
+		}
+	}
+}
+
+// compareReplicas logs each member's digest of its data as of one write, where
+// the system can give that.
+func (r *run) compareReplicas(ctx context.Context) {
+	members := r.replicas()
 	for round := 0; round < markRounds && len(members) > 1 && ctx.Err() == nil; round++ {
 		digests := r.digestAll(ctx, members, round)
 		for i := range digests {

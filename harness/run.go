@@ -52,6 +52,9 @@ type run struct {
 	newcomer atomic.Pointer[string]
 	// marks counts those that have been written to compare replicas.
 	marks int
+	// dating is held by dateDivergence, which sets diverged once it has seen replicas differ.
+	dating   sync.Mutex
+	diverged bool
 }
 
 // execute makes the nodes, records what happens on them, and removes them.
@@ -122,7 +125,7 @@ func (r *run) supervise(ctx context.Context, abort func(error), programs *progra
 		Scenario: r.scenario, Layout: r.layout, System: r.system, Adapter: r.adapter,
 		Network: r.network, Program: programs.path, Log: r.log, Board: r.board,
 		Output:   r.unlessFlooded(r.notingCrashes(func(node, process string, line []byte) { logs[node].Write(process, r.log.Now(), line) })),
-		Redactor: r.redactor, Abort: abort, Keep: r.options.Keep,
+		Redactor: r.redactor, Abort: abort, Keep: r.options.Keep, BetweenCrashes: r.dateDivergence,
 	})
 	if err != nil {
 		return err

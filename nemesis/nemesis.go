@@ -42,6 +42,8 @@ type Config struct {
 	// Abort ends the run for a failure that no call returns, such as a lost agent.
 	Abort func(error)
 	Keep  bool
+	// BetweenCrashes, if set, is called in a settled cluster between one crash point and the next.
+	BetweenCrashes func(context.Context)
 }
 
 // Board holds the latest views and steps of the history, which steps read to wait for a
@@ -80,7 +82,7 @@ type Nemesis struct {
 //
 // Deprecated: It is exported for sunder's own packages.
 func New(ctx context.Context, cfg Config) (*Nemesis, error) {
-	runner := &steps.Runner{KindOf: kindOf, BeforeChange: members.Resume}
+	runner := &steps.Runner{KindOf: kindOf, BeforeChange: members.Resume, BetweenCrashes: cfg.BetweenCrashes}
 	c, err := nodes.Connect(ctx, nodes.Config{
 		Scenario: cfg.Scenario, Layout: cfg.Layout, System: cfg.System, Adapter: cfg.Adapter,
 		Network: cfg.Network, Program: cfg.Program, Log: cfg.Log, Board: cfg.Board.board,

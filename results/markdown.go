@@ -73,6 +73,13 @@ func WriteMarkdown(w io.Writer, runs ...Result) error {
 }
 
 func markdownEvidence(b *strings.Builder, f checkers.Finding) {
+	if len(f.Stops) > 0 {
+		rows := [][]string{{"Nearest stop", "Point"}}
+		for _, stop := range f.Stops {
+			rows = append(rows, []string{stop.String(), stop.Point})
+		}
+		markdownTable(b, rows)
+	}
 	if t := f.Table; t != nil {
 		rows := [][]string{append([]string{t.Layer}, t.Members...), append([]string{"expected"}, t.Expected...)}
 		for _, row := range t.Rows {

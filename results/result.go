@@ -60,6 +60,7 @@ func Summarize(dir string, h *history.History, j checkers.Judgement) Result {
 	all := steps.Fold(h)
 	for i := range j.Findings {
 		j.Findings[i].Witness = withFaults(j.Findings[i].Witness, all)
+		j.Findings[i].Stops = stopsNear(j.Findings[i], all)
 	}
 	r := Result{
 		Format:    Format,
@@ -111,6 +112,23 @@ func withFaults(witness []checkers.WitnessOp, all []*steps.Step) []checkers.Witn
 		witness[i].During = strings.Join(during, "; ")
 	}
 	return witness
+}
+
+// stopsNear returns the last crash point before a finding began, and the first few within its time.
+func stopsNear(f checkers.Finding, all []*steps.Step) (stops []checkers.Stop) {
+	const most = 3
+	for _, s := range all {
+		if s.Point == "" || !s.Applied() || s.From > max(f.From, f.To) {
+			continue
+		}
+		if s.From <= f.From {
+			stops = nil
+		}
+		if len(stops) < most {
+			stops = append(stops, checkers.Stop{Plan: s.Plan, Time: s.To, Nodes: s.Nodes, Point: s.Point, Text: s.Text})
+		}
+	}
+	return stops
 }
 
 // Result reads result.json. If the run has none yet, the error is fs.ErrNotExist.

@@ -114,3 +114,24 @@ func TestFindAndIndex(t *testing.T) {
 	expect.NoError(t, err)
 	wantAll(t, string(page), `href="../c/`+all[2].Run()+`/report.html"`, "2026-03-14: 1 of 2 runs", "2026-03-15: 0 of 0 runs", "2026-03-16: 1 of 1 run")
 }
+
+func TestAFindingNamesTheNearestStops(t *testing.T) {
+	var h history.History
+	for i, point := range []string{"a", "b", "unreached", "", "c", "d", "e"} {
+		step := history.Step{ID: i + 1, Plan: i + 1, Verb: "crash-at", Fault: true, Point: point, Outcome: history.OK}
+		if point == "unreached" {
+			step.Outcome = history.Skipped
+		}
+		h.Events = append(h.Events, history.Event{Time: time.Duration(i+1) * time.Second, Step: &step})
+	}
+	for want, seconds := range map[string][2]time.Duration{"": {0, 0}, "b": {4, 4}, "bc": {2, 5}, "abc": {0, 9}, "e": {9, 9}} {
+		found := checkers.Finding{From: seconds[0] * time.Second, To: seconds[1] * time.Second}
+		var got string
+		for _, stop := range Summarize("", &h, checkers.Judgement{Findings: []checkers.Finding{found}}).Findings[0].Stops {
+			got += stop.Point
+		}
+		if got != want {
+			t.Errorf("from %v to %v: got %q, want %q", found.From, found.To, got, want)
+		}
+	}
+}

@@ -2,10 +2,12 @@
 // the same data.
 //
 // Only digests of one point are compared, so a member that lags cannot be taken
-// for one that differs. It leaves the property undecided.
+// for one that differs. It leaves the property undecided. Digests that were taken
+// while faults were being applied decide nothing, and only say when a difference began.
 package replicas
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -27,10 +29,17 @@ func check(_ context.Context, h *history.History) checkers.Report {
 		nodes, points []string
 		last          = map[string]*history.Replica{}
 		byPoint       = map[string][]history.Event{}
+		early         []history.Event
+		phase         history.Phase
 	)
 	for _, e := range h.Events {
+		phase = cmp.Or(e.Phase, phase)
 		r := e.Replica
 		if r == nil {
+			continue
+		}
+		if phase == history.PhaseFaults {
+			early = append(early, e)
 			continue
 		}
 		if last[r.Node] == nil {
@@ -55,7 +64,7 @@ func check(_ context.Context, h *history.History) checkers.Report {
 		switch groups := groupsOf(byPoint[point]); {
 		case len(groups) > 1:
 			property.Status, property.Detail = checkers.Broken, text.Plural(len(groups), "different digest")
-			return checkers.Report{Properties: []checkers.Property{property}, Findings: []checkers.Finding{explain(byPoint[point], groups)}}
+			return checkers.Report{Properties: []checkers.Property{property}, Findings: []checkers.Finding{backdate(explain(byPoint[point], groups), early)}}
 		case slices.Equal(groups[0].nodes, nodes):
 			property.Status, property.Detail = checkers.Held, fmt.Sprintf("%s hold %s", text.Plural(len(nodes), "member"), groups[0].digest)
 		}
@@ -112,5 +121,20 @@ func explain(events []history.Event, groups []group) checkers.Finding {
 		clauses[i] = who + " " + g.digest
 	}
 	f.Summary = "after the same last write, the members hold different data: " + strings.Join(clauses, "; ")
+	return f
+}
+
+// backdate moves a finding to the digests that first differed, if there are any.
+func backdate(f checkers.Finding, early []history.Event) checkers.Finding {
+	early = slices.DeleteFunc(slices.Clone(early), func(e history.Event) bool {
+		return e.Replica.Error != "" || e.Replica.Point != early[0].Replica.Point
+	})
+	groups := groupsOf(early)
+	if len(groups) < 2 {
+		return f
+	}
+	first := explain(early, groups)
+	f.From, f.To, f.Evidence = first.From, first.To, append(first.Evidence, f.Evidence...)
+	f.Summary += fmt.Sprintf("; they first differed at %.1f s", first.From.Seconds())
 	return f
 }

@@ -35,3 +35,30 @@ func TestDigests(t *testing.T) {
 		}
 	}
 }
+
+func TestDigestsAmongFaultsOnlyDateADifference(t *testing.T) {
+	story := func(early, late string) *opstest.Story {
+		var s opstest.Story
+		for i, digest := range []string{early, late} {
+			point := []history.Phase{history.PhaseFaults, history.PhaseFinal}[i]
+			s.Log(history.Event{Phase: point})
+			s.Log(history.Event{Replica: &history.Replica{Node: "n1", Point: string(point), Digest: "x"}})
+			if digest != "" {
+				s.Log(history.Event{Replica: &history.Replica{Node: "n2", Point: string(point), Digest: digest}})
+			}
+		}
+		return &s
+	}
+	if got := story("y", "x").Outcome(t, Checker()); got != "held" {
+		t.Errorf("a difference that is gone at the end: %s", got)
+	}
+	if got := story("x", "").Outcome(t, Checker()); got == "held" {
+		t.Error("early digests counted towards a pass")
+	}
+	for early, event := range map[string]int{"y": 1, "x": 4} {
+		s := story(early, "y")
+		if f := check(t.Context(), &s.History).Findings[0]; f.From != s.Events[event].Time || f.Evidence[0] != s.Events[event].Index {
+			t.Errorf("with an early %s, the finding begins at event %d, and not %d", early, f.Evidence[0], event)
+		}
+	}
+}

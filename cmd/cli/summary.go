@@ -77,6 +77,9 @@ func writeFinding(b *strings.Builder, f checkers.Finding) {
 	if f.OperatorError != "" {
 		b.WriteString(indented("    ", "This follows an operator error: "+f.OperatorError+"."))
 	}
+	for _, stop := range f.Stops {
+		b.WriteString(indented("    ", "near: "+stop.String()))
+	}
 	var rows [][]string
 	for _, op := range f.Witness {
 		span := fmt.Sprintf("%.3f s to %.3f s", op.Call.Seconds(), op.Return.Seconds())

@@ -38,9 +38,6 @@ func endsWith(name, end string) bool {
 
 // match returns the one name that is given, or else the one that ends with it.
 func match(thing, given string, names []string, plain func(string) string) (string, error) {
-	if slices.Contains(names, given) {
-		return given, nil
-	}
 	want := plain(given)
 	var found []string
 	for _, name := range names {

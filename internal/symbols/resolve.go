@@ -52,11 +52,14 @@ func (p *Program) Resolve(name string, at Moment) (Point, error) {
 		line, _ := strconv.ParseInt(parts[2], 10, 64)
 		return p.resolveLine(parts[1], line)
 	}
-	full, err := match("function", name, slices.Sorted(maps.Keys(p.functions)), Plain)
-	if err != nil {
-		return Point{}, err
+	f := p.functions[name]
+	if f == nil {
+		full, err := match("function", name, slices.Sorted(maps.Keys(p.functions)), Plain)
+		if err != nil {
+			return Point{}, err
+		}
+		f = p.functions[full]
 	}
-	f := p.functions[full]
 	if at == Return {
 		return p.returns(f)
 	}
@@ -64,7 +67,7 @@ func (p *Program) Resolve(name string, at Moment) (Point, error) {
 	for _, b := range f.bodies {
 		addrs = append(addrs, b.entry)
 	}
-	return newPoint(full, addrs), nil
+	return newPoint(f.name, addrs), nil
 }
 
 func (p *Program) returns(f *function) (Point, error) {

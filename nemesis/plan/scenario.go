@@ -119,7 +119,7 @@ type Kind struct {
 	Changes bool
 	// Harms makes a step count as a fault although neither Lasts nor Changes is set.
 	Harms bool
-	// Brief means that a generated step is over sooner than the system's shortest fault.
+	// Brief means that a generated step begins in a settled cluster, and is over sooner than the system's shortest fault.
 	Brief bool
 	// Required means that a run in which the step did not end well cannot pass,
 	// even if its plan may skip faults.

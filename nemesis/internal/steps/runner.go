@@ -25,6 +25,8 @@ type Runner struct {
 	// BeforeChange is called before each step that changes members. If it returns a [Miss],
 	// the step ends with that miss.
 	BeforeChange func(context.Context, *Runner) error
+	// BetweenCrashes, if set, is called in a settled cluster between one crash point and the next.
+	BetweenCrashes func(context.Context)
 
 	ids atomic.Int64
 	// unsettled is set when a step has waited in vain for the cluster to settle, with no fault

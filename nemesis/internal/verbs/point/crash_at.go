@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/sunder-harness/sunder/cluster"
@@ -60,14 +61,24 @@ type crash struct {
 }
 
 func (c *crash) Check(s *plan.Scope) error {
-	err := cmp.Or(c.place.Check(s), nearest.Check(`value of "then"`, string(cmp.Or(c.Then, kill)), kill, powerLoss))
+	err := cmp.Or(nearest.Check(`value of "then"`, string(cmp.Or(c.Then, kill)), kill, powerLoss), c.place.Check(s))
 	if err == nil && c.Then == powerLoss {
 		return disk.NeedPowerLoss(s)
 	}
 	return err
 }
 
+// crashes is what the steps of a run share.
+type crashes struct {
+	// unexamined is set from a crash until the harness has looked at what it left.
+	unexamined atomic.Bool
+}
+
 func (c *crash) Apply(ctx context.Context, s *steps.Step) error {
+	earlier := steps.Shared[crashes](s.Runner)
+	if s.Runner.BetweenCrashes != nil && s.Cluster.Board.Trouble() == "" && earlier.unexamined.Swap(false) {
+		s.Runner.BetweenCrashes(ctx)
+	}
 	chosen, err := c.choose(ctx, s)
 	if err != nil {
 		return err
@@ -77,6 +88,7 @@ func (c *crash) Apply(ctx context.Context, s *steps.Step) error {
 	// The agent has killed the server. This ends the node's other processes, and keeps it down.
 	err = c.stop(ctx, s, func(nd *nodes.Node) error { return process.Impose(context.WithoutCancel(ctx), s, nd, fault) })
 	if !steps.IsMiss(err) {
+		earlier.unexamined.Store(true)
 		process.LastsUntilHealed(s, fault, "start "+s.Nodes.String()+" again", "the servers are running")
 	}
 	if err != nil || c.Then != powerLoss {

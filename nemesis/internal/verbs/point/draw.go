@@ -17,7 +17,7 @@ import (
 
 // drawPlace leaves the point open, since only a running server can show which functions are live.
 func drawPlace(d *plan.Draft, target plan.Target, hold plan.Duration) place {
-	return place{OnProcesses: steps.OnProcesses{OnNodes: steps.On(target)}, At: plan.Any, Hold: hold, Within: plan.Duration(d.ShortFault)}
+	return place{OnProcesses: steps.OnProcesses{OnNodes: steps.On(target)}, At: anyPoint, Hold: hold, Within: plan.Duration(d.ShortFault)}
 }
 
 // drawPoint watches which of the server's own functions the node calls now, and

@@ -26,8 +26,9 @@ import (
 )
 
 const (
-	tracing = plan.Ability(cluster.Tracing)
-	group   = "points"
+	tracing  = plan.Ability(cluster.Tracing)
+	group    = "points"
+	anyPoint = "any"
 )
 
 var (
@@ -36,10 +37,10 @@ var (
 )
 
 // place is the arguments that the verbs share. Its Process is the one whose
-// program has the point, by default the node's first.
+// program has the point, by default the system's main one.
 type place struct {
 	steps.OnProcesses
-	// At is a function, a file:line, or [plan.Any] for a function that is drawn when the step runs.
+	// At is a function, a file:line, or anyPoint for a function that is drawn when the step runs.
 	At     string        `yaml:"at"`
 	Return bool          `yaml:"return"`
 	Nth    int           `yaml:"nth"`
@@ -54,10 +55,10 @@ func (p *place) Check(s *plan.Scope) error {
 		return errors.New(`"at" must name a function or a file:line (see sunder list points), or be "any"`)
 	case p.Nth < 0:
 		return errors.New(`"nth" counts from 1`)
-	case p.Return && (p.At == plan.Any || symbols.IsLine(p.At)):
+	case p.Return && (p.At == anyPoint || symbols.IsLine(p.At)):
 		return errors.New(`"return" needs the name of a function`)
 	}
-	if p.At != plan.Any {
+	if p.At != anyPoint {
 		s.UsePoint(plan.Point{Name: p.At, Return: p.Return})
 	}
 	return cmp.Or(p.OnProcesses.Check(s), s.Need(tracing))
@@ -79,13 +80,17 @@ func (p *place) where() string {
 	return "at " + name
 }
 
-// processOn returns the process that has the point. A node that has never run is taken to be like the others.
+// processOn returns the process that has the point. By default that is the first which the
+// system lists and the node runs: one that is started before it may only be its helper.
 func (p *place) processOn(c *nodes.Cluster, st nodes.State) string {
-	known := slices.Concat(st.Processes, c.System.Processes)
-	if len(known) == 0 {
-		return cmp.Or(p.Process, c.System.Programs[0].Name)
+	listed := slices.Clone(c.System.Processes)
+	for _, program := range c.System.Programs {
+		listed = append(listed, program.Name)
 	}
-	return cmp.Or(p.Process, known[0])
+	if st.Boot > 0 {
+		listed = slices.DeleteFunc(listed, func(name string) bool { return !slices.Contains(st.Processes, name) })
+	}
+	return cmp.Or(p.Process, append(listed, st.Processes...)[0])
 }
 
 // choose resolves the targets, and draws the point if the plan leaves it open.
@@ -100,7 +105,7 @@ func (p *place) choose(ctx context.Context, s *steps.Step) (nodes.List, error) {
 	if len(chosen) == 0 {
 		return nil, steps.Skip("there is no %s on %s", p.Process, named)
 	}
-	if p.At == plan.Any {
+	if p.At == anyPoint {
 		err = p.drawPoint(ctx, s, chosen[0])
 	}
 	return chosen, err
