@@ -55,9 +55,12 @@ type programs struct {
 	byFile map[fileID]*Program
 }
 
+// fileID stays the same if a running program's file is touched, and changes if
+// another program is written over it: the first page has the build ID.
 type fileID struct {
 	device, inode uint64
-	modified      unix.Timespec
+	size          int64
+	firstPage     [4096]byte
 }
 
 // Supported returns an error unless breakpoints can work on this architecture.
@@ -81,7 +84,10 @@ func (t *Tracer) Open(path string) (*Program, error) {
 	if err := unix.Fstat(int(file.Fd()), &stat); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	id := fileID{stat.Dev, stat.Ino, stat.Mtim}
+	id := fileID{device: stat.Dev, inode: stat.Ino, size: stat.Size}
+	if _, err := file.ReadAt(id.firstPage[:], 0); err != nil && !errors.Is(err, io.EOF) {
+		return nil, errors.Join(err, file.Close())
+	}
 	t.programs.mu.Lock()
 	defer t.programs.mu.Unlock()
 	if known := t.programs.byFile[id]; known != nil {
