@@ -28,6 +28,7 @@ func Conformance(t *testing.T, runtime cluster.Runtime) {
 		{"cycles", testCycles},
 		{"tracing", testTracing},
 		{"disk", testDisk},
+		{"power", testPower},
 		{"survey", testSurvey},
 		{"dial", testDial},
 		{"isolation", testIsolation},

@@ -141,6 +141,6 @@ func testSurvey(t *testing.T, runtime cluster.Runtime) {
 	for _, feature := range cluster.Features() {
 		_, tried := lacks[feature]
 		equal(t, string(feature)+" was tried", tried, true)
-		equal(t, fmt.Sprintf("it can %s (%v)", feature, lacks[feature]), lacks[feature] == nil, skewable || feature != cluster.Skewing && feature != cluster.Tracing)
+		equal(t, fmt.Sprintf("it can %s (%v)", feature, lacks[feature]), lacks[feature] == nil, skewable || feature != cluster.Skewing && feature != cluster.Tracing && feature != cluster.Tracking)
 	}
 }

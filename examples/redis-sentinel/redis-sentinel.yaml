@@ -3,9 +3,15 @@
 #   apt-get install redis-server python3
 #   sunder run redis-sentinel.yaml --nemesis none      passes
 #   sunder run lost-writes.yaml                        loses acknowledged writes
+#   sunder run power-loss.yaml                         loses them too, unless Redis syncs each one
 
 programs:
   - {name: redis-server, version-args: [--version]}
+
+settings:
+  appendfsync:
+    doc: when Redis syncs its log
+    choices: [everysec, always, "no"]
 
 # Both servers rewrite their configuration at a failover, so it lives with the data.
 files:
@@ -15,6 +21,7 @@ files:
       dir {{.DataDir}}
       protected-mode no
       appendonly yes
+      appendfsync {{.Set.appendfsync}}
       repl-diskless-sync-delay 0
       {{if ne .Name .First.Name}}replicaof {{.First.Address}} 6379{{end}}
   - path: "{{.DataDir}}/sentinel.conf"

@@ -1,0 +1,35 @@
+package redis_test
+
+import (
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/sunder-harness/sunder/checkers"
+	"github.com/sunder-harness/sunder/harness"
+	"github.com/sunder-harness/sunder/harness/sundertest"
+
+	_ "embed"
+)
+
+//go:embed power-loss.yaml
+var powerLoss string
+
+func TestAPowerLossTakesOnlyWhatWasNotSynced(t *testing.T) {
+	if runtime.GOARCH != "amd64" {
+		t.Skip("needs amd64")
+	}
+	t.Run("everysec", func(t *testing.T) {
+		need(t)
+		r := sundertest.Run(t, powerLoss, harness.Options{})
+		if !slices.ContainsFunc(r.Findings, func(f checkers.Finding) bool { return f.Kind == "lost-element" }) {
+			t.Error("no write was lost")
+		}
+	})
+	t.Run("always", func(t *testing.T) {
+		need(t)
+		steps, _, _ := strings.Cut(powerLoss, "expect:")
+		sundertest.Pass(t, steps+"set: {appendfsync: always}", harness.Options{})
+	})
+}
