@@ -177,6 +177,9 @@ func (r *run) phases(ctx context.Context) error {
 		}
 	}
 	formed, err := pause.Until(ctx, rules.Deadline, func() bool { return len(r.scenario.Boot) > 0 || r.board.Trouble() == "" })
+	if err == nil && formed && len(r.scenario.Boot) == 0 {
+		err = r.nemesis.LearnIdle(ctx)
+	}
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/sunder-harness/sunder/nemesis/internal/members"
 	"github.com/sunder-harness/sunder/nemesis/internal/nodes"
 	"github.com/sunder-harness/sunder/nemesis/internal/steps"
+	"github.com/sunder-harness/sunder/nemesis/internal/verbs/point"
 	"github.com/sunder-harness/sunder/nemesis/internal/verbs/requests"
 	"github.com/sunder-harness/sunder/nemesis/plan"
 	"github.com/sunder-harness/sunder/systems"
@@ -111,6 +112,10 @@ func (n *Nemesis) Boot(ctx context.Context) error {
 	}
 	return nil
 }
+
+// LearnIdle notes which of the servers' functions run in a formed cluster before its clients
+// begin. It does nothing unless a step will draw a crash point.
+func (n *Nemesis) LearnIdle(ctx context.Context) error { return point.LearnIdle(ctx, n.runner) }
 
 // Scripted is the workload name under which the history logs the requests of steps such as
 // "put" and "get".

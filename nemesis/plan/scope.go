@@ -159,6 +159,9 @@ func (s *Scope) TrackDisks(writeBack time.Duration) {
 	s.layout.Tracked, s.layout.WriteBack = true, max(s.layout.WriteBack, writeBack)
 }
 
+// DrawPoint notes that the step draws its point when it runs.
+func (s *Scope) DrawPoint() { s.layout.DrawsPoints = true }
+
 // UsePoint notes that the step stops a server at a point.
 func (s *Scope) UsePoint(p Point) {
 	p.Step = s.step

@@ -46,6 +46,8 @@ type Layout struct {
 	ChangesMembers bool
 	// Points are those that steps name. Only the server's program can show whether they exist.
 	Points []Point
+	// DrawsPoints means that a step leaves its point open.
+	DrawsPoints bool
 }
 
 // Point is a function or a line in a server's program.

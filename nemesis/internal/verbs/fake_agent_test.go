@@ -30,6 +30,8 @@ type fake struct {
 	ignoresTerm atomic.Bool
 	// deaf makes the agents accept faults and do nothing.
 	deaf atomic.Bool
+	// loaded is set once a run would have clients.
+	loaded atomic.Bool
 }
 
 func address(host int) netip.Addr { return netip.AddrFrom4([4]byte{192, 0, 2, byte(host)}) }

@@ -105,6 +105,7 @@ func (r *fakeRun) phases(ctx context.Context, n *nemesis.Nemesis, log *history.W
 		}
 	}
 	steps := func(ctx context.Context) error {
+		r.loaded.Store(true)
 		n.BeginRequests(&workloads.Recorder{Log: log, Timeout: time.Second})
 		if r.beside != nil {
 			others.Go(func() { r.beside(r.fake) })
@@ -121,6 +122,7 @@ func (r *fakeRun) phases(ctx context.Context, n *nemesis.Nemesis, log *history.W
 	}{
 		{history.PhaseBoot, n.Boot},
 		{"", until(func() bool { return board.Trouble() == "" || strings.Contains(r.keys, "boot:") })},
+		{"", n.LearnIdle},
 		{history.PhaseFaults, steps},
 		{history.PhaseHeal, n.Heal},
 		{history.PhaseSettle, until(func() bool { return board.Settled(log.Now()) })},

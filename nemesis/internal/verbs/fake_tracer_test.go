@@ -11,11 +11,12 @@ import (
 	"github.com/sunder-harness/sunder/internal/pause"
 )
 
-// A running fake server calls each of liveFunctions once in a callPeriod, and idleFunction never.
+// A running fake server calls each of liveFunctions once in a callPeriod, and deadFunction never.
+// Before it has clients, it calls only the first.
 var liveFunctions = []string{"fake/store.Apply", "fake/store.Commit", "fake/wal.Save"}
 
 const (
-	idleFunction = "fake/store.Defragment"
+	deadFunction = "fake/store.Defragment"
 	callPeriod   = 10 * time.Millisecond
 )
 
@@ -27,7 +28,7 @@ type fakeBreakpoint struct {
 }
 
 func (a *fakeAgent) Arm(_ context.Context, b cluster.Breakpoint) (string, error) {
-	all := append([]string{idleFunction}, liveFunctions...)
+	all := append([]string{deadFunction}, liveFunctions...)
 	i := slices.IndexFunc(all, func(name string) bool { return strings.HasSuffix(name, b.Point) })
 	if i < 0 {
 		return "", cluster.ErrUnknownPoint
@@ -50,7 +51,7 @@ func (a *fakeAgent) trace(ctx context.Context, b cluster.Breakpoint, armed *fake
 			return
 		}
 		a.mu.Lock()
-		if a.states[b.Process] == cluster.Running && armed.Point != idleFunction {
+		if a.states[b.Process] == cluster.Running && armed.Point != deadFunction {
 			armed.Hits++
 		}
 		if armed.Hits == max(1, b.Nth) {
@@ -98,5 +99,9 @@ func (a *fakeAgent) BeginCoverage(ctx context.Context, c cluster.Coverage) (int,
 }
 
 func (a *fakeAgent) EndCoverage(_ context.Context, id int) ([]string, error) {
-	return liveFunctions, a.mark(fmt.Sprint("coverage ", id), false)
+	live := liveFunctions
+	if !a.loaded.Load() {
+		live = live[:1]
+	}
+	return live, a.mark(fmt.Sprint("coverage ", id), false)
 }

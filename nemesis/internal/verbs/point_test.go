@@ -97,13 +97,16 @@ func TestAPointThatTheAgentDoesNotKnowEndsTheRun(t *testing.T) {
 
 func TestBlindPointsAreLiveAndFollowTheSeed(t *testing.T) {
 	draw := func(seed string) []string {
-		r := fakeRun{faults: []plan.Word{"crash-at", "stall-at"}, keys: "time-limit: 20s\nseed: " + seed}.run(t)
+		r := fakeRun{faults: []plan.Word{"crash-at", "stall-at"}, keys: "time-limit: 60s\nseed: " + seed}.run(t)
 		r.wantWhole(t)
 		return r.points()
 	}
 	first := draw("1")
 	if distinct := slices.Compact(slices.Sorted(slices.Values(first))); !slices.Equal(distinct, liveFunctions) {
 		t.Errorf("%q were drawn, and %q are live", distinct, liveFunctions)
+	}
+	if idle := strings.Count(strings.Join(first, " "), liveFunctions[0]); idle > len(first)/5 {
+		t.Errorf("%d of %d draws fell on the one function that runs without clients", idle, len(first))
 	}
 	sorted := func(points []string) []string { return slices.Sorted(slices.Values(points)) } // steps that overlap may end in either order
 	if !slices.Equal(sorted(first), sorted(draw("1"))) || slices.Equal(first, draw("2")) {

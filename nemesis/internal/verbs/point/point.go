@@ -58,7 +58,9 @@ func (p *place) Check(s *plan.Scope) error {
 	case p.Return && (p.At == anyPoint || symbols.IsLine(p.At)):
 		return errors.New(`"return" needs the name of a function`)
 	}
-	if p.At != anyPoint {
+	if p.At == anyPoint {
+		s.DrawPoint()
+	} else {
 		s.UsePoint(plan.Point{Name: p.At, Return: p.Return})
 	}
 	return cmp.Or(p.OnProcesses.Check(s), s.Need(tracing))
