@@ -67,7 +67,7 @@ type Stop struct {
 
 // String says what was done, and when.
 func (s Stop) String() string {
-	return fmt.Sprintf("%s (step %d, at %.1f s)", s.Text, s.Plan, s.Time.Seconds())
+	return fmt.Sprintf("step %d, at %.1f s: %s", s.Plan, s.Time.Seconds(), s.Text)
 }
 
 // Finding is one thing that went wrong.

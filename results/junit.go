@@ -126,7 +126,7 @@ func junitFailure(r Result, p checkers.Property) *junitProblem {
 		}
 		fmt.Fprintln(&body, text.Printable(f.Summary))
 		for _, stop := range f.Stops {
-			fmt.Fprintf(&body, "  near: %s\n", text.Printable(stop.String()))
+			fmt.Fprintf(&body, "  near %s\n", text.Printable(stop.String()))
 		}
 		for _, op := range f.Witness {
 			fmt.Fprintf(&body, "  %s  p%d  %s  %s\n", text.Clock(op.Call), op.Process, text.Printable(op.Label()), text.Printable(string(op.Outcome)))

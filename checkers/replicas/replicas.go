@@ -134,7 +134,7 @@ func backdate(f checkers.Finding, early []history.Event) checkers.Finding {
 		return f
 	}
 	first := explain(early, groups)
-	f.From, f.To, f.Evidence = first.From, first.To, append(first.Evidence, f.Evidence...)
+	f.From, f.To, f.Evidence = first.From, first.From, append(first.Evidence, f.Evidence...)
 	f.Summary += fmt.Sprintf("; they first differed at %.1f s", first.From.Seconds())
 	return f
 }

@@ -78,7 +78,7 @@ func writeFinding(b *strings.Builder, f checkers.Finding) {
 		b.WriteString(indented("    ", "This follows an operator error: "+f.OperatorError+"."))
 	}
 	for _, stop := range f.Stops {
-		b.WriteString(indented("    ", "near: "+stop.String()))
+		b.WriteString(indented("    ", "near "+stop.String()))
 	}
 	var rows [][]string
 	for _, op := range f.Witness {

@@ -3,6 +3,7 @@ package symbols
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -26,7 +27,10 @@ var goPunctuation = strings.NewReplacer("(*", "", ")", "", "(", "", "[...]", "")
 func Plain(name string) string { return goPunctuation.Replace(name) }
 
 // Short drops the folders from a name, which is enough for a reader: wal.(*WAL).Save, or wal.go:12.
-func Short(name string) string { return name[strings.LastIndex(name, "/")+1:] }
+func Short(name string) string { return lastFolder.FindString(name) }
+
+// lastFolder keeps the folder before a module's major version, which says nothing alone: raft/v3.(*node).Step.
+var lastFolder = regexp.MustCompile(`([^/]*/v\d+\.)?[^/]*$`)
 
 const separators = "./:"
 

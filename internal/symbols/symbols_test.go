@@ -197,6 +197,27 @@ func TestSymbolsAreMadeReadable(t *testing.T) {
 	}
 }
 
+func TestShortNamesKeepThePackage(t *testing.T) {
+	for name, want := range map[string]string{
+		"example.org/db/v3/wal.(*WAL).Save": "wal.(*WAL).Save",
+		"example.org/raft/v3.(*node).Step":  "raft/v3.(*node).Step",
+		"example.org/db@v1.2.0/wal.go:12":   "wal.go:12",
+		"db::Log::append":                   "db::Log::append",
+	} {
+		if got := Short(name); got != want {
+			t.Errorf("%s is %q, want %q", name, got, want)
+		}
+	}
+}
+
+func TestAProjectsOwnModulesShareAPublisher(t *testing.T) {
+	for path, want := range map[string]string{"go.example.org/db/server/v3": "go.example.org", "github.com/team/db/cmd": "github.com/team", "server": "server"} {
+		if got := publisher(path); got != want {
+			t.Errorf("%s is published by %q, want %q", path, got, want)
+		}
+	}
+}
+
 func TestOtherFilesAreRefused(t *testing.T) {
 	arm := make([]byte, 64)
 	copy(arm, "\x7fELF\x02\x01\x01")

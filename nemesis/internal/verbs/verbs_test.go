@@ -67,7 +67,7 @@ var verbs = [][2]string{
 		"watch through n2 | put a through n1 | delete a through n1 | wait for the watch on n2 to deliver revision 1"},
 	{"{put: {key: a, via: n1}, id: p}, {get: {key: a, at: p, via: n1}}, {txn: {put: b, get: a, via: n1}}, {compact: {at: p, via: n1}}, {defragment: n2}",
 		"put a through n1 | get a at revision 1 through n1 | put b and get a through n1 | compact at revision 1 through n1 | defragment through n2"},
-	{"{crash-at: {nodes: n2, at: wal.Save, hold: 250ms}, for: 1s}", "crash n2 at wal.Save, held for 250ms [arm stall]"},
+	{"{crash-at: {nodes: n2, at: wal.Save, hold: 250ms}, for: 1s}", "crash n2 at wal.Save (held 250ms) [arm stall]"},
 	{"{crash-at: {nodes: all, at: Commit, nth: 3, return: true, process: sidecar}}", "crash n1, n2 and n3 at return 3 from Commit [arm stall]"},
 	{"{crash-at: {nodes: n2, at: Commit, then: power-loss}}", "cut the power of n2 at Commit [arm stall]"},
 	{"{stall-at: {nodes: leader, at: Apply, nth: 2, hold: 1s}}", "stall n1 at call 2 of Apply for 1s [arm stall]"},

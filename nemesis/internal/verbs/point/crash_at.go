@@ -112,5 +112,5 @@ func (c *crash) text(chosen nodes.List) string {
 	if c.Hold == 0 {
 		return fmt.Sprintf("%s %s %s", verb, chosen, c.where())
 	}
-	return fmt.Sprintf("%s %s %s, held for %v", verb, chosen, c.where(), c.Hold)
+	return fmt.Sprintf("%s %s %s (held %v)", verb, chosen, c.where(), c.Hold)
 }
