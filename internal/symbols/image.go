@@ -49,7 +49,7 @@ func load(file *elf.File, data view) *image {
 	// In a position-independent program, some linkers leave every pointer for the loader to fill in.
 	const relocationSize = 24
 	for _, section := range file.Sections {
-		if section.Type != elf.SHT_RELA {
+		if section.Type != elf.SHT_RELA { //nolint:misspell // ELF's own word
 			continue
 		}
 		for r := data.from(section.Offset).first(section.FileSize); len(r) >= relocationSize; r = r[relocationSize:] {

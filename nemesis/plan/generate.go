@@ -238,7 +238,7 @@ func (d *Draft) episode(pool, all []Kind) ([]Step, time.Duration) {
 		return d.overlap(steps[0], all)
 	}
 	if kind.Brief {
-		return steps, steps[0].When.Delay.Std() + time.Duration(len(steps))*d.ShortFault*3/4
+		return steps, steps[0].When.Delay.Std() + time.Duration(len(steps))*d.ShortFault*2/3
 	}
 	last := &steps[len(steps)-1]
 	onOneNode := d.Voters >= before.Voters && before.Room-d.Room <= 1 && !slices.Contains(last.aim(), All)

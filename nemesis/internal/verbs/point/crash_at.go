@@ -46,7 +46,7 @@ func drawCrashes(d *plan.Draft) []plan.Step {
 			target = plan.Follower
 		}
 		// The short hold lets an answer leave. The long ones outlast a timer that flushes.
-		hold := plan.Pick[time.Duration](d, 10, 150, 150, 200, 250, 300) * time.Millisecond
+		hold := plan.Pick[time.Duration](d, 10, 150, 150, 200, 200, 250, 250, 300) * time.Millisecond
 		drawn = append(drawn, plan.Step{Args: &crash{place: drawPlace(d, target, plan.Duration(hold))}, When: &plan.Trigger{Views: plan.Settled}, For: down})
 	}
 	return drawn

@@ -20,7 +20,9 @@ import (
 
 // drawPlace leaves the point open, since only a running server can show which functions are live.
 func drawPlace(d *plan.Draft, target plan.Target, hold plan.Duration) place {
-	return place{OnProcesses: steps.OnProcesses{OnNodes: steps.On(target)}, At: anyPoint, Hold: hold, Within: plan.Duration(d.ShortFault)}
+	// The first call after a pause is mostly the one that begins a piece of work, with nothing half done.
+	nth := 1 + d.Rand.IntN(6)
+	return place{OnProcesses: steps.OnProcesses{OnNodes: steps.On(target)}, At: anyPoint, Nth: nth, Hold: hold, Within: plan.Duration(d.ShortFault)}
 }
 
 // learned is what a run knows about the server's functions.
@@ -79,7 +81,7 @@ func (p *place) drawPoint(ctx context.Context, s *steps.Step, nd *nodes.Node) er
 	}
 	known := steps.Shared[learned](s.Runner)
 	// Timers and elections keep a share of the draws.
-	if s.Rand.IntN(6) > 0 {
+	if s.Rand.IntN(8) > 0 {
 		live = avoid(live, &known.idle)
 	}
 	p.At = pick(avoid(live, &known.drawn), s.Rand.Uint64())
