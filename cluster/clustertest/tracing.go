@@ -86,6 +86,14 @@ func testTracing(t *testing.T, runtime cluster.Runtime) {
 		s.run(t, "every kind of instruction is passed", s.testInstructions)
 		s.run(t, "churn", func(t *testing.T) { s.churn(t, cycles, s.verbs...) })
 		s.run(t, "a server may execute a program while it is attached to", s.testExec)
+		s.run(t, "a server may be paused in a vfork when it is attached to", func(t *testing.T) {
+			forked := s.begin(t, "vfork", int(moment.Microseconds()))
+			s.awaitLine(t, subjectName, "vforked")
+			must(t, s.Signal(t.Context(), subjectName, cluster.Stop))
+			s.arm(t, cluster.Breakpoint{Point: "subjectWork", Nth: never})
+			must(t, s.Signal(t.Context(), subjectName, cluster.Continue))
+			must(t, forked.answer(patience))
+		})
 	})
 }
 

@@ -1,6 +1,10 @@
 // This stands in for a server in C. It takes a port, and speaks the protocol of subject.go,
-// with three more verbs: "fork N" works in a copy of the process, "restart N" executes
-// this program again after N microseconds, and "gauntlet N" is described below.
+// with these further verbs:
+//
+//	fork N      works in a copy of the process
+//	vfork N     works once, after N microseconds, in a child that shares the memory
+//	restart N   executes this program again after N microseconds
+//	gauntlet N  is described below
 #define _GNU_SOURCE
 #include <netinet/in.h>
 #include <pthread.h>
@@ -81,6 +85,11 @@ static int obey(const char *verb, long n) {
 	if (!strcmp(verb, "fork")) {
 		pid_t child = fork();
 		if (child == 0) _exit(!work(n));
+		return succeeds(child);
+	}
+	if (!strcmp(verb, "vfork")) {
+		pid_t child = vfork();
+		if (child == 0) _exit(write(1, "vforked\n", 8) != 8 || (usleep(n), !work(1)));
 		return succeeds(child);
 	}
 	if (!strcmp(verb, "exec")) {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -69,6 +68,12 @@ func (t *Tracer) attach(s *Server) error {
 			t.handleStops()
 		}
 	}
+	for _, p := range t.processes {
+		// A process that was partly detached may have executed another program unseen.
+		if p.server == s {
+			p.closeImage()
+		}
+	}
 	return nil
 }
 
@@ -103,7 +108,7 @@ func (t *Tracer) settled(s *Server) bool {
 		if th.process.server != s || th.settled {
 			continue
 		}
-		th.settled = resting(th.tid)
+		th.settled = t.resting(th)
 		if !th.settled {
 			all = false
 			t.interrupt(th)
@@ -112,18 +117,30 @@ func (t *Tracer) settled(s *Server) bool {
 	return all
 }
 
-// resting reports whether a thread is asleep, outside of any call that makes a thread or changes the program.
-func resting(tid int) bool {
-	content, err := os.ReadFile(fmt.Sprintf("/proc/%d/syscall", tid))
-	if err != nil {
-		return false
-	}
+// resting reports whether a thread is asleep or has ended, and is not about to make a thread or change the program.
+func (t *Tracer) resting(th *thread) bool {
 	// The line is "running", or begins with the number of the call.
-	first, _, _ := strings.Cut(string(content), " ")
+	line, _ := os.ReadFile(fmt.Sprintf("/proc/%d/syscall", th.tid))
+	first, _, _ := strings.Cut(string(line), " ")
 	call, err := strconv.Atoi(first)
 	const fork, vfork = 57, 58
-	return err == nil && call >= 0 && !slices.Contains([]int{unix.SYS_CLONE, unix.SYS_CLONE3, fork, vfork, unix.SYS_EXECVE, unix.SYS_EXECVEAT}, call) ||
-		readStatus(tid).ended
+	switch {
+	case err != nil || call < 0 || call == fork || call == unix.SYS_EXECVE || call == unix.SYS_EXECVEAT:
+		return readStatus(th.tid).ended
+	case call == vfork || call == unix.SYS_CLONE || call == unix.SYS_CLONE3:
+		// A parent in vfork sleeps for as long as its child is paused.
+		return t.hasStoppedChild(th.process)
+	}
+	return true
+}
+
+func (t *Tracer) hasStoppedChild(p *process) bool {
+	for _, th := range t.threads {
+		if th.listening && th.process != p && readStatus(th.tid).parent == p.pid {
+			return true
+		}
+	}
+	return false
 }
 
 // seize attaches a thread, and reports whether that was needed. It is no error if the thread has ended.
@@ -135,6 +152,10 @@ func (t *Tracer) seize(pid, tid int) (fresh bool, err error) {
 	// The request waits for an exec in the process, which waits for us to reap the threads that it has killed.
 	stopGathering := t.keepGathering()
 	err = request(unix.PTRACE_SEIZE, tid, followAll)
+	if errors.Is(err, unix.EPERM) {
+		// After such an exec, the ID of the first thread belongs to another.
+		err = request(unix.PTRACE_SEIZE, tid, followAll)
+	}
 	stopGathering()
 	if err == nil {
 		t.forget(tid)
