@@ -4,6 +4,7 @@ import (
 	"debug/elf"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/ianlancetaylor/demangle"
 )
@@ -36,5 +37,8 @@ func readable(symbol string) (name string) {
 	const longest = 12 // as a power of two: a short symbol can stand for an enormous name
 	name = cloneSuffix.ReplaceAllString(symbol, "")
 	defer func() { _ = recover() }() // the demangler panics on some malformed symbols, which then keep their names
-	return demangle.Filter(name, demangle.NoParams, demangle.NoTemplateParams, demangle.NoEnclosingParams, demangle.MaxLength(longest))
+	return emptyArguments.Replace(demangle.Filter(name, demangle.NoParams, demangle.NoTemplateParams, demangle.NoEnclosingParams, demangle.MaxLength(longest)))
 }
+
+// emptyArguments are what the demangler leaves of Rust's type arguments.
+var emptyArguments = strings.NewReplacer("::<>", "", "<>", "")

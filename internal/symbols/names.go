@@ -21,10 +21,11 @@ func withoutTypeArguments(name string) string {
 	return name[:from] + "[...]" + name[to+1:]
 }
 
-var goPunctuation = strings.NewReplacer("(*", "", ")", "", "(", "", "[...]", "")
+var punctuation = strings.NewReplacer("(*", "", ")", "", "(", "", "[...]", "", "<", "", ">", "")
 
-// Plain drops the punctuation that a name need not be given with: wal.(*WAL).Save becomes wal.WAL.Save.
-func Plain(name string) string { return goPunctuation.Replace(name) }
+// Plain drops the punctuation that a name need not be given with: wal.(*WAL).Save becomes
+// wal.WAL.Save, and Rust's <wal::Wal>::sync becomes wal::Wal::sync.
+func Plain(name string) string { return punctuation.Replace(name) }
 
 // Short drops the folders from a name, which is enough for a reader: wal.(*WAL).Save, or wal.go:12.
 func Short(name string) string { return lastFolder.FindString(name) }

@@ -60,10 +60,23 @@ func publisher(importPath string) string {
 	return parts[0]
 }
 
-// runtimePrefixes begin the names of the C, C++ and Rust runtimes. C reserves a leading underscore for them.
-var runtimePrefixes = []string{"_", "std::", "core::", "alloc::", "operator ", "rust_", "frame_dummy", "register_tm_clones", "deregister_tm_clones"}
+// runtimePrefixes begin the names of the C, C++ and Rust runtimes. C reserves a leading underscore for
+// them, and Rust's brings crates of its own.
+var runtimePrefixes = []string{
+	"_", "std::", "operator ", "frame_dummy", "register_tm_clones", "deregister_tm_clones",
+	"core::", "alloc::", "rust_", "rustc_demangle::", "panic_unwind::", "addr2line::", "gimli::", "object::", "hashbrown::", "miniz_oxide::", "adler", "memchr::",
+}
 
 func ownNativeCode(name string) bool {
-	name = strings.TrimLeft(name, "<&*")
+	// Rust writes a method as <Type as Trait>::method, and it belongs with its type.
+	if inner, isMethod := strings.CutPrefix(name, "<"); isMethod {
+		owner, _, _ := strings.Cut(inner, " as ")
+		owner, _, _ = strings.Cut(owner, ">")
+		words := strings.Fields(owner)
+		if !strings.Contains(owner, "::") {
+			return false
+		}
+		name = strings.TrimLeft(words[len(words)-1], "<&*[(")
+	}
 	return !slices.ContainsFunc(runtimePrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }

@@ -197,6 +197,20 @@ func TestSymbolsAreMadeReadable(t *testing.T) {
 	}
 }
 
+func TestARustMethodBelongsWithItsType(t *testing.T) {
+	for name, own := range map[string]bool{
+		"<db::Wal>::sync": true, "<&mut db::Wal as core::ops::Drop>::drop": true,
+		"<&str as core::fmt::Debug>::fmt": false, "<alloc::vec::Vec as db::Log>::push": false, "<": false,
+	} {
+		if ownNativeCode(name) != own {
+			t.Errorf("%s: own should be %v", name, own)
+		}
+	}
+	if _, err := match("function", "Wal::sync", []string{"<db::Wal>::sync"}, Plain); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestShortNamesKeepThePackage(t *testing.T) {
 	for name, want := range map[string]string{
 		"example.org/db/v3/wal.(*WAL).Save": "wal.(*WAL).Save",
