@@ -33,6 +33,11 @@ type Spec struct {
 	Programs []Program
 	// Image is an existing container image to run the nodes in.
 	Image string
+	// Containers holds, by name, the slots that have an image of their own in place of Image.
+	// They have no Programs.
+	Containers map[string]Container
+	// OtherUsers means that processes may run as another user than root, which the agent must still be able to trace.
+	OtherUsers bool
 	// Agent is the path of a Linux build of this program. Empty means this one.
 	Agent string
 	// DataSize, if not 0, makes DataDir on each node a tmpfs of so many bytes.

@@ -9,12 +9,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math/rand/v2"
 	"os"
-	"path"
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"text/template"
 
@@ -39,8 +40,6 @@ const (
 	filesName = "files.tar"
 	// baseName holds what an empty image lacks, and no other image may lose.
 	baseName = "base.tar"
-	// controllerRecipe is there only if the controller has an image of its own.
-	controllerRecipe = "controller.Dockerfile"
 
 	driverRoot, driverName = "/sunder/driver", "driver"
 )
@@ -69,27 +68,40 @@ const ComposedDriver = driverRoot + "/bin/" + driverName
 
 // project is what the templates are filled with.
 type project struct {
-	Image, ImageDir, Program, Command string
-	ControllerImage, ControllerRecipe string
-	Role, SocketDir, FolderDir        string
-	Tmpfs                             []string
-	Nodes                             []service
-	Names                             string
+	ImageDir, Program, Command string
+	Role, SocketDir, FolderDir string
+	Capabilities               []string
+	Nodes                      []service
+	Controller                 service
+	Names                      string
+	Volumes                    []string
 	// Network is the first three bytes of every address, as a variable with a default.
 	Network                        string
 	NetworkVariable, NodesVariable string
 	ControllerByte                 int
 }
 
-// A service is a node, and the last byte of its address.
+// A service is a node, or the controller.
 type service struct {
-	Name string
-	Byte int
+	Name, Hostname string
+	// Byte is the last of its address.
+	Byte  int
+	Image string
+	// Recipe is set for the service that builds the image, and Builder names that one for the others.
+	Recipe, Builder string
+	Tmpfs, Mounts   []string
 }
 
 // CheckCompose says why WriteCompose could not describe the spec. It needs no programs.
 func CheckCompose(spec cluster.Spec, c ComposeController) error {
-	for _, image := range []string{spec.Image, c.Image} {
+	images := []string{spec.Image, c.Image}
+	for _, own := range spec.Containers {
+		images = append(images, own.Image)
+		if spec.DataSize > 0 && len(own.Volumes) > 0 {
+			return errors.New("under Compose, a volume of limited size would lack what its image puts there, so disk-full cannot be exported for a node with volumes")
+		}
+	}
+	for _, image := range images {
 		if image != "" && !imageReference.MatchString(image) {
 			return fmt.Errorf("%q is not the name of an image", image)
 		}
@@ -115,27 +127,31 @@ func WriteCompose(ctx context.Context, dir string, spec cluster.Spec, c ComposeC
 	if err := CheckCompose(spec, c); err != nil {
 		return err
 	}
-	forNodes, forController, err := writeImages(ctx, filepath.Join(dir, imageDir), spec, c)
+	images, err := writeContext(ctx, filepath.Join(dir, imageDir), spec, c)
 	if err != nil {
 		return err
 	}
 	p := project{
-		Image: forNodes, ImageDir: imageDir, Program: agentCommand()[0], Command: c.Command,
-		ControllerImage: forController, ControllerRecipe: controllerRecipe,
+		ImageDir: imageDir, Program: agentCommand()[0], Command: c.Command,
 		Role: cluster.SocketRole, SocketDir: cluster.SocketDir, FolderDir: folderDir,
-		Tmpfs: []string{nodeDir + ":exec,mode=755", "/run:exec,mode=755", "/tmp:exec,mode=1777"},
-		Names: strings.Join(spec.Nodes, ", "),
+		Capabilities: capabilities(spec), Names: strings.Join(spec.Nodes, ", "),
 		// Drawn at random, so that two folders can be up at once.
 		Network:         fmt.Sprintf("${%s:-%s.%d}", networkVariable, composePool, rand.IntN(256)),
 		NetworkVariable: networkVariable, NodesVariable: nodesVariable, ControllerByte: controllerByte,
 	}
-	if spec.DataSize > 0 {
-		p.Tmpfs = append(p.Tmpfs, fmt.Sprintf("%s:exec,mode=700,size=%d", path.Join(nodeDir, cluster.DataDir), spec.DataSize))
-	}
 	for i, name := range spec.Nodes {
-		p.Nodes = append(p.Nodes, service{Name: name, Byte: firstSlotByte + i})
+		node := p.node(spec, name)
+		node.Byte = firstSlotByte + i
+		if err := images.give(&node, cmp.Or(spec.Containers[name].Image, spec.Image)); err != nil {
+			return err
+		}
+		p.Nodes = append(p.Nodes, node)
 	}
-	all, err := template.ParseFS(templates, "templates/*")
+	p.Controller.Name = "controller"
+	if err := images.give(&p.Controller, cmp.Or(c.Image, spec.Image)); err != nil {
+		return err
+	}
+	all, err := template.New("").Funcs(template.FuncMap{"join": strings.Join}).ParseFS(templates, "templates/*")
 	if err != nil {
 		return err
 	}
@@ -151,40 +167,77 @@ func WriteCompose(ctx context.Context, dir string, spec cluster.Spec, c ComposeC
 	return nil
 }
 
-// writeImages fills a build context, and names its images. The controller's is
-// empty where it shares the nodes'.
-func writeImages(ctx context.Context, dir string, spec cluster.Spec, c ComposeController) (forNodes, forController string, err error) {
+// node describes a slot's mounts, and adds its volumes to the project's.
+func (p *project) node(spec cluster.Spec, name string) service {
+	own, hasOwn := spec.Containers[name]
+	node, mounts := service{Name: name, Hostname: cmp.Or(own.Hostname, name)}, inMemory(spec, hasOwn)
+	for _, dir := range slices.Sorted(maps.Keys(mounts)) {
+		node.Tmpfs = append(node.Tmpfs, dir+":"+mounts[dir])
+	}
+	for i, v := range own.Volumes {
+		volume, options := fmt.Sprintf("%s-%d", name, i), ""
+		if v.Empty {
+			options = ":nocopy"
+		}
+		p.Volumes, node.Mounts = append(p.Volumes, volume), append(node.Mounts, volume+":"+v.Path+options)
+		if v.Name != "" {
+			node.Mounts = append(node.Mounts, volume+":"+dataPath(v)+":nocopy")
+		}
+	}
+	return node
+}
+
+// buildContext is a folder from which each base image gets sunder's files.
+type buildContext struct {
+	dir     string
+	content []byte
+	// builders holds the first service on each base.
+	builders map[string]service
+}
+
+// give gives a service the image that is built on a base, and writes the recipe if it is the first to need it.
+func (b *buildContext) give(s *service, base string) (err error) {
+	if builder, ok := b.builders[base]; ok {
+		s.Image, s.Builder = builder.Image, builder.Name
+		return nil
+	}
+	s.Recipe = "Dockerfile"
+	if len(b.builders) > 0 {
+		s.Recipe = s.Name + ".Dockerfile"
+	}
+	s.Image, err = writeRecipe(filepath.Join(b.dir, s.Recipe), base, b.content)
+	b.builders[base] = *s
+	return err
+}
+
+func writeContext(ctx context.Context, dir string, spec cluster.Spec, c ComposeController) (*buildContext, error) {
 	files := &bundle.Bundle{}
 	if err := files.AddProgram(ctx, agentRoot, agentName, cmp.Or(spec.Agent, "/proc/self/exe")); err != nil {
-		return "", "", fmt.Errorf("the agent: %w", err)
+		return nil, fmt.Errorf("the agent: %w", err)
 	}
 	for _, p := range spec.Programs {
 		if err := files.AddProgram(ctx, imagePrograms, p.Name, p.Path); err != nil {
-			return "", "", fmt.Errorf("the program %s: %w", p.Name, err)
+			return nil, fmt.Errorf("the program %s: %w", p.Name, err)
 		}
 	}
 	if c.Driver != "" {
 		if err := files.AddProgram(ctx, driverRoot, driverName, c.Driver); err != nil {
-			return "", "", fmt.Errorf("the driver: %w", err)
+			return nil, fmt.Errorf("the driver: %w", err)
 		}
 	}
 	if err := os.Mkdir(dir, 0o755); err != nil {
-		return "", "", err
+		return nil, err
 	}
 	content := sha256.New()
 	if err := writeArchive(filepath.Join(dir, filesName), files, content); err != nil {
-		return "", "", err
+		return nil, err
 	}
 	if spec.Image == "" {
 		if err := writeArchive(filepath.Join(dir, baseName), baseImage(), content); err != nil {
-			return "", "", err
+			return nil, err
 		}
 	}
-	forNodes, err = writeRecipe(filepath.Join(dir, "Dockerfile"), spec.Image, content.Sum(nil))
-	if err == nil && c.Image != "" && c.Image != spec.Image {
-		forController, err = writeRecipe(filepath.Join(dir, controllerRecipe), c.Image, content.Sum(nil))
-	}
-	return forNodes, forController, err
+	return &buildContext{dir: dir, content: content.Sum(nil), builders: map[string]service{}}, nil
 }
 
 func writeArchive(name string, files *bundle.Bundle, digest io.Writer) error {

@@ -1,6 +1,7 @@
 package docker
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -18,9 +19,14 @@ func (r *run) startNode(ctx context.Context, slot *cluster.Slot, image string) e
 	}
 	ctx, cancel := unabandoned(ctx)
 	defer cancel()
+	own, hasOwn := r.spec.Containers[slot.Name]
+	volumes, err := r.createVolumes(ctx, slot.Name, own.Volumes)
+	if err != nil {
+		return err
+	}
 	config := &container.Config{
-		Image:       image,
-		Hostname:    slot.Name,
+		Image:       cmp.Or(own.Image, image),
+		Hostname:    cmp.Or(own.Hostname, slot.Name),
 		User:        "0:0",
 		Entrypoint:  agentCommand(),
 		Env:         []string{"SUNDER_AGENT=stdio"},
@@ -32,20 +38,17 @@ func (r *run) startNode(ctx context.Context, slot *cluster.Slot, image string) e
 	}
 	host := &container.HostConfig{
 		NetworkMode: container.NetworkMode(r.name()),
-		CapAdd:      []string{"NET_ADMIN"},
+		CapAdd:      capabilities(r.spec),
 		// The agent must be PID 1 even where the engine adds an init by default.
 		Init:   new(false),
-		Mounts: r.volumeMount(true),
-		Tmpfs:  map[string]string{nodeDir: "exec,mode=755", "/run": "exec,mode=755", "/tmp": "exec,mode=1777"},
+		Mounts: append(r.volumeMount(true), volumes...),
+		Tmpfs:  inMemory(r.spec, hasOwn),
 		// Stdout is the agent's protocol, not a log.
 		LogConfig: container.LogConfig{Type: "none"},
 		// The engine's resolver forwards unknown names to the host's, even from an
 		// internal network. This sends them to the node itself, which refuses.
 		DNS:       []string{"127.0.0.1"},
 		DNSSearch: []string{"."},
-	}
-	if r.spec.DataSize > 0 {
-		host.Tmpfs[path.Join(nodeDir, cluster.DataDir)] = fmt.Sprintf("exec,mode=700,size=%d", r.spec.DataSize)
 	}
 	attachment := &network.NetworkingConfig{EndpointsConfig: map[string]*network.EndpointSettings{
 		r.name(): {IPAMConfig: &network.EndpointIPAMConfig{IPv4Address: slot.Addr.String()}},
@@ -60,5 +63,29 @@ func (r *run) startNode(ctx context.Context, slot *cluster.Slot, image string) e
 		return err
 	}
 	slot.Stream = newStream(attached, func(ctx context.Context) error { return fate(ctx, r.api, created.ID) })
-	return r.api.ContainerStart(ctx, created.ID, container.StartOptions{})
+	if err := r.api.ContainerStart(ctx, created.ID, container.StartOptions{}); err != nil {
+		return err
+	}
+	return r.seedVolumes(ctx, created.ID, own)
+}
+
+// capabilities are those that a node has beyond Docker's defaults.
+func capabilities(spec cluster.Spec) []string {
+	if spec.OtherUsers {
+		return []string{"NET_ADMIN", "SYS_PTRACE"}
+	}
+	return []string{"NET_ADMIN"}
+}
+
+// inMemory returns the options of each tmpfs of a node. An image of the slot's
+// own keeps its /run and /tmp, where it may have prepared directories.
+func inMemory(spec cluster.Spec, ownImage bool) map[string]string {
+	mounts := map[string]string{nodeDir: "exec,mode=755"}
+	if !ownImage {
+		mounts["/run"], mounts["/tmp"] = "exec,mode=755", "exec,mode=1777"
+	}
+	if spec.DataSize > 0 {
+		mounts[path.Join(nodeDir, cluster.DataDir)] = fmt.Sprintf("exec,mode=700,size=%d", spec.DataSize)
+	}
+	return mounts
 }

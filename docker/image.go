@@ -29,7 +29,7 @@ func baseImage() *bundle.Bundle {
 	var b bundle.Bundle
 	b.AddText("/etc/passwd", "root:x:0:0:root:/tmp:/bin/false\nnobody:x:65534:65534:nobody:/tmp:/bin/false\n")
 	b.AddText("/etc/group", "root:x:0:\nnogroup:x:65534:\n")
-	b.AddText("/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files\n")
+	b.AddText("/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\n")
 	b.AddText("/etc/machine-id", "")
 	return &b
 }

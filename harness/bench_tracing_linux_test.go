@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/netip"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -62,6 +63,27 @@ func BenchmarkOverheadBreakpoint(b *testing.B) {
 	}
 }
 
+// BenchmarkOverheadTracking compares the cost of a put on a server whose syncs are tracked with that on one beside it.
+func BenchmarkOverheadTracking(b *testing.B) {
+	for b.Loop() {
+		servers := []*loneEtcd{
+			startLoneEtcd(b, local.New(), etcdProcess()),
+			startLoneEtcd(b, local.New(), etcdProcess(), func(n *cluster.Node) error { return n.TrackDisk(b.Context(), 30*time.Second) }),
+		}
+		var costs [2]putCost
+		const turns, puts = 80, 1500
+		for i := range turns {
+			which := (i + 1) / 2 % 2
+			costs[which].add(servers[which].cost(b, puts))
+		}
+		plain, tracked := costs[0], costs[1]
+		ratio := tracked.serverMicros() / plain.serverMicros()
+		b.ReportMetric(ratio, "of-untracked")
+		testkit.Row("syncs tracked for a power loss | %.0f µs | %.0f µs | %.2f | %.1f µs",
+			tracked.serverMicros(), plain.serverMicros(), ratio, tracked.agentMicros()-plain.agentMicros())
+	}
+}
+
 func TestEtcdSurvivesChurn(t *testing.T) {
 	if *churnCycles == 0 {
 		t.Skip("takes minutes: run make churn")
@@ -112,7 +134,7 @@ func etcdProcess() cluster.Process {
 }
 
 // startLoneEtcd returns once the server has taken a put.
-func startLoneEtcd(t testing.TB, runtime cluster.Runtime, process cluster.Process) *loneEtcd {
+func startLoneEtcd(t testing.TB, runtime cluster.Runtime, process cluster.Process, prepare ...func(*cluster.Node) error) *loneEtcd {
 	clustertest.Need(t, runtime)
 	system := etcd.System()
 	binary, err := servers.Cache{}.Build(t.Context(), "etcd", system.Programs[0].Package, system.Version)
@@ -128,6 +150,10 @@ func startLoneEtcd(t testing.TB, runtime cluster.Runtime, process cluster.Proces
 	})
 	expect.NoError(t, err)
 	t.Cleanup(func() { expect.NoError(t, node.Close()) })
+	for _, f := range prepare {
+		expect.NoError(t, f(node))
+	}
+	others := testkit.Self().Descendants()
 	expect.NoError(t, node.Start(t.Context(), process))
 
 	conn, err := grpc.NewClient("passthrough:///n1", grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithNoProxy(),
@@ -142,7 +168,7 @@ func startLoneEtcd(t testing.TB, runtime cluster.Runtime, process cluster.Proces
 	defer cancel()
 	expect.NoError(t, e.readsItsWrite(ctx))
 	for _, p := range testkit.Self().Descendants() {
-		if filepath.Base(p.Args()[0]) == "etcd" {
+		if filepath.Base(p.Args()[0]) == "etcd" && !slices.Contains(others, p) {
 			e.server = p
 		}
 	}

@@ -49,6 +49,9 @@ func (j *Job) configure() error {
 		return fmt.Errorf("sunder cannot run %s with --secure", j.system.Name)
 	}
 	sc.Config, sc.Secure, sc.Set = config.Path, config.Secure, withoutValues(sc.Set, j.tailoring.TurnedOff)
+	if confidential, ok := j.adapter.(systems.Confidential); ok {
+		secrets = append(secrets, confidential.Secrets()...)
+	}
 	j.tailoring.Secrets = append(j.tailoring.Secrets, secrets...)
 	j.redactor = secret.NewRedactor(j.tailoring.Secrets...)
 	j.options = j.options.redacted(j.redactor)
@@ -81,8 +84,8 @@ func (j *Job) settings() (config systems.Config, secrets []string, err error) {
 		case sc.Set[key] == secret.Mark:
 			err = fmt.Errorf("the value of %s is a secret, and was not saved: give it again with --set %[1]s=VALUE", key)
 		case i >= 0:
-			config.Own[own[i]], config.Stated = strings.ToLower(sc.Set[key]), append(config.Stated, own[i])
-			err = nearest.Check("value of "+own[i], config.Own[own[i]], j.system.Settings[i].Choices...)
+			config.Stated = append(config.Stated, own[i])
+			config.Own[own[i]], err = valueOf(j.system.Settings[i], sc.Set[key])
 		// A slip in one of the adapter's own keys must not reach the server as its key.
 		case j.system.PassThrough == "" || nearest.Close(key, own):
 			err = nearest.Unknown("setting", key, own)
@@ -94,6 +97,17 @@ func (j *Job) settings() (config systems.Config, secrets []string, err error) {
 		}
 	}
 	return config, secrets, nil
+}
+
+// valueOf takes a choice in any letter case, and spells it as the system does. A free value stays as it was written.
+func valueOf(s systems.Setting, written string) (string, error) {
+	if s.Free || slices.Contains(s.Choices, written) {
+		return written, nil
+	}
+	if i := slices.IndexFunc(s.Choices, func(choice string) bool { return strings.EqualFold(choice, written) }); i >= 0 {
+		return s.Choices[i], nil
+	}
+	return "", nearest.Unknown("value of "+s.Key, written, s.Choices)
 }
 
 // findConfig returns an absolute path, so that the saved scenario finds the file from its own folder.

@@ -36,6 +36,9 @@ func (j *Job) header(name string, programs *programs) history.Header {
 	if programs != nil {
 		h.Servers = programs.servers
 	}
+	if limited, ok := j.adapter.(systems.Limited); ok {
+		h.Limits = limited.Limits()
+	}
 	for _, w := range j.workloads {
 		h.Workloads = append(h.Workloads, w.Name)
 		h.Operations[w.Name] = append([]history.Func{}, w.Operations...)

@@ -41,6 +41,10 @@ func Judge(ctx context.Context, h *history.History, o Options) checkers.Judgemen
 	j := checkers.Judge(ctx, h, all...)
 	j.Properties = merge(j.Properties)
 	markSymptoms(j.Findings)
+	if len(h.Header.Workloads) == 0 && !slices.ContainsFunc(h.Events, func(e history.Event) bool { return e.Op != nil }) {
+		j.Notes = append(j.Notes, "no data was checked, since the run had no workload")
+	}
+	j.Notes = append(j.Notes, h.Header.Limits...)
 	explainEnding(&j, h)
 	if err := integrity.Complete(h); err != nil {
 		j.Verdict = checkers.Worst(j.Verdict, checkers.Inconclusive)

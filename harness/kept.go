@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -27,7 +28,7 @@ func (r *run) tellKept(ctx context.Context, programs *programs) {
 	directions := []string{"to remove the nodes: sunder clean"}
 	if guide, ok := r.network.(cluster.Guide); ok {
 		first := r.nemesis.Agent(r.layout.Slots[0].Name)
-		directions = guide.Directions(first.Name, programs.path(first, r.system.Programs[0].Name, r.scenario.Version))
+		directions = guide.Directions(first.Name, programs.path(first, cmp.Or(r.main().Name, "PROGRAM"), r.scenario.Version))
 	}
 	for _, line := range directions {
 		r.options.tell(line)

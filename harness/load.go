@@ -109,7 +109,7 @@ func (l *load) client(ctx, going context.Context, workload string, i int, rng *r
 }
 
 func (l *load) session(workload string, node history.Identity) *workloads.Session {
-	return l.recorder.Session(workload, node.Node, l.adapter.Connect(systems.Endpoint{Node: node, Dial: l.network.Dial, Abort: l.abort}))
+	return l.recorder.Session(workload, node.Node, l.adapter.Connect(systems.Endpoint{Node: node, Dial: l.network.Dial, Abort: l.abort, Names: l.nemesis.Names}))
 }
 
 func (l *load) stop() {

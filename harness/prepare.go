@@ -42,6 +42,8 @@ type Job struct {
 	stated    string
 	tailoring systems.Tailoring
 	redactor  secret.Redactor
+	// inImages lists the kinds of node that run in their role's image.
+	inImages []string
 	// noSpare is set if the runtime has no slot left for the final join.
 	noSpare bool
 }
@@ -81,7 +83,7 @@ func PrepareContext(ctx context.Context, scenario *plan.Scenario, o Options) (*J
 func resolve(scenario *plan.Scenario, o Options, runtimeLacks func(cluster.Feature) error) (*Job, error) {
 	sc := *scenario
 	j := &Job{Scenario: &sc, options: o}
-	for _, part := range []func() error{j.findSystem, j.findVersion, j.findUpgrade, j.configure, j.findWorkloads, j.checkConsistency, j.checkExpect} {
+	for _, part := range []func() error{j.findSystem, j.findRoleImages, j.findVersion, j.checkScripts, j.findUpgrade, j.configure, j.findWorkloads, j.checkConsistency, j.checkExpect} {
 		if err := part(); err != nil {
 			return nil, err
 		}
@@ -190,8 +192,10 @@ func (j *Job) plan(runtimeLacks func(cluster.Feature) error) (err error) {
 	}
 	if sc.Concurrency == 0 {
 		// Two on each node, so that one can read while the other waits on a write.
-		for _, count := range sc.Nodes {
-			sc.Concurrency += 2 * count
+		for _, slot := range j.layout.Slots {
+			if slot.Kind != "" && (j.system.Role(slot.Kind).TakesClients) {
+				sc.Concurrency += 2
+			}
 		}
 	}
 	if err := j.planUpgrade(subject); err != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"time"
@@ -37,7 +38,7 @@ var (
 // findVersion checks the supplied binaries, and settles which version runs and
 // in which image.
 func (j *Job) findVersion() (err error) {
-	sc, main := j.Scenario, j.system.Programs[0]
+	sc, main := j.Scenario, j.main()
 	if sc.Version != "" {
 		j.stated, err = servers.Normalize(sc.Version)
 		if err != nil {
@@ -74,12 +75,18 @@ func suppliedProgram(p systems.Program, file string) (servers.Binary, error) {
 	if errors.Is(err, servers.ErrScript) && p.Layout != nil {
 		return servers.Cache{}.Unwrap(p.Name, file, *p.Layout)
 	}
+	if errors.Is(err, servers.ErrScript) && p.Script {
+		if !filepath.IsAbs(file) {
+			file = "." + string(filepath.Separator) + file
+		}
+		return servers.Script(p.Name, file)
+	}
 	return binary, err
 }
 
 // findImage turns to upstream's image where nothing else was asked for.
 func (j *Job) findImage() error {
-	main, runtime := j.system.Programs[0], j.options.Runtime
+	main, runtime := j.main(), j.options.Runtime
 	if _, supplied := j.supplied[main.Name]; supplied || j.options.Image != "" || main.Image == nil || runtime == nil || j.options.Stock != nil {
 		return nil
 	}
@@ -132,6 +139,8 @@ type programs struct {
 	// places says where nodes find each program: in a file that was brought
 	// along, or else in the image.
 	places map[release]place
+	// images holds, by kind, those of the roles that run in one.
+	images map[string]cluster.Image
 }
 
 // release is a program for one version of the system.
@@ -146,7 +155,7 @@ func (j *Job) fetch(ctx context.Context) (*programs, error) {
 	}
 	j.noteUntested()
 	first := j.Scenario.Version
-	all := &programs{places: map[release]place{}}
+	all := &programs{places: map[release]place{}, images: map[string]cluster.Image{}}
 	for _, version := range slices.Concat([]string{first}, j.layout.Versions) {
 		for _, p := range j.system.Programs {
 			at := release{p.Name, version}
@@ -171,12 +180,15 @@ func (j *Job) fetch(ctx context.Context) (*programs, error) {
 			all.files = append(all.files, cluster.Program{Name: file, Path: binary.Path, Digest: binary.Digest})
 		}
 	}
-	return all, checkDistinct(all.servers)
+	if err := checkDistinct(all.servers); err != nil {
+		return nil, err
+	}
+	return all, j.fetchImages(ctx, all)
 }
 
 // checkDistinct refuses an upgrade to the very program that the cluster starts on.
 func checkDistinct(all []history.Server) error {
-	for _, s := range all[1:] {
+	for _, s := range all[min(1, len(all)):] {
 		if s.Digest != "" && s.Name == all[0].Name && s.Digest == all[0].Digest {
 			return fmt.Errorf("%s is the same program as %s, so changing to it would test nothing", s.Origin, all[0].Origin)
 		}
@@ -186,7 +198,7 @@ func checkDistinct(all []history.Server) error {
 
 // companion reports whether the program is the same for every version of the system.
 func (j *Job) companion(p systems.Program) bool {
-	return p.Name != j.system.Programs[0].Name && (p.Version != "" || p.Command != "")
+	return p.Name != j.main().Name && (p.Version != "" || p.Command != "")
 }
 
 // obtain gets one program. The binary is empty for one that the image holds.
@@ -200,7 +212,7 @@ func (j *Job) obtain(ctx context.Context, p systems.Program, version string) (hi
 	first := version == j.Scenario.Version
 	if !first {
 		binary, supplied = j.later[version]
-		supplied = supplied && p.Name == j.system.Programs[0].Name
+		supplied = supplied && p.Name == j.main().Name
 	}
 	switch {
 	case supplied:
@@ -218,7 +230,11 @@ func (j *Job) obtain(ctx context.Context, p systems.Program, version string) (hi
 		server.Source, server.Origin = "archive", p.Archive(server.Version)
 		binary, err = cache.Download(ctx, p.Name, server.Version, server.Origin, p.Name)
 	case p.Command != "":
-		binary, err = servers.Command(p.Name, p.Command)
+		find := servers.Command
+		if p.Script {
+			find = servers.Script
+		}
+		binary, err = find(p.Name, p.Command)
 		server.Source, server.Origin = "binary", binary.Path
 		if !j.companion(p) {
 			// The system itself names it, so no flag is needed to run it again.
@@ -254,8 +270,8 @@ func (p *programs) inImage(id string) {
 
 // checkImage runs the image's server once, to see that it is there and which version it is.
 func (j *Job) checkImage(ctx context.Context, p *programs, node *cluster.Node) error {
-	main := j.system.Programs[0]
-	if p.servers[0].Source != "image" || len(main.VersionArgs) == 0 {
+	main := j.main()
+	if p.servers[0].Source != "image" || slices.Contains(j.inImages, j.system.Kinds[0]) || len(main.VersionArgs) == 0 {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, versionTimeout)

@@ -103,6 +103,7 @@ func (r *run) create(ctx context.Context, programs *programs) (err error) {
 	r.network, err = r.options.Runtime.Create(ctx, cluster.Spec{
 		Run: r.folder.Run(), Nodes: r.layout.Names(), Programs: programs.files,
 		Image: r.options.Image, Agent: r.options.Agent, Keep: r.options.Keep, DataSize: r.layout.DataSize,
+		Containers: r.containers(programs), OtherUsers: r.system.OtherUsers,
 		Progress: r.options.tell, Log: r.logger,
 	})
 	if err != nil {
@@ -184,6 +185,13 @@ func (r *run) phases(ctx context.Context) error {
 		return err
 	}
 
+	// A scenario that starts the nodes itself has no cluster to set up before its heal.
+	if formed && len(r.scenario.Boot) == 0 {
+		if err := r.nemesis.SetUp(ctx); err != nil {
+			return err
+		}
+	}
+
 	r.enter(history.PhaseFaults)
 	load := r.startLoad(ctx)
 	defer load.stop()
@@ -205,6 +213,12 @@ func (r *run) phases(ctx context.Context) error {
 	}
 	if err := admission.await(ctx, rules.Deadline); err != nil {
 		return err
+	}
+
+	if len(r.scenario.Boot) > 0 {
+		if err := r.nemesis.SetUp(ctx); err != nil {
+			return err
+		}
 	}
 
 	r.enter(history.PhaseSettle)

@@ -16,6 +16,8 @@ import (
 type Stock struct {
 	Servers []history.Server `json:"servers"`
 	Items   []StockItem      `json:"items"`
+	// Images holds, by kind, those of the roles that run in one.
+	Images map[string]cluster.Image `json:"images,omitempty"`
 }
 
 // StockItem says where nodes find a program for one version of the system: as a
@@ -31,7 +33,7 @@ type StockItem struct {
 // start. It returns what those must be, and the Options.Stock to run on them with.
 func (j *Job) Provision(ctx context.Context) (cluster.Spec, Stock, error) {
 	job := *j
-	o, main := &job.options, j.system.Programs[0]
+	o, main := &job.options, j.main()
 	// A job that was prepared for no runtime has not yet turned to upstream's image.
 	if _, supplied := j.supplied[main.Name]; !supplied && o.Image == "" && main.Image != nil {
 		if len(j.layout.Versions) > 0 {
@@ -43,7 +45,7 @@ func (j *Job) Provision(ctx context.Context) (cluster.Spec, Stock, error) {
 	if err != nil {
 		return cluster.Spec{}, Stock{}, err
 	}
-	stock := Stock{Servers: all.servers}
+	stock := Stock{Servers: all.servers, Images: all.images}
 	for at, p := range all.places {
 		stock.Items = append(stock.Items, StockItem{Program: at.program, Version: at.version, File: p.file, InImage: p.inImage})
 	}
@@ -51,12 +53,13 @@ func (j *Job) Provision(ctx context.Context) (cluster.Spec, Stock, error) {
 		return cmp.Or(cmp.Compare(a.Program, b.Program), cmp.Compare(a.Version, b.Version))
 	})
 	spec := cluster.Spec{Nodes: j.layout.Names(), Programs: all.files, Image: o.Image, Agent: o.Agent, DataSize: j.layout.DataSize}
+	spec.Containers, spec.OtherUsers = j.containers(all), j.system.OtherUsers
 	return spec, stock, nil
 }
 
 // fromStock is fetch for nodes that have their programs.
 func (j *Job) fromStock(stock *Stock) (*programs, error) {
-	all := &programs{servers: slices.Clone(stock.Servers), places: map[release]place{}}
+	all := &programs{servers: slices.Clone(stock.Servers), places: map[release]place{}, images: stock.Images}
 	for _, item := range stock.Items {
 		all.places[release{item.Program, item.Version}] = place{file: item.File, inImage: item.InImage}
 	}
@@ -67,7 +70,7 @@ func (j *Job) fromStock(stock *Stock) (*programs, error) {
 			}
 		}
 	}
-	return all, nil
+	return all, j.useImages(all)
 }
 
 // Slots names the job's nodes, spares included.

@@ -27,6 +27,11 @@ func (o Options) FindSystem(sc *plan.Scenario) (systems.System, error) {
 // keepSystem copies a system's files into the run folder, and returns the
 // scenario as it is to be saved there.
 func (j *Job) keepSystem(folder results.Folder) (*plan.Scenario, error) {
+	for _, command := range j.Scenario.Commands() {
+		if err := trust.GrantCommand(command); err != nil {
+			j.options.tell("warning: replay and shrink will refuse this run: " + err.Error())
+		}
+	}
 	if j.system.Save == nil {
 		return j.Scenario, nil
 	}

@@ -23,7 +23,7 @@ func (j *Job) supplyLater(b Binary) (taken bool, err error) {
 	if notVersion != nil && b.Name != UpgradeBinary {
 		return false, nil
 	}
-	binary, err := suppliedProgram(j.system.Programs[0], b.Path)
+	binary, err := suppliedProgram(j.main(), b.Path)
 	if err != nil {
 		return true, err
 	}
@@ -36,7 +36,7 @@ func (j *Job) findUpgrade() (err error) {
 	sc := j.Scenario
 	if binary, ok := j.later[UpgradeBinary]; ok {
 		delete(j.later, UpgradeBinary)
-		main := j.system.Programs[0]
+		main := j.main()
 		// The exit of some other program would be held against the system.
 		sc.UpgradeTo = versionIn(askVersion(context.Background(), main, binary))
 		if sc.UpgradeTo == "" && len(main.VersionArgs) > 0 {
@@ -103,6 +103,9 @@ func (j *Job) checkVersions() error {
 		}
 	}
 	for _, version := range j.layout.Versions {
+		if len(j.inImages) > 0 {
+			return fmt.Errorf("a step restarts on %s, and the nodes of %s keep the image that they were made in", version, j.inImages[0])
+		}
 		if j.options.Image != "" && j.options.Stock == nil && !j.canGet(version) {
 			return fmt.Errorf("a step restarts on %s, which the image does not hold: pass --binary %[1]s=PATH", version)
 		}
@@ -114,7 +117,7 @@ func (j *Job) checkVersions() error {
 // changes to. A Command is the same program whichever is asked for.
 func (j *Job) canGet(version string) bool {
 	_, supplied := j.later[version]
-	main := j.system.Programs[0]
+	main := j.main()
 	return supplied || version == j.Scenario.Version || main.Package != "" || main.Archive != nil
 }
 

@@ -26,6 +26,8 @@ const (
 	LinksCut Effect = "links-cut"
 	// LinksSlowed means that packets are late, or that only some pass.
 	LinksSlowed Effect = "links-slowed"
+	// NamesWrong means that DNS queries get a wrong answer, or none.
+	NamesWrong Effect = "names-wrong"
 	// ClockWrong means that the wall clock tells a wrong time.
 	ClockWrong Effect = "clock-wrong"
 	// DiskFull means that the data directory has no room.

@@ -38,6 +38,8 @@ type Header struct {
 	Require []string `json:"require,omitempty"`
 	// MaxOutage, if set, is the longest that writes may fail while a quorum is up and connected.
 	MaxOutage time.Duration `json:"max_outage,omitempty"`
+	// Limits are sentences on what the run could not do or check.
+	Limits []string `json:"limits,omitempty"`
 	// NoSpare means that the runtime had no slot left for the final join.
 	NoSpare bool `json:"no_spare,omitempty"`
 }
@@ -46,7 +48,8 @@ type Header struct {
 type Server struct {
 	Name    string `json:"name"`
 	Version string `json:"version"`
-	// Source is "module", "binary", "command" or "image", and Origin names which one.
+	// Source is "module", "binary", "command", "image" or, for the image of the role Name, "role".
+	// Origin names which one.
 	Source string `json:"source"`
 	Origin string `json:"origin,omitempty"`
 	Digest string `json:"digest"`
@@ -93,6 +96,8 @@ type Layer struct {
 	Kinds []string `json:"kinds,omitempty"`
 	// Observers are the kinds of node that have a view of it; empty means all.
 	Observers []string `json:"observers,omitempty"`
+	// Replicas, if not 0, means that the system itself chooses so many of those nodes to be in the layer.
+	Replicas int `json:"replicas,omitempty"`
 	// KeepsDead means that a member listed as down is only a tombstone here,
 	// as in gossip. Elsewhere, as in a ring, it is still a member.
 	KeepsDead bool `json:"keeps_dead,omitempty"`

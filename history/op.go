@@ -33,6 +33,10 @@ type Op struct {
 	// ReadOnly is the workload's word that the operation changes nothing, where F
 	// does not tell. It may be set only at the end, if the answer decides that.
 	ReadOnly bool `json:"read_only,omitempty"`
+	// ServedBy is the node that the client says really served the operation, and Detail
+	// anything else that it tells, such as a position in a log. No checker relies on either.
+	ServedBy string `json:"served_by,omitempty"`
+	Detail   string `json:"detail,omitempty"`
 
 	// Elements is what a read of a set returned.
 	Elements []int64 `json:"elements,omitempty"`
@@ -89,6 +93,17 @@ func (o *Op) Writes() bool {
 		return false
 	}
 	return len(o.Parts) == 0 || slices.ContainsFunc(o.Parts, func(p Part) bool { return p.F != Read && p.F != Check })
+}
+
+// Annotation words ServedBy and Detail, to follow a description of the operation. It may be empty.
+func (o *Op) Annotation() (s string) {
+	if o.ServedBy != "" && o.ServedBy != o.Node {
+		s = ", served by " + o.ServedBy
+	}
+	if o.Detail != "" {
+		s += " [" + o.Detail + "]"
+	}
+	return s
 }
 
 // Local reports whether a node answers the operation without the others, so that

@@ -10,9 +10,9 @@ func (w *Writer) Redact(redact func(string) string) { w.redact = redact }
 func redacted(e Event, redact func(string) string) Event {
 	var quotes []*string
 	switch {
-	case e.Op != nil && e.Op.Error != "":
+	case e.Op != nil && e.Op.Error+e.Op.Detail != "":
 		e.Op = new(*e.Op)
-		quotes = []*string{&e.Op.Error}
+		quotes = []*string{&e.Op.Error, &e.Op.Detail}
 	case e.Step != nil:
 		e.Step = new(*e.Step)
 		quotes = []*string{&e.Step.Error, &e.Step.Probe}

@@ -98,24 +98,25 @@ func New(ctx context.Context, cfg Config) (*Nemesis, error) {
 }
 
 // Boot starts the founding nodes that the scenario lists under "boot", or all of them if it
-// lists none. It does not wait for them to serve, unless the system needs each to serve before
-// the next starts.
+// lists none. It does not wait for them to serve, unless the system needs one to serve before
+// another starts.
 func (n *Nemesis) Boot(ctx context.Context) error {
 	boot := n.cluster.Scenario.Boot
 	founders := n.cluster.Where(func(st nodes.State) bool {
 		return st.Founder && (len(boot) == 0 || slices.Contains(boot, plan.Word(st.Node)))
 	})
-	for _, nd := range founders {
-		if err := members.StartAsOwnStep(ctx, n.runner, nd); err != nil {
-			return err
-		}
-	}
-	return nil
+	return members.StartFounders(ctx, n.runner, founders)
 }
 
 // LearnIdle notes which of the servers' functions run in a formed cluster before its clients
 // begin. It does nothing unless a step will draw a crash point.
 func (n *Nemesis) LearnIdle(ctx context.Context) error { return point.LearnIdle(ctx, n.runner) }
+
+// SetUp sends the system's set-up request, if it has one.
+func (n *Nemesis) SetUp(ctx context.Context) error { return members.SetUp(ctx, n.runner) }
+
+// Names returns the run's DNS table.
+func (n *Nemesis) Names() cluster.Names { return n.cluster.Names() }
 
 // Scripted is the workload name under which the history logs the requests of steps such as
 // "put" and "get".

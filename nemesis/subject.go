@@ -60,6 +60,9 @@ func Subject(system systems.System, adapter systems.Adapter) plan.Subject {
 			return fmt.Errorf("%s cannot %s", system.Name, a)
 		},
 	}
+	for _, layer := range adapter.Rules().Layers {
+		subject.Layers = append(subject.Layers, layer.Name)
+	}
 	if groups := system.Groups(); len(groups) > 0 {
 		subject.Voting = groups[0].Kinds
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/history"
 )
 
@@ -21,6 +22,35 @@ type Role struct {
 	// Ports are those of System.Ports on which the nodes listen. The first carries
 	// their elections. Nil means all.
 	Ports []uint16
+	// Image, if set, is the one that the nodes run in.
+	Image *RoleImage
+	// Programs names those of System.Programs that only this role needs, and only outside its Image.
+	Programs []string
+	// After lists what the founders of this kind wait for before they first start.
+	After []Dependency
+	// Restarts means that a supervisor starts a server again if it fails, and that
+	// the server may rely on this until it first serves.
+	Restarts bool
+}
+
+// RoleImage is the container of a role's nodes. It needs the docker runtime.
+type RoleImage struct {
+	_    struct{}
+	Name string
+	// Built, in place of Name, lists the names that an image may have which the user builds. It is never pulled.
+	Built []string
+	// Optional means that on another runtime the nodes run the role's Programs instead.
+	Optional bool
+	Hostname string
+	// Volumes hold the nodes' data, beside those that the image declares.
+	Volumes []cluster.Volume
+}
+
+// Dependency is a kind of node that must have started, and perhaps must serve.
+type Dependency struct {
+	_       struct{}
+	Kind    string
+	Serving bool
 }
 
 // Role returns the role of a kind of node. If Roles does not have it, the first

@@ -7,6 +7,7 @@ package systems
 
 import (
 	"context"
+	"io/fs"
 	"net"
 	"net/netip"
 	"time"
@@ -66,6 +67,8 @@ type System struct {
 	// NeedsAIO means that the server does not run without Linux AIO or io_uring.
 	// Steps that intercept its syncs, such as power-loss, are then refused.
 	NeedsAIO bool
+	// OtherUsers means that a server may run as another user than root.
+	OtherUsers bool
 	// Learners means that a node can join without a vote and be promoted later.
 	Learners bool
 	// RemovedMayReturn means that the system takes a removed member in again if
@@ -116,6 +119,8 @@ type Program struct {
 	Archive func(version string) string
 	// Command is a path on the controller's machine, or a name on its PATH.
 	Command string
+	// Script allows the program to be a script, whose interpreter the nodes must have.
+	Script bool
 	// Layout, if set, lets a package's script be given in place of the executable.
 	Layout *servers.Layout
 	// VersionArgs make it print its version.
@@ -128,6 +133,8 @@ type Setting struct {
 	Doc string
 	// Choices lists the valid values, the default first.
 	Choices []string
+	// Free allows any other value too.
+	Free bool
 }
 
 // Pace fits a run to the system's timers.
@@ -197,6 +204,38 @@ type Steady interface {
 	SteadyWindow() time.Duration
 }
 
+// Named is an optional ability of an Adapter, whose nodes then resolve each other by DNS.
+type Named interface {
+	// NamesOf lists the names of a node, its own first. The number counts the nodes of
+	// its kind from 1. With no name for any node, the run has no DNS.
+	NamesOf(id history.Identity, number int) []string
+}
+
+// Confidential is an optional ability of an Adapter that hands secrets to its servers.
+type Confidential interface {
+	// Secrets are redacted wherever a server or a client prints them.
+	Secrets() []string
+}
+
+// Containerized is an optional ability of an Adapter whose roles have images.
+type Containerized interface {
+	// UseImages is called before any node starts, with the image that each kind runs in.
+	UseImages(byKind map[string]cluster.Image) error
+}
+
+// Limited is an optional ability of an Adapter that cannot check all that a user may expect.
+type Limited interface {
+	// Limits are sentences that the result repeats as notes.
+	Limits() []string
+}
+
+// Preparer is an optional ability of a Conn, for a system that needs a schema or the like.
+type Preparer interface {
+	// Prepare is called once the cluster has formed and before any client, until it
+	// succeeds on some node.
+	Prepare(ctx context.Context) error
+}
+
 // Launch is a node about to start.
 type Launch struct {
 	Self history.Identity
@@ -229,6 +268,8 @@ type Setup struct {
 	Processes []cluster.Process
 	// Ready holds back the processes that come after the one named.
 	Ready []Ready
+	// Unchecked means that Serve asks the node nothing, and succeeds whenever it is called.
+	Unchecked bool
 }
 
 // Ready is how a process tells that others can use it: by printing a line that
@@ -239,6 +280,8 @@ type Ready struct{ Process, Text string }
 type File struct {
 	Path string
 	Data []byte
+	// Mode is 0o600 if it is 0.
+	Mode fs.FileMode
 }
 
 // Endpoint is one node, and the only way to reach it.
@@ -251,6 +294,8 @@ type Endpoint struct {
 	// Abort ends the run as an error, for a failure that is the adapter's own
 	// and must not be held against the system.
 	Abort func(error)
+	// Names returns the run's DNS table as it is now, which no fault affects. It is empty unless the Adapter is Named.
+	Names func() cluster.Names
 }
 
 // DialPort connects to a port of the node.

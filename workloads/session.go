@@ -57,11 +57,14 @@ func (s *Session) Do(ctx context.Context, op history.Op, send func(context.Conte
 
 	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
 	defer cancel()
-	done := op
-	err := send(ctx, &done)
+	done, told := op, new(atomic.Pointer[annotation])
+	err := send(context.WithValue(ctx, annotationKey{}, told), &done)
 	if err != nil {
 		done = op
 		done.Error = err.Error()
+	}
+	if a := told.Load(); a != nil {
+		done.ServedBy, done.Detail = a.servedBy, a.detail
 	}
 	done.Outcome = OutcomeOf(err)
 	done.Unsupported = done.Outcome == history.Fail && errors.Is(err, errors.ErrUnsupported)

@@ -33,6 +33,21 @@ func TestNoStuckMember(t *testing.T) {
 	})
 }
 
+func TestALayerOnSomeOfTheNodes(t *testing.T) {
+	rules := raft
+	rules.Layers = []history.Layer{{Name: "raft", Replicas: 3}}
+	verify(t, []scenario{
+		{name: "three of four", rules: rules, nodes: 4, play: func(r *run) { r.always(omits("", "n4")); r.settle() }},
+		{name: "a replica short", rules: rules, nodes: 4,
+			play:  func(r *run) { r.always(omits("", "n4")); r.always(omits("", "n3")); r.settle() },
+			leads: "roster/wrong-size"},
+		{name: "a replica too many", rules: rules, nodes: 4, play: func(r *run) { r.settle() }, leads: "roster/wrong-size"},
+		{name: "not the same three", rules: rules, nodes: 4,
+			play:  func(r *run) { r.always(omits("", "n4"), "n1", "n2", "n3"); r.always(omits("", "n3"), "n4"); r.settle() },
+			leads: "views-agree/members-differ"},
+	})
+}
+
 func TestRoster(t *testing.T) {
 	learner := member("n4")
 	learner.Role = history.Learner

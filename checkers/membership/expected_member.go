@@ -68,7 +68,7 @@ func (em *expectedMember) neverAdded() bool { return em.Presence == "" }
 func (em *expectedMember) gone() bool { return em.Presence == Either && !em.running && !em.cloned }
 
 func (em *expectedMember) required(layer history.Layer) bool {
-	return em.Presence == Present && includes(layer.Kinds, em.Kind) && (em.running || !layer.KeepsDead && !em.evictable)
+	return em.Presence == Present && includes(layer.Kinds, em.Kind) && layer.Replicas == 0 && (em.running || !layer.KeepsDead && !em.evictable)
 }
 
 // label names the member in sentences and tables.

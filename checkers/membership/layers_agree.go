@@ -62,7 +62,7 @@ func (em *expectedMember) acrossLayers(lv, other *layerViews, a, b opinion) (pro
 	}
 	found := problem{views: other}
 	switch {
-	case len(x) == 0:
+	case len(x) == 0, len(y) == 0 && other.Replicas > 0:
 		return problem{}, false
 	case len(y) == 0:
 		found.kind = "members-differ"

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/text"
 )
 
 var rosterHolds = property{
@@ -11,8 +12,28 @@ var rosterHolds = property{
 	applies: hasViews,
 	holds:   "every view matched the steps",
 	problems: func(s *snapshot) []problem {
-		return s.listingProblems(func(lv *layerViews, em *expectedMember, o opinion) flaw { return em.rosterFlaw(lv.Layer, o.listed[em]) })
+		flawed := s.listingProblems(func(lv *layerViews, em *expectedMember, o opinion) flaw { return em.rosterFlaw(lv.Layer, o.listed[em]) })
+		return append(flawed, s.wrongSizes()...)
 	},
+}
+
+// wrongSizes is for the layers whose members the system chooses. The steps do
+// not say who must be in those, but there must be as many as promised.
+func (s *snapshot) wrongSizes() (problems []problem) {
+	for _, lv := range s.layers {
+		eligible, _ := split(s.up, func(em *expectedMember) bool { return includes(lv.Kinds, em.Kind) })
+		for _, o := range lv.opinions {
+			size := len(active(lv.Layer, o.event.View.Members))
+			if lv.Replicas == 0 || min(lv.Replicas, len(eligible)) <= size && size <= lv.Replicas {
+				continue
+			}
+			found := problem{kind: "wrong-size", views: lv, what: fmt.Sprintf("%s lists %s", o.name(), text.Plural(size, "member")), detail: fmt.Sprintf(", and there must be %d", lv.Replicas)}
+			found.witness(o.name(), o.event.View.Began, o.event)
+			problems = append(problems, found)
+			break
+		}
+	}
+	return problems
 }
 
 // rosterFlaw compares one observer's listings of a member with the steps.

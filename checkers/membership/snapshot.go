@@ -79,7 +79,7 @@ func (m *Monitor) listedByAll(expected []*expectedMember, doubtful *expectedMemb
 		}
 		for _, layer := range m.rules.Layers {
 			v := em.holder.views[layer.Name].answer.View
-			if v == nil || !includes(layer.Kinds, doubtful.Kind) {
+			if v == nil || !includes(layer.Kinds, doubtful.Kind) || layer.Replicas > 0 {
 				continue
 			}
 			if !m.roster.lists(layer, v, doubtful.source) {

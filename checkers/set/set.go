@@ -46,6 +46,7 @@ type judge struct {
 	ops.Findings
 	closing                 ops.Closing
 	checked, unread, lagged int
+	lost                    []*element
 }
 
 func check(ctx context.Context, h *history.History) checkers.Report {
@@ -70,6 +71,11 @@ func check(ctx context.Context, h *history.History) checkers.Report {
 		doubt = "no final read succeeded for " + text.Plural(j.unread, "element")
 	}
 	report := j.Report(text.Plural(j.checked, "element")+" looked for in the final reads", cmp.Or(doubt, ops.TooFew(j.checked, "element", "added")))
+	for i := range report.Findings {
+		if f := &report.Findings[i]; f.Kind == "lost-element" {
+			f.Summary += ". " + describeLost(h, j.lost)
+		}
+	}
 	if j.lagged > 0 {
 		report.Notes = []string{"reads during the run missed " + text.Plural(j.lagged, "element") + " for a while, which a set allows"}
 	}
@@ -163,6 +169,7 @@ func (j *judge) element(s *set, e *element) {
 	known := fmt.Sprintf("%s had %s it by %s", e.known.Who(), did, ops.Seconds(e.known.To))
 	missed := e.misser.Cite("final read without %d", e.value)
 	if e.holder == nil {
+		j.lost = append(j.lost, e)
 		j.Add("lost-element", fmt.Sprintf("%d is gone from %s in every final read, but %s", e.value, s.key, known), missed, proof)
 		return
 	}

@@ -30,6 +30,8 @@ func Conformance(t *testing.T, runtime cluster.Runtime) {
 		{"disk", testDisk},
 		{"power", testPower},
 		{"survey", testSurvey},
+		{"names", testNames},
+		{"user", testUser},
 		{"dial", testDial},
 		{"isolation", testIsolation},
 		{"ending", testEnding},

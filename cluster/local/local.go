@@ -51,7 +51,7 @@ func addresses() cluster.Addresses {
 func layOut(spec cluster.Spec) (sandbox.Layout, error) {
 	a := addresses()
 	layout := sandbox.Layout{Client: netip.PrefixFrom(a.Client, a.Subnet.Bits()), Keep: spec.Keep, DataSize: spec.DataSize}
-	if spec.Image != "" {
+	if spec.Image != "" || len(spec.Containers) > 0 {
 		return layout, errors.New("the local runtime cannot run an image: use --runtime docker, or --binary")
 	}
 	if len(spec.Nodes) == 0 || len(spec.Nodes) > maxSlots {

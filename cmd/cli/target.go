@@ -16,6 +16,7 @@ import (
 	"github.com/sunder-harness/sunder/internal/yamlfile"
 	"github.com/sunder-harness/sunder/nemesis"
 	"github.com/sunder-harness/sunder/nemesis/plan"
+	"github.com/sunder-harness/sunder/systems/custom"
 )
 
 func (p Program) scenarioNames() []string {
@@ -82,16 +83,8 @@ func isSystemFile(path string) bool {
 		return false
 	}
 	defer func() { _ = file.Close() }()
-	type keys []string
-	var found keys
-	_, _ = yamlfile.Read(path, file, &found, yamlfile.ReaderOf(func(n yamlfile.Node, into *keys) error {
-		pairs, err := n.Pairs()
-		for _, p := range pairs {
-			*into = append(*into, p.Key)
-		}
-		return err
-	})) // whoever reads the file next reports its errors
-	return slices.Contains(found, "programs") || slices.Contains(found, "processes")
+	keys := yamlfile.TopKeys(file)
+	return custom.IsCompose(keys) || slices.ContainsFunc(keys, func(key string) bool { return key == "programs" || key == "processes" || key == "roles" })
 }
 
 // anchorSystems makes the system files of a campaign count from its folder.

@@ -24,6 +24,7 @@ class Client:
     def __init__(self) -> None:
         self.primary: connection | None = None
         self.address = ""
+        self.host = ""
         self.deadline = 0.0
         # Without this, libpq would wait for a paused server for ever.
         set_wait_callback(self.wait)
@@ -51,7 +52,8 @@ class Client:
             hosts = [m["host"] for m in self.members() if m["role"] == "leader"]
             if not hosts:
                 raise NotSent("Patroni knows no leader")
-            conn = psycopg2.connect(host=hosts[0], user="postgres", sslmode="disable", target_session_attrs="primary")
+            self.host = hosts[0]
+            conn = psycopg2.connect(host=self.host, user="postgres", sslmode="disable", target_session_attrs="primary")
         except (OSError, psycopg2.Error) as error:
             raise NotSent(str(error)) from error
         conn.autocommit = True
@@ -80,12 +82,16 @@ class Client:
             case "view":
                 return self.view()
             case "serve":
-                # The workload begins once every node serves, and so finds its table.
+                self.execute("CREATE TABLE IF NOT EXISTS probe ()")
+            case "setup":
                 self.execute("CREATE TABLE IF NOT EXISTS elements (key text, value text)")
             case "add":
-                self.execute("INSERT INTO elements VALUES (%s, %s)", request["key"], request["value"])
+                insert = "INSERT INTO elements VALUES (%s, %s) RETURNING pg_current_wal_insert_lsn()"
+                position = self.execute(insert, request["key"], request["value"])[0]
+                return {"served_by": self.host, "detail": f"LSN {position}"}
             case "elements":
-                return {"value": self.execute("SELECT value FROM elements WHERE key = %s", request["key"])}
+                elements = self.execute("SELECT value FROM elements WHERE key = %s", request["key"])
+                return {"value": elements, "served_by": self.host}
         return {}
 
 

@@ -58,15 +58,19 @@ func (f *fault) during(h *history.History) (tried, served int) {
 	return tried, served
 }
 
-func TestFaultsReachPostgreSQL(t *testing.T) {
-	installed, _ := filepath.Glob("/usr/lib/postgresql/*/bin/postgres") // fails only on a bad pattern
+// installed returns PostgreSQL's major version, or skips the test.
+func installed(t *testing.T) string {
+	found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/postgres") // fails only on a bad pattern
 	for _, program := range []string{"patroni", "etcd"} {
-		if _, err := exec.LookPath(program); err != nil || len(installed) == 0 {
+		if _, err := exec.LookPath(program); err != nil || len(found) == 0 {
 			t.Skip("needs the Debian packages that patroni.yaml names")
 		}
 	}
-	version := filepath.Base(strings.TrimSuffix(installed[0], "/bin/postgres"))
-	r := sundertest.Pass(t, wholeNode+"set: {postgresql: "+version+"}", harness.Options{})
+	return filepath.Base(strings.TrimSuffix(found[0], "/bin/postgres"))
+}
+
+func TestFaultsReachPostgreSQL(t *testing.T) {
+	r := sundertest.Pass(t, wholeNode+"set: {postgresql: "+installed(t)+"}", harness.Options{})
 	h, err := results.Folder{Dir: r.Dir}.History()
 	if err != nil {
 		t.Fatal(err)

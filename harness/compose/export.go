@@ -88,6 +88,9 @@ func New(dir string, sc *plan.Scenario, o harness.Options, driverImage string) (
 	e := &Export{Scenario: job.Scenario, dir: dir, job: job, system: system.Name, controller: docker.ComposeController{Command: ControllerCommand}}
 	if file := sc.SystemFile(); file != "" {
 		e.file, err = custom.Pack(file, driverImage)
+		if err == nil {
+			err = e.file.Check(o.Image)
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -1,4 +1,4 @@
-// Package testkit lets tests and benchmarks look at processes, compile C, and print their figures.
+// Package testkit lets tests and benchmarks look at processes, compile C, make images, and print their figures.
 package testkit
 
 import "fmt"

@@ -40,6 +40,9 @@ func (n Node) Place(err error) error { return at(n.node, err) }
 // Scalar returns the node's text, if it is a single value.
 func (n Node) Scalar() (string, bool) { return scalar(n.node) }
 
+// IsList reports whether the node is a list.
+func (n Node) IsList() bool { return n.node.Type() == ast.SequenceType }
+
 // Decode fills the value that into points to.
 func (n Node) Decode(into any) error { return n.d.value(n.node, reflect.ValueOf(into).Elem(), n.path) }
 

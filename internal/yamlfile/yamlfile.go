@@ -65,6 +65,34 @@ func (s Source) ErrorAt(path string, err error) error {
 	return &Error{File: s.File, Line: s.Lines[path], Err: err}
 }
 
+// Within returns the source as if the value of one key were the whole file.
+func (s Source) Within(key string) Source {
+	lines := map[string]int{}
+	for path, line := range s.Lines {
+		if rest, ok := strings.CutPrefix(path, key+"."); ok {
+			lines[rest] = line
+		}
+	}
+	s.Lines = lines
+	return s
+}
+
+// TopKeys lists the keys at the top of a file, by which its kind can be told.
+// It has no error, since whoever reads the file next reports that.
+func TopKeys(r io.Reader) []string {
+	type keys []string
+	var found keys
+	_, _ = Read("", r, &found, ReaderOf(func(n Node, into *keys) error {
+		body, ok := n.node.(*ast.MappingNode)
+		for i := 0; ok && i < len(body.Values); i++ {
+			key, _ := scalar(body.Values[i].Key)
+			*into = append(*into, normalKey(key))
+		}
+		return nil
+	}))
+	return found
+}
+
 // formatKey holds the version of a file's format. It is read before any other.
 const formatKey = "format"
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/sunder-harness/sunder/internal/nearest"
@@ -33,6 +34,8 @@ type Subject struct {
 	Ports []uint16
 	// Processes are the names of those that the system starts on its nodes.
 	Processes []string
+	// Layers are the names of the system's layers.
+	Layers []string
 	// Slots, if not 0, is the most that the runtime has. A generated plan fits them.
 	Slots int
 	// Lacks returns nil if the ability is there, and otherwise says why not.
@@ -96,8 +99,15 @@ func (s *Scope) Targets(targets Targets) error {
 // Optional checks targets, of which there may be none.
 func (s *Scope) Optional(targets ...Target) error {
 	for _, t := range targets {
-		count, word := Split(t)
+		count, word := SplitAmong(t, s.Kinds)
+		layer, ofLayer := LayerLed(t)
+		kind, ofKind := strings.CutPrefix(string(t), AllOf)
 		switch {
+		case ofKind && !slices.Contains(s.Kinds, kind):
+			return nearest.Unknown("kind of node", kind, s.Kinds)
+		case ofLayer && !slices.Contains(s.Layers, layer):
+			return nearest.Unknown("layer", layer, s.Layers)
+		case ofKind || ofLayer:
 		case count == 0:
 			return fmt.Errorf(`%q is not a target: write for example n1, leader or "2 followers"`, t)
 		case word == Follower || word == Learner || word == Any || word == Removed || slices.Contains(s.Kinds, word):
@@ -119,7 +129,7 @@ func (s *Scope) One(t Target) error {
 	if t == "" {
 		return nil
 	}
-	if count, word := Split(t); count > 1 || word == All || word == Majority || word == Minority {
+	if count, word := Split(t); count > 1 || word == All || word == Majority || word == Minority || strings.HasPrefix(word, AllOf) {
 		return fmt.Errorf("%q is several nodes, and one is needed", t)
 	}
 	return s.Optional(t)

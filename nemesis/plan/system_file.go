@@ -32,3 +32,14 @@ func (s *Scenario) SystemFrom(dir string) string {
 	}
 	return s.SystemFile()
 }
+
+// Commands lists what the steps execute on nodes, each with its arguments. Like a
+// system's file, they are not to be run from a folder of unknown origin.
+func (s *Scenario) Commands() (all [][]string) {
+	for _, step := range s.Steps {
+		if args, ok := step.Args.(interface{ Command() []string }); ok {
+			all = append(all, args.Command())
+		}
+	}
+	return all
+}

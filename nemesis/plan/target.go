@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -43,4 +44,26 @@ func Split(t Target) (count int, word string) {
 		return 0, string(t)
 	}
 	return count, strings.TrimSuffix(rest, "s")
+}
+
+// AllOf begins the target that names every node of one kind, as in "all etcd".
+const AllOf = All + " "
+
+// leaderOf begins the target that names the leader of one layer, as in "leader of raft".
+const leaderOf = Leader + " of "
+
+// LayerLed returns the layer whose leader a target names, if it names one.
+//
+// Deprecated: It is exported for sunder's own packages.
+func LayerLed(t Target) (layer string, ok bool) { return strings.CutPrefix(string(t), leaderOf) }
+
+// SplitAmong is Split for a system with these kinds of node, of which one may end in "s".
+//
+// Deprecated: It is exported for sunder's own packages.
+func SplitAmong(t Target, kinds []string) (count int, word string) {
+	count, word = Split(t)
+	if _, written, _ := strings.Cut(string(t), " "); count > 0 && slices.Contains(kinds, written) {
+		word = written
+	}
+	return count, word
 }

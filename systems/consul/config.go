@@ -69,7 +69,7 @@ func configure(c systems.Config) (systems.Adapter, error) {
 		keys = append(keys, s.Key)
 	}
 	user := settings.NewLayers(files, set, keys)
-	a := &adapter{read: c.Own["read"], user: user, datacenter: strings.ToLower(user.Text("datacenter")), cleanUp: true}
+	a := &adapter{Naming: settings.NamingOf(c), read: c.Own["read"], user: user, datacenter: strings.ToLower(user.Text("datacenter")), cleanUp: true}
 	if a.datacenter == "" {
 		a.datacenter = defaultDatacenter
 	}

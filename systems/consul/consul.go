@@ -38,6 +38,7 @@ func System() systems.System {
 		Settings: []systems.Setting{
 			{Key: "read", Doc: "the consistency mode of clients' reads", Choices: []string{"consistent", "default", "stale"}},
 			{Key: cleanUp, Doc: "whether the leader removes servers that it cannot reach", Choices: []string{"true", "false"}},
+			settings.Peers,
 		},
 		PassThrough: "a key of Consul's configuration, such as performance.raft_multiplier=1",
 		Variations: []systems.KeyValue{
@@ -78,6 +79,7 @@ func companions(version string) []string {
 }
 
 type adapter struct {
+	settings.Naming
 	read       string
 	cleanUp    bool
 	user       *settings.Layers

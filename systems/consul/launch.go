@@ -48,7 +48,7 @@ func (a *adapter) Launch(l systems.Launch) (systems.Setup, error) {
 	}
 	for _, m := range l.Members {
 		if m.Kind == server && m.Addr != l.Self.Addr {
-			c.RetryJoin = append(c.RetryJoin, m.Addr)
+			c.RetryJoin = append(c.RetryJoin, a.Host(m))
 		}
 	}
 	own, err := json.MarshalIndent(c, "", "  ")

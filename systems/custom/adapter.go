@@ -1,11 +1,9 @@
 package custom
 
 import (
-	"cmp"
 	"encoding/binary"
 	"fmt"
 	"maps"
-	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -32,13 +30,13 @@ var idForms = map[yamlfile.Word]func([16]byte) string{
 }
 
 func (d *description) system() systems.System {
-	const kind = "server"
 	t := d.Timing
 	s := systems.System{
 		Name: string(d.Name), Doc: "described by " + d.source.File, Version: d.Version,
-		Kinds: []string{kind}, Nodes: map[string]int{kind: d.Nodes}, Ports: d.PeerPorts,
+		Kinds: d.roleNames(), Nodes: map[string]int{}, Ports: d.PeerPorts, OtherUsers: d.project != nil,
 		NewID: idForms[d.IDs], Learners: d.Promote != nil, RemovedMayReturn: d.Rules.RemovedMayReturn,
-		Fixed: d.Rules.FixedMembers,
+		// Nothing says how many of a Compose file's services a write needs.
+		Fixed: d.Rules.FixedMembers, NeedsMore: d.project != nil && len(d.Views) == 0,
 		Pace: systems.Pace{
 			TimeLimit: t.TimeLimit.Std(), ShortFault: t.ShortFault.Std(), LongFault: t.LongFault.Std(),
 			Operation: t.Operation.Std(), Request: t.Request.Std(), Rate: *t.Rate,
@@ -51,30 +49,56 @@ func (d *description) system() systems.System {
 			}
 			return &adapter{
 				description: d, settings: c.Own, consistency: consistency,
-				launches: map[string]systems.Launch{}, names: map[string]string{}, disks: map[int]bool{},
+				launches: map[string]systems.Launch{}, names: map[string]string{}, disks: map[slotDisk]bool{},
 			}, nil
 		},
 	}
-	for _, p := range d.Programs {
+	for _, p := range d.programs() {
 		if strings.Contains(p.Command, "/") && !filepath.IsAbs(p.Command) {
 			p.Command = filepath.Join(d.origin, p.Command)
 		}
 		s.Programs = append(s.Programs, systems.Program{
-			Name: p.Name, Command: p.Command, Package: p.Package, Path: p.Path, VersionArgs: p.VersionArgs,
+			Name: p.Name, Command: p.Command, Package: p.Package, Path: p.Path, VersionArgs: p.VersionArgs, Script: true,
 			Image: byVersion(p.Image), Archive: byVersion(p.Archive),
 		})
 	}
-	for _, p := range d.Processes {
-		s.Processes = append(s.Processes, p.Name)
+	for i := range d.Roles {
+		r := &d.Roles[i]
+		s.Roles, s.Nodes[string(r.Name)], s.Ports = append(s.Roles, d.describe(r)), r.Count, appendNew(s.Ports, r.PeerPorts...)
+		if r.service != nil {
+			s.Processes = appendNew(s.Processes, string(r.Name))
+		}
+		for _, p := range r.Processes {
+			s.Processes, s.OtherUsers = appendNew(s.Processes, p.Name), s.OtherUsers || p.User != "" || r.Image != ""
+		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(d.Settings)) {
-		setting := systems.Setting{Key: string(key), Doc: d.Settings[key].Doc}
-		for _, choice := range d.Settings[key].Choices {
-			setting.Choices = append(setting.Choices, string(choice))
-		}
-		s.Settings = append(s.Settings, setting)
+		written := d.Settings[key]
+		s.Settings = append(s.Settings, systems.Setting{Key: string(key), Doc: written.Doc, Choices: written.Choices, Free: written.Default != nil})
 	}
 	return s
+}
+
+func appendNew[T comparable](list []T, more ...T) []T {
+	for _, item := range more {
+		if !slices.Contains(list, item) {
+			list = append(slices.Clip(list), item)
+		}
+	}
+	return list
+}
+
+// programs lists the file's own, and then those of the roles. Of two with one name, the first counts.
+func (d *description) programs() []program {
+	all := slices.Clone(d.Programs)
+	for _, r := range d.Roles {
+		for _, p := range r.Programs {
+			if !slices.ContainsFunc(all, func(other program) bool { return other.Name == p.Name }) {
+				all = append(all, p)
+			}
+		}
+	}
+	return all
 }
 
 func byVersion(source string) func(string) string {
@@ -96,8 +120,10 @@ type adapter struct {
 	// launches holds each slot's latest, and names who last started at each address.
 	launches map[string]systems.Launch
 	names    map[string]string
-	// disks are the data directories that have had their first start.
-	disks map[int]bool
+	// disks are the data directories that have had their first start: in each slot, and with no slot anywhere.
+	disks map[slotDisk]bool
+	// images holds those of the roles that run in one.
+	images map[string]cluster.Image
 }
 
 func (a *adapter) Rules() history.Rules {
@@ -110,94 +136,13 @@ func (a *adapter) Rules() history.Rules {
 	for _, v := range a.Views {
 		// A driver's view has a place for a leader whether or not the system has one.
 		hasLeader := v.Leader != nil && !v.byDriver() || v.LeaderBy != nil
-		rules.Layers = append(rules.Layers, history.Layer{Name: string(v.Layer), KeepsDead: v.KeepsDead, HasLeader: hasLeader})
+		rules.Layers = append(rules.Layers, history.Layer{
+			Name: string(v.Layer), Kinds: words(v.Roles), Observers: words(v.Observers), Replicas: v.Replicas, KeepsDead: v.KeepsDead, HasLeader: hasLeader,
+		})
 	}
 	return rules
 }
 
 func (a *adapter) NamesLeader() bool {
 	return slices.ContainsFunc(a.Views, func(v view) bool { return v.Leader != nil })
-}
-
-func (a *adapter) valuesOf(l systems.Launch) values {
-	v := values{node: nodeOf(l.Self), Set: a.settings, DataDir: l.DataDir, ConfigDir: l.ConfigDir, Founder: l.Founder}
-	if len(l.First) > 0 {
-		v.First = nodeOf(l.First[0])
-	}
-	for _, m := range l.Members {
-		// A clone stands in for its original.
-		if m.Node != l.Self.Node && (m.ID == "" || m.ID != l.Self.ID) {
-			v.Peers = append(v.Peers, nodeOf(m))
-		}
-	}
-	v.Members = append(slices.Clone(v.Peers), v.node)
-	slices.SortFunc(v.Members, func(a, b node) int { return cmp.Compare(a.Number, b.Number) })
-	v.Members, v.Peers = commas(v.Members), commas(v.Peers)
-	return v
-}
-
-func (a *adapter) Launch(l systems.Launch) (setup systems.Setup, _ error) {
-	a.mu.Lock()
-	used := a.disks[l.Self.Disk]
-	a.disks[l.Self.Disk], a.launches[l.Self.Node], a.names[l.Self.Addr] = true, l, l.Self.Name
-	a.mu.Unlock()
-
-	v := a.valuesOf(l)
-	if a.MachineID {
-		setup.MachineID = l.Self.ID
-	}
-	for i, f := range a.Files {
-		if f.Once && used {
-			continue
-		}
-		rendered, err := f.render(v)
-		if err != nil {
-			return setup, a.source.ErrorAt(fmt.Sprint("files.", i), err)
-		}
-		setup.Files = append(setup.Files, rendered)
-	}
-	for i, p := range a.Processes {
-		command, err := commandOf(p.Run, l, v)
-		command.Name = p.Name
-		if err == nil {
-			command.Env, err = renderAll(p.Env, v)
-		}
-		if err != nil {
-			return setup, a.source.ErrorAt(fmt.Sprint("processes.", i), err)
-		}
-		setup.Processes = append(setup.Processes, command)
-		if p.Ready != "" {
-			setup.Ready = append(setup.Ready, systems.Ready{Process: p.Name, Text: p.Ready})
-		}
-	}
-	return setup, nil
-}
-
-func (f nodeFile) render(v values) (systems.File, error) {
-	where, err := f.Path.render(v)
-	if !path.IsAbs(where) {
-		where = path.Join(v.ConfigDir, where)
-	}
-	if err != nil || f.From != "" {
-		return systems.File{Path: where, Data: f.content}, err
-	}
-	content, err := f.Text.render(v)
-	return systems.File{Path: where, Data: []byte(content)}, err
-}
-
-func commandOf(run []text, l systems.Launch, v values) (cluster.Process, error) {
-	args, err := renderAll(run[1:], v)
-	return cluster.Process{Name: run[0].source, Path: l.Program(run[0].source), Args: args}, err
-}
-
-func (a *adapter) launchOf(slot string) systems.Launch {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return a.launches[slot]
-}
-
-func (a *adapter) nameAt(address string) string {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return a.names[address]
 }

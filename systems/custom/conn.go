@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/systems"
 	"github.com/sunder-harness/sunder/systems/custom/internal/driver"
 	"github.com/sunder-harness/sunder/workloads"
@@ -42,15 +43,20 @@ func (a *adapter) Connect(e systems.Endpoint) systems.Conn {
 
 // Offers implements workloads.Partial.
 func (c *conn) Offers(ability reflect.Type) bool {
-	f := &c.file
+	f, r := &c.file, c.roleOf(c.endpoint.Node.Kind)
+	if ability == reflect.TypeFor[systems.Preparer]() {
+		return f.Setup != nil && r == c.roleOf(string(f.Setup.Role))
+	}
+	// The file's requests about members are for the main group.
+	inMain := r.Group == c.Roles[0].Group
 	return map[reflect.Type]bool{
-		reflect.TypeFor[systems.Identifier]():  f.Identify != nil,
-		reflect.TypeFor[systems.Announcer]():   f.Join != nil,
-		reflect.TypeFor[systems.Promoter]():    f.Promote != nil,
-		reflect.TypeFor[systems.Readdresser](): f.Readdress != nil,
-		reflect.TypeFor[systems.Leaver]():      f.Leave != nil,
-		reflect.TypeFor[systems.Remover]():     f.Remove != nil,
-		reflect.TypeFor[systems.LeaderMover](): f.MoveLeader != nil,
+		reflect.TypeFor[systems.Identifier]():  f.Identify != nil && inMain,
+		reflect.TypeFor[systems.Announcer]():   f.Join != nil && inMain,
+		reflect.TypeFor[systems.Promoter]():    f.Promote != nil && inMain,
+		reflect.TypeFor[systems.Readdresser](): f.Readdress != nil && inMain,
+		reflect.TypeFor[systems.Leaver]():      f.Leave != nil && inMain,
+		reflect.TypeFor[systems.Remover]():     f.Remove != nil && inMain,
+		reflect.TypeFor[systems.LeaderMover](): f.MoveLeader != nil && inMain,
 		reflect.TypeFor[workloads.Register]():  f.Register != nil,
 		reflect.TypeFor[workloads.Set]():       f.Set != nil,
 		reflect.TypeFor[workloads.Lists]():     f.Append != nil,
@@ -123,8 +129,9 @@ func (c *conn) value(ctx context.Context, q *query, call driver.Request) (string
 }
 
 // mistake ends the run for what is wrong with the file, and returns it.
-func (c *conn) mistake(at string, err error) error {
-	err = c.source.ErrorAt(at, err)
+func (c *conn) mistake(at string, err error) error { return c.abort(c.source.ErrorAt(at, err)) }
+
+func (c *conn) abort(err error) error {
 	if c.endpoint.Abort != nil {
 		c.endpoint.Abort(err)
 	}
@@ -175,14 +182,25 @@ func (c *conn) askHTTP(ctx context.Context, r *request, v values) (string, error
 type exitError struct{ error }
 
 func (c *conn) askCommand(ctx context.Context, r *request, v values) (string, error) {
-	command, err := commandOf(r.Run, c.launchOf(c.endpoint.Node.Node), v)
+	command, err := c.commandOf(r.Run, c.launchOf(c.endpoint.Node.Node), v)
 	if err != nil {
 		return "", c.mistake(r.at, err)
 	}
+	// On a service, a command has what docker compose exec would give it.
+	if own := c.roleOf(c.endpoint.Node.Kind); own.service != nil {
+		image, _ := c.imageOf(own)
+		server, _ := own.service.Server(image) // UseImages has checked it
+		command.Env, command.User, command.Dir = server.Env, server.User, server.Dir
+	}
+	return c.run(ctx, command, func(err error) error { return c.mistake(r.at, err) })
+}
+
+// run calls missing if the node has no such program.
+func (c *conn) run(ctx context.Context, command cluster.Process, missing func(error) error) (string, error) {
 	out, err := c.endpoint.Run(ctx, command)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return "", c.mistake(r.at, err)
+		return "", missing(err)
 	case err == nil && out.Code != 0:
 		err = exitError{fmt.Errorf("exit %d: %.300s", out.Code, strings.TrimSpace(string(out.Stderr)+string(out.Stdout)))}
 	}
@@ -198,7 +216,10 @@ func (c *conn) askDriver(ctx context.Context, call driver.Request) (string, erro
 	c.mu.Lock()
 	d, closed := c.drivers[lane], c.closed
 	if d == nil && !closed {
+		// Load has tried each template already.
+		env, _ := renderAll(c.Driver.Env, c.sample(c.settings))
 		d = driver.New(driver.Config{
+			Env: env, Names: c.names,
 			Command: c.Driver.Run, Dir: c.dir, Ports: c.Driver.Ports, Dial: c.endpoint.Dial, Direct: c.exported,
 			// A driver that hangs must be noticed before the system is blamed for its silence.
 			Patience: min(c.Driver.Patience.Std(), c.Timing.Deadline.Std()/2),
@@ -211,5 +232,9 @@ func (c *conn) askDriver(ctx context.Context, call driver.Request) (string, erro
 		return "", workloads.Definite(net.ErrClosed)
 	}
 	call.Node, call.Address, call.Settings = c.endpoint.Node.Name, c.endpoint.Node.Addr, c.settings
-	return d.Ask(ctx, call)
+	answer, err := d.Ask(ctx, call)
+	if answer.Node+answer.Detail != "" {
+		workloads.Annotate(ctx, c.nodeCalled(answer.Node), answer.Detail)
+	}
+	return answer.Line, err
 }

@@ -21,17 +21,26 @@ func (d *description) fillIn() {
 	orElse(&t.LongFault, 3*t.ShortFault.Std())
 	orElse(&t.Operation, 2*time.Second)
 	orElse(&t.Request, 3*time.Second)
-	t.Rate, d.Nodes = cmp.Or(t.Rate, new(100)), cmp.Or(d.Nodes, 3)
+	t.Rate = cmp.Or(t.Rate, new(100))
 	if d.Driver != nil {
 		orElse(&d.Driver.Patience, 15*time.Second)
 	}
-	for i := range d.Programs {
-		if p := &d.Programs[i]; p.Package+p.Archive+p.Image+p.Path == "" {
-			p.Command = cmp.Or(p.Command, p.Name)
-		}
+	fillInPrograms(d.Programs)
+	for i := range d.Roles {
+		fillInPrograms(d.Roles[i].Programs)
 	}
 	for i := range d.Views {
-		d.Views[i].fillIn()
+		v := &d.Views[i]
+		v.fillIn()
+		for _, r := range d.Roles {
+			// With one role, the rules name none.
+			if len(d.Roles) > 1 && d.source.Lines[fmt.Sprintf("views.%d.roles", i)] == 0 && r.Group == d.Roles[0].Group {
+				v.Roles = append(v.Roles, r.Name)
+			}
+		}
+		if v.Observers == nil {
+			v.Observers = v.Roles
+		}
 	}
 	d.Identify.orPick(&pick{}, &pick{At: "value"})
 	d.Join.orPick(nil, optional("value"))
@@ -43,6 +52,14 @@ func (d *description) fillIn() {
 	}
 	if d.Set != nil {
 		d.Set.Read.orPick(&pick{At: "*"}, &pick{At: "value.*"})
+	}
+}
+
+func fillInPrograms(programs []program) {
+	for i := range programs {
+		if p := &programs[i]; p.Package+p.Archive+p.Image+p.Path == "" {
+			p.Command = cmp.Or(p.Command, p.Name)
+		}
 	}
 }
 
@@ -77,6 +94,12 @@ func (d *description) requests() (clients, others []*request) {
 		}
 	}
 	note(&others, "serve", d.Serve)
+	for i := range d.Roles {
+		note(&others, d.Roles[i].place("serve"), d.Roles[i].Serve)
+	}
+	if d.Setup != nil {
+		note(&others, "setup", &d.Setup.request)
+	}
 	note(&others, "identify", d.Identify.asked())
 	note(&others, "join", d.Join.asked())
 	note(&others, "promote", d.Promote)

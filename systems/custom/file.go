@@ -1,5 +1,5 @@
 // Package custom makes a system out of a YAML file, so that testing a database
-// takes no Go.
+// takes no Go. A Compose file is read as one whose roles are its services.
 //
 // The file says how to start a node, and which request does what. A request goes
 // over HTTP, to a command on the node, or to a driver: a program in any language
@@ -9,7 +9,10 @@
 // left to look like a failure of the system.
 package custom
 
-import "github.com/sunder-harness/sunder/internal/yamlfile"
+import (
+	"github.com/sunder-harness/sunder/internal/yamlfile"
+	"github.com/sunder-harness/sunder/systems/custom/internal/composefile"
+)
 
 // format is the version of the system format that this package reads.
 const format = 1
@@ -27,11 +30,14 @@ type file struct {
 	Files     []nodeFile                `yaml:"files" doc:"Files to write on a node before it starts."`
 	Processes []process                 `yaml:"processes" doc:"What a node runs, in order. Each stays in the foreground."`
 	PeerPorts []uint16                  `yaml:"peer-ports" doc:"The ports on which nodes talk to each other, that of elections first."`
+	Roles     []role                    `yaml:"roles" doc:"The kinds of node, where there are several. The first is the cluster under test."`
+	Omit      []yamlfile.Word           `yaml:"omit" doc:"In a Compose file: the services to leave out."`
 	Driver    *driverFile               `yaml:"driver" doc:"A program on the controller that answers requests as JSON lines."`
 
 	Serve    *request `yaml:"serve" doc:"A request that succeeds only through a working leader. It tells that a node is ready."`
 	Views    []view   `yaml:"views" doc:"How to read a node's own opinion of the members, for each layer that has one."`
 	Identify *query   `yaml:"identify" doc:"Reads a node's own member ID, where the system chooses it."`
+	Setup    *setup   `yaml:"setup" doc:"A request that is sent once the cluster has formed, and before any client starts."`
 
 	Join       *query   `yaml:"join" doc:"Announces .Member through another node before it starts. The value, if any, is its ID."`
 	Promote    *request `yaml:"promote" doc:"Gives the learner .Member its vote."`
@@ -48,6 +54,31 @@ type file struct {
 	Rules  rules  `yaml:"rules" doc:"What the system does about membership by itself."`
 }
 
+type role struct {
+	Name      yamlfile.Word   `yaml:"name" doc:"Its name in targets and in DNS."`
+	Count     int             `yaml:"count" doc:"How many nodes it starts with. The default is 3."`
+	Image     string          `yaml:"image" doc:"The container image that its nodes run in on docker. {version} stands for the file's version."`
+	Volumes   []string        `yaml:"volumes" doc:"Directories of the image that hold data, beside .DataDir and those that the image declares."`
+	Programs  []program       `yaml:"programs" doc:"The executables that only this role runs. With an image, they are for the other runtimes."`
+	Files     []nodeFile      `yaml:"files" doc:"Files for its nodes, beside those for all."`
+	Processes []process       `yaml:"processes" doc:"What its nodes run, in order."`
+	PeerPorts []uint16        `yaml:"peer-ports" doc:"The ports on which its nodes listen to others."`
+	Group     yamlfile.Word   `yaml:"group" doc:"Roles of one group share a quorum, and a write needs that of every group. The default is a group of its own; none is no group."`
+	Clients   *bool           `yaml:"clients" doc:"Whether workloads connect to its nodes. By default only the first role takes clients."`
+	After     []yamlfile.Word `yaml:"after" doc:"The roles whose nodes must serve before its own first start."`
+	Serve     *request        `yaml:"serve" doc:"Takes the place of the file's serve on its nodes."`
+
+	// at is the role's path in the file, and empty if it is not written as one.
+	at string
+	// service is set for the roles of a Compose file.
+	service *composefile.Service
+}
+
+type setup struct {
+	request
+	Role yamlfile.Word `yaml:"role" doc:"The role of the node that is asked. The default is the first."`
+}
+
 type program struct {
 	Name        string   `yaml:"name" short:"true" doc:"Its name in run. Alone, it is looked up on the controller's PATH."`
 	Command     string   `yaml:"command" doc:"A path on the controller, from this file's folder, or a name on its PATH."`
@@ -59,8 +90,9 @@ type program struct {
 }
 
 type setting struct {
-	Choices []yamlfile.Word `yaml:"choices" short:"true" doc:"The valid values, the default first."`
-	Doc     string          `yaml:"doc"`
+	Choices []string `yaml:"choices" short:"true" doc:"The valid values, the default first."`
+	Default *string  `yaml:"default" doc:"In place of choices: the default of a setting that takes any value."`
+	Doc     string   `yaml:"doc"`
 }
 
 type nodeFile struct {
@@ -70,17 +102,21 @@ type nodeFile struct {
 	Once bool   `yaml:"once" doc:"Writes it only into a fresh .DataDir, for a file that the server rewrites."`
 
 	content []byte
+	// at is its path in the file.
+	at string
 }
 
 type process struct {
 	Name  string `yaml:"name" doc:"Its name in logs. The default is the program's."`
 	Run   []text `yaml:"run" doc:"A program and its arguments. No shell is involved, and an argument that comes out empty is left out."`
 	Env   []text `yaml:"env" doc:"Variables, each as KEY=VALUE."`
+	User  string `yaml:"user" doc:"Whom it runs as: a name or a number, perhaps with a group, as in postgres or 999:999. The default is root."`
 	Ready string `yaml:"ready" doc:"Text that it prints when the processes after it may start."`
 }
 
 type driverFile struct {
 	Run      []string          `yaml:"run" doc:"The command and its arguments, run in this file's folder."`
+	Env      []text            `yaml:"env" doc:"Variables, each as KEY=VALUE, beside those of the controller. They may use .Set."`
 	Files    []string          `yaml:"files" doc:"What else it needs from this file's folder, for run folders to keep."`
 	Image    string            `yaml:"image" doc:"For sunder compose: an image that has its interpreter and libraries. A compiled driver needs none."`
 	Ports    []uint16          `yaml:"ports" doc:"The TCP ports of the nodes that it connects to. It can reach nothing else."`
@@ -111,17 +147,20 @@ type query struct {
 
 type view struct {
 	request
-	Layer     yamlfile.Word `yaml:"layer" doc:"The layer's name, such as raft or gossip."`
-	KeepsDead bool          `yaml:"keeps-dead" doc:"A member listed as down is only a tombstone here, as in gossip."`
-	Members   *pick         `yaml:"members" doc:"Where the answer has the members, as in \"members.*\"."`
-	ID        *pick         `yaml:"id" doc:"Where a member has its ID."`
-	Name      *pick         `yaml:"name" doc:"Where a member has its name."`
-	Address   *pick         `yaml:"address" doc:"Where a member has its IP address, which may be part of a URL."`
-	Status    *pick         `yaml:"status" doc:"Where a member has its status: alive, joining, leaving, down or left."`
-	Role      *pick         `yaml:"role" doc:"Where a member has its role: voter or learner."`
-	Leader    *pick         `yaml:"leader" doc:"Where the answer has the leader's ID, name or address."`
-	Term      *pick         `yaml:"term" doc:"Where the answer has the leader's term."`
-	LeaderBy  *request      `yaml:"leader-by" doc:"A second request, if leader and term are in another answer."`
+	Layer     yamlfile.Word   `yaml:"layer" doc:"The layer's name, such as raft or gossip."`
+	Roles     []yamlfile.Word `yaml:"roles" doc:"The roles whose nodes the view lists. The default is the first role's group."`
+	Observers []yamlfile.Word `yaml:"observers" doc:"The roles whose nodes are asked. The default is those that it lists."`
+	Replicas  int             `yaml:"replicas" doc:"For a group that the system places on only some nodes: how many members it has."`
+	KeepsDead bool            `yaml:"keeps-dead" doc:"A member listed as down is only a tombstone here, as in gossip."`
+	Members   *pick           `yaml:"members" doc:"Where the answer has the members, as in \"members.*\"."`
+	ID        *pick           `yaml:"id" doc:"Where a member has its ID."`
+	Name      *pick           `yaml:"name" doc:"Where a member has its name."`
+	Address   *pick           `yaml:"address" doc:"Where a member has its IP address, which may be part of a URL."`
+	Status    *pick           `yaml:"status" doc:"Where a member has its status: alive, joining, leaving, down or left."`
+	Role      *pick           `yaml:"role" doc:"Where a member has its role: voter or learner."`
+	Leader    *pick           `yaml:"leader" doc:"Where the answer has the leader's ID, name or address."`
+	Term      *pick           `yaml:"term" doc:"Where the answer has the leader's term."`
+	LeaderBy  *request        `yaml:"leader-by" doc:"A second request, if leader and term are in another answer."`
 }
 
 type register struct {

@@ -3,6 +3,7 @@ package custom
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/systems/custom/internal/driver"
@@ -14,8 +15,33 @@ func about(f string, m history.Member) driver.Request {
 	return driver.Request{F: f, Member: &driver.Member{ID: m.ID, Name: m.Name, Address: m.Addr, Learner: m.Role == history.Learner}}
 }
 
+// serveOf returns nil for a service that has only its health check. The file's own
+// request is for the services of the main group.
+func (d *description) serveOf(r *role) *request {
+	if r.Serve != nil || r.service != nil && r.Group != d.Roles[0].Group {
+		return r.Serve
+	}
+	return d.Serve
+}
+
 func (c *conn) Serve(ctx context.Context) error {
-	return c.tell(ctx, c.file.Serve, driver.Request{F: serveCall})
+	r := c.roleOf(c.endpoint.Node.Kind)
+	if request := c.serveOf(r); request != nil {
+		return c.tell(ctx, request, driver.Request{F: serveCall})
+	}
+	image, _ := c.imageOf(r)
+	check, ok := r.service.Check(image)
+	if !ok {
+		return nil
+	}
+	_, err := c.run(ctx, check, func(err error) error {
+		return c.abort(c.errorAtService(r.service, fmt.Errorf("the health check of %s cannot run: %w", r.Name, err)))
+	})
+	return err
+}
+
+func (c *conn) Prepare(ctx context.Context) error {
+	return c.tell(ctx, &c.Setup.request, driver.Request{F: "setup"})
 }
 
 func (c *conn) Identify(ctx context.Context) (string, error) {

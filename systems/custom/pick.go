@@ -16,7 +16,7 @@ import (
 // pick takes values out of an answer. Its parts apply in the order of its fields.
 // Nothing is guessed: a missing value read as empty would look like lost data.
 type pick struct {
-	At      string            `yaml:"at" short:"true" doc:"A path into JSON, as in \"kvs.0.value\". * is every item, and a lone dot the whole answer."`
+	At      string            `yaml:"at" short:"true" doc:"A path into JSON, as in \"kvs.0.value\". * is every item, [role=leader] those with such a field, and a lone dot the whole answer."`
 	Base64  bool              `yaml:"base64" doc:"Decodes the value."`
 	Match   pattern           `yaml:"match" doc:"A regular expression. Each match, or its first group, is a value."`
 	Default *string           `yaml:"default" doc:"The value when there is none. For a list, any default means an empty one."`
@@ -69,7 +69,7 @@ func (p *pick) find(answer string) ([]string, error) {
 			return nil, errors.New("the answer is not JSON")
 		}
 		var err error
-		found, err = walk(json.RawMessage(found[0]), strings.Split(path, "."))
+		found, err = walk(json.RawMessage(found[0]), splitPath(path))
 		if err != nil {
 			return nil, err
 		}
@@ -125,7 +125,8 @@ func walk(value json.RawMessage, path []string) ([]string, error) {
 	default:
 		return nil, fmt.Errorf("a single value has no %q in it", path[0])
 	}
-	if path[0] != "*" {
+	test, isFilter := parseFilter(path[0])
+	if path[0] != "*" && !isFilter {
 		if _, ok := inner[path[0]]; !ok {
 			return nil, absence{nearest.Unknown("key", path[0], keys)}
 		}
@@ -133,6 +134,9 @@ func walk(value json.RawMessage, path []string) ([]string, error) {
 	}
 	var found []string
 	for _, key := range keys {
+		if isFilter && !test.passes(inner[key]) {
+			continue
+		}
 		more, err := walk(inner[key], path[1:])
 		if err != nil {
 			// Not an absence: one odd item must not make the whole list look empty.

@@ -71,6 +71,9 @@ func (p *Portable) packDriver() error {
 	return err
 }
 
+// Check returns an error if the nodes of an export could not run. The image is the one that they are given, if any.
+func (p *Portable) Check(image string) error { return p.d.checkExportable(image != "") }
+
 // Save copies the system into a new folder, and returns the name of its file
 // there. The copy says nothing of this machine.
 func (p *Portable) Save(dir string) (string, error) {

@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"text/template"
@@ -70,7 +72,9 @@ func (t text) render(v values) (string, error) {
 		}
 		return "", nearest.Unknown("template value", "."+m[1], valid)
 	}
-	if m := noSetting.FindStringSubmatch(err.Error()); m != nil {
+	if m := noSetting.FindStringSubmatch(err.Error()); m != nil && strings.Contains(err.Error(), ".Roles.") {
+		return "", nearest.Unknown("role", m[1], slices.Sorted(maps.Keys(v.Roles)))
+	} else if m != nil {
 		for key := range v.Set {
 			valid = append(valid, key)
 		}
@@ -96,7 +100,7 @@ func renderAll(texts []text, v values) ([]string, error) {
 
 // node is a member as templates see it.
 type node struct {
-	Name, Address, ID string
+	Name, Address, ID, Role string
 	// Number is that of the slot: 2 for n2.
 	Number  int
 	Learner bool
@@ -106,7 +110,7 @@ type node struct {
 
 func nodeOf(id history.Identity) node {
 	number, _ := strconv.Atoi(strings.TrimPrefix(id.Node, "n")) // 0 before there is a node
-	return node{Name: id.Name, Address: id.Addr, ID: id.ID, Number: number}
+	return node{Name: id.Name, Address: id.Addr, ID: id.ID, Role: id.Kind, Number: number}
 }
 
 // values is all that a template can name.
@@ -119,6 +123,8 @@ type values struct {
 	First node
 	// Members includes the node itself, and Peers does not.
 	Members, Peers []node
+	// Roles has the members of each role.
+	Roles map[string][]node
 
 	// Member is the one that a request is about.
 	Member          node

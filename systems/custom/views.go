@@ -30,7 +30,7 @@ func (c *conn) View(ctx context.Context, layer string) (history.View, error) {
 	}
 	seen := history.View{Raw: a.text}
 	for _, entry := range entries {
-		m, key, err := v.member(entry)
+		m, key, err := c.member(v, entry)
 		if err == nil && m.ID != "" && !c.hasIDs() {
 			key, err = "id", errNoIDs
 		}
@@ -71,7 +71,7 @@ func (c *conn) opinion(ctx context.Context, r *request, call driver.Request) (an
 }
 
 // member reads one entry. With an error it names the key that caused it.
-func (v *view) member(entry string) (m history.Member, key string, err error) {
+func (c *conn) member(v *view, entry string) (m history.Member, key string, err error) {
 	read := func(name string, p *pick, valid ...string) (value string) {
 		if err == nil {
 			key = name
@@ -82,15 +82,15 @@ func (v *view) member(entry string) (m history.Member, key string, err error) {
 		}
 		return value
 	}
-	m.ID, m.Name = read("id", v.ID), read("name", v.Name)
+	m.ID, m.Name = read("id", v.ID), c.ownName(read("name", v.Name))
 	m.Status = history.Status(cmp.Or(read("status", v.Status, "alive", "joining", "leaving", "down", "left"), "alive"))
 	m.Role = history.Role(read("role", v.Role, "voter", "learner"))
 	address := read("address", v.Address)
-	m.Addr = ipAddress.FindString(address)
+	m.Addr = cmp.Or(ipAddress.FindString(address), c.addressOf(address))
 	switch {
 	case err != nil:
 	case address != "" && m.Addr == "":
-		err = fmt.Errorf("%q holds no IP address", address)
+		err = fmt.Errorf("%q holds no IP address, and no name of one node", address)
 	case m.ID+m.Name+m.Addr == "":
 		key, err = "members", errors.New("a member has no id, name or address")
 	}
@@ -103,10 +103,11 @@ func (c *conn) leaderAmong(members []history.Member, leader string) string {
 	if leader == "" || slices.ContainsFunc(members, func(m history.Member) bool { return m.ID == leader }) {
 		return leader
 	}
-	address := ipAddress.FindString(leader)
+	leader = c.ownName(leader)
+	address := cmp.Or(ipAddress.FindString(leader), c.addressOf(leader))
 	name := cmp.Or(c.nameAt(address), leader)
 	for _, m := range members {
-		if m.Name == leader || address != "" && m.Addr == address {
+		if m.Name == leader || m.Name == name && name != "" || address != "" && m.Addr == address {
 			return cmp.Or(m.ID, m.Name, name)
 		}
 	}

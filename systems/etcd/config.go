@@ -53,7 +53,7 @@ func configure(c systems.Config) (systems.Adapter, error) {
 		keys, set[key] = append(keys, key), s.Value
 	}
 	user := settings.NewLayers(files, set, keys)
-	a := &adapter{serializable: c.Own["read"] == "serializable", user: user}
+	a := &adapter{Naming: settings.NamingOf(c), serializable: c.Own["read"] == "serializable", user: user}
 	signsTokens := strings.HasPrefix(user.Text("auth-token"), "jwt")
 	if user.Secure(c.Secure, credentials...) {
 		a.authority = pki.New(rootUser, user.Text("cipher-suites"))

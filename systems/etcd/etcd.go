@@ -25,6 +25,7 @@ func System() systems.System {
 		Kinds:    []string{"server"},
 		Settings: []systems.Setting{
 			{Key: "read", Doc: "how clients read", Choices: []string{"linearizable", "serializable"}},
+			settings.Peers,
 		},
 		PassThrough: "a flag of etcd, such as snapshot-count=100",
 		Variations: []systems.KeyValue{
@@ -49,6 +50,7 @@ func System() systems.System {
 }
 
 type adapter struct {
+	settings.Naming
 	serializable bool
 	user         *settings.Layers
 	election     time.Duration

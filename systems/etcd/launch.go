@@ -31,7 +31,7 @@ func (a *adapter) Launch(l systems.Launch) (setup systems.Setup, err error) {
 	tree := a.merged()
 	maps.Copy(tree, own)
 	if a.authority != nil {
-		setup.Files, err = a.authority.Files(l.ConfigDir, l.Self.Name, l.Self.Addr)
+		setup.Files, err = a.authority.Files(l.ConfigDir, l.Self.Name, l.Self.Addr, a.Host(l.Self))
 		if err != nil {
 			return setup, err
 		}
@@ -48,14 +48,14 @@ func (a *adapter) Launch(l systems.Launch) (setup systems.Setup, err error) {
 // place returns the settings that make a node a member of the run's cluster.
 func (a *adapter) place(l systems.Launch) settings.Tree {
 	// A node with no data takes the ID of the member whose peer URL it advertises.
-	advertised := l.Self.Addr
+	advertised := a.Host(l.Self)
 	var peers []string
 	for _, m := range l.Members {
 		if m.Node == l.Self.Node || m.ID != "" && m.ID == l.Self.ID {
-			advertised = m.Addr
+			advertised = a.Host(m)
 			continue
 		}
-		peers = append(peers, m.Name+"="+a.url(m.Addr, peerPort))
+		peers = append(peers, m.Name+"="+a.url(a.Host(m), peerPort))
 	}
 	peers = append(peers, l.Self.Name+"="+a.url(advertised, peerPort))
 	state := "existing"

@@ -33,7 +33,7 @@ func (c *conn) Announce(ctx context.Context, m history.Member) (string, error) {
 		return known.ID, err
 	}
 	resp, err := pb.NewClusterClient(c).MemberAdd(ctx, &pb.MemberAddRequest{
-		PeerURLs:  []string{c.url(m.Addr, peerPort)},
+		PeerURLs:  []string{c.peerURL(m.Addr)},
 		IsLearner: m.Role == history.Learner,
 	})
 	if err != nil {
@@ -80,7 +80,7 @@ func (c *conn) Readdress(ctx context.Context, m history.Member) error {
 	if _, ok, err := c.current(ctx, func(k history.Member) bool { return k.ID == m.ID && k.Addr == m.Addr }); ok || err != nil {
 		return err
 	}
-	_, err = pb.NewClusterClient(c).MemberUpdate(ctx, &pb.MemberUpdateRequest{ID: id, PeerURLs: []string{c.url(m.Addr, peerPort)}})
+	_, err = pb.NewClusterClient(c).MemberUpdate(ctx, &pb.MemberUpdateRequest{ID: id, PeerURLs: []string{c.peerURL(m.Addr)}})
 	return err
 }
 

@@ -49,7 +49,7 @@ func (c *conn) members(ctx context.Context) ([]history.Member, string, error) {
 		}
 		if len(m.PeerURLs) > 0 {
 			if u, err := url.Parse(m.PeerURLs[0]); err == nil {
-				members[i].Addr = u.Hostname()
+				members[i].Addr = c.addressOf(u.Hostname())
 			}
 		}
 	}

@@ -29,7 +29,12 @@ type Binary struct {
 
 // File takes the program at path, which must be a Linux executable for this
 // machine's architecture.
-func File(path string) (Binary, error) {
+func File(path string) (Binary, error) { return file(path, false) }
+
+// Script is Command for a program that may also be a script.
+func Script(name, command string) (Binary, error) { return lookUp(name, command, true) }
+
+func file(path string, orScript bool) (Binary, error) {
 	if path == "" {
 		return Binary{}, errors.New("the path of the program is empty")
 	}
@@ -48,7 +53,7 @@ func File(path string) (Binary, error) {
 	case !info.Mode().IsRegular():
 		return Binary{}, fmt.Errorf("%s is not a regular file", path)
 	}
-	if err := checkExecutable(abs, path); err != nil {
+	if err := checkExecutable(abs, path); err != nil && (!orScript || !errors.Is(err, ErrScript)) {
 		return Binary{}, err
 	}
 	if info.Mode()&0o111 == 0 {
@@ -63,15 +68,17 @@ func File(path string) (Binary, error) {
 
 // Command takes a program that is installed on this machine. The command is a
 // path, or a name to look up on PATH.
-func Command(name, command string) (Binary, error) {
+func Command(name, command string) (Binary, error) { return lookUp(name, command, false) }
+
+func lookUp(name, command string, orScript bool) (Binary, error) {
 	if strings.ContainsRune(command, filepath.Separator) {
-		return File(command)
+		return file(command, orScript)
 	}
 	path, err := exec.LookPath(command)
 	if err != nil {
 		return Binary{}, fmt.Errorf("%s is not on PATH: install it, or pass --binary %s=PATH", command, name)
 	}
-	return File(path)
+	return file(path, orScript)
 }
 
 // architectures gives Go's names for ELF machines.

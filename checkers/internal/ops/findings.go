@@ -52,7 +52,7 @@ func (f *Findings) Add(kind, summary string, witness ...Cited) {
 		}
 		found.Witness = append(found.Witness, checkers.WitnessOp{
 			Index: op.Call, Process: op.Process, Node: op.Node, Key: op.Key,
-			Text: c.text, Outcome: outcome, Call: op.From, Return: op.To,
+			Text: c.text + op.Annotation(), Outcome: outcome, Call: op.From, Return: op.To,
 		})
 	}
 	slices.Sort(found.Nodes)

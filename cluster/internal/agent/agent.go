@@ -39,7 +39,7 @@ type agent struct {
 	links     *links
 	prober    *prober
 	cycles    *cycles
-	ballast   *ballast
+	ballast   ballasts
 	points    *points
 	// leave is called when the controller says goodbye.
 	leave func()
@@ -176,7 +176,7 @@ func prepare(hello wire.Hello, config Config) (*agent, error) {
 	a.files.changed = a.processes.launcher.shadow.changed
 	a.cycles = &cycles{reaper: a.processes.launcher.reaper, ends: map[int]func() wire.Freezes{}}
 	a.points = newPoints(a.processes.launcher)
-	a.ballast = &ballast{dir: filepath.Join(hello.Dir, wire.DataDir)}
+	a.ballast = newBallasts(filepath.Join(hello.Dir, wire.DataDir))
 	return a, nil
 }
 

@@ -25,7 +25,7 @@ type ballast struct {
 }
 
 // fill returns how many bytes it took, once a write has been refused.
-func (b *ballast) fill(wire.None) (int64, error) {
+func (b *ballast) fill() (int64, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.file == nil {
@@ -117,7 +117,7 @@ func (b *ballast) tryWrite() error {
 }
 
 // free returns once a write has succeeded.
-func (b *ballast) free(wire.None) error {
+func (b *ballast) free() error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.file == nil {

@@ -77,6 +77,12 @@ func (d *device) removeDefaultRoutes() error {
 	return nil
 }
 
+func (d *device) current() netip.Addr {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.address.Addr()
+}
+
 func (d *device) setAddress(addr netip.Addr) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()

@@ -3,6 +3,8 @@
 package agent
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -43,18 +45,22 @@ func newLauncher(proc procfs.FS, dir, programDir string) *launcher {
 }
 
 func (l *launcher) launch(p wire.Process, stdout, stderr *os.File) (*child, error) {
-	env := override(l.env, p.Env...)
-	path, err := l.find(p.Path, env)
+	// The node's directory may have been wiped, and Docker too makes a working directory that is missing.
+	dir := cmp.Or(p.Dir, l.dir)
+	if err := errors.Join(os.MkdirAll(l.dir, 0o755), os.MkdirAll(dir, 0o755)); err != nil {
+		return nil, err
+	}
+	sys, env, err := l.runAs(p)
+	if err != nil {
+		return nil, err
+	}
+	path, err := find(p.Path, dir, env)
 	if err != nil {
 		return nil, err
 	}
 	l.mu.Lock()
 	l.paths[p.Name] = path
 	l.mu.Unlock()
-	// The directory may have been wiped.
-	if err := os.MkdirAll(l.dir, 0o755); err != nil {
-		return nil, err
-	}
 	stdin, err := os.Open(os.DevNull)
 	if err != nil {
 		return nil, err
@@ -76,7 +82,7 @@ func (l *launcher) launch(p wire.Process, stdout, stderr *os.File) (*child, erro
 		}
 	}
 	c, err := l.shadow.intercept(func() (*child, error) {
-		return l.clock.spawn(p.Name, what.Path, what.Argv, &syscall.ProcAttr{Dir: l.dir, Env: what.Env, Files: descriptors})
+		return l.clock.spawn(p.Name, what.Path, what.Argv, &syscall.ProcAttr{Dir: dir, Env: what.Env, Files: descriptors, Sys: sys})
 	})
 	if err != nil {
 		return nil, fmt.Errorf("execute %s: %w", path, err)
@@ -84,20 +90,38 @@ func (l *launcher) launch(p wire.Process, stdout, stderr *os.File) (*child, erro
 	return c, nil
 }
 
-// find resolves the name of a program as a shell with that environment would.
-func (l *launcher) find(name string, env []string) (string, error) {
+// runAs returns the attributes and the environment of a process's user.
+func (l *launcher) runAs(p wire.Process) (*syscall.SysProcAttr, []string, error) {
+	if p.User == "" {
+		return nil, override(l.env, p.Env...), nil
+	}
+	a, err := findAccount(p.User)
+	if err != nil {
+		return nil, nil, err
+	}
+	// A command, such as a health check, runs too often to look through the data each time.
+	own := l.dir
+	if p.Name == "" {
+		own = ""
+	}
+	sys, err := a.become(own)
+	return sys, override(override(l.env, "HOME="+a.home), p.Env...), err
+}
+
+// find resolves the name of a program as a shell with that directory and environment would.
+func find(name, dir string, env []string) (string, error) {
 	if strings.Contains(name, "/") {
 		if !filepath.IsAbs(name) {
-			name = filepath.Join(l.dir, name)
+			name = filepath.Join(dir, name)
 		}
 		return exec.LookPath(name)
 	}
 	search := lookup(env, "PATH")
-	for _, dir := range filepath.SplitList(search) {
-		if !filepath.IsAbs(dir) {
+	for _, place := range filepath.SplitList(search) {
+		if !filepath.IsAbs(place) {
 			continue
 		}
-		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
+		if path, err := exec.LookPath(filepath.Join(place, name)); err == nil {
 			return path, nil
 		}
 	}

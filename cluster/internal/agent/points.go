@@ -235,7 +235,7 @@ func (p *points) endCoverage(id int) ([]string, error) {
 }
 
 func (p *points) list(name string) ([]string, error) {
-	path, err := p.find(name, p.env)
+	path, err := find(name, p.dir, p.env)
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@
 package agent
 
 import (
+	"cmp"
 	"errors"
 	"runtime"
 	"slices"
@@ -92,7 +93,8 @@ func (r *reaper) spawn(server, path string, argv []string, attr *syscall.ProcAtt
 	if awaited {
 		prepare = thenStop(prepare)
 	}
-	attr.Sys = &syscall.SysProcAttr{Setpgid: true, Ptrace: prepare != nil}
+	attr.Sys = cmp.Or(attr.Sys, &syscall.SysProcAttr{})
+	attr.Sys.Setpgid, attr.Sys.Ptrace = true, prepare != nil
 	// A tracer is a thread.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()

@@ -47,6 +47,11 @@ func (a *agent) routes() router {
 	query(r, wire.ReadTally, a.links.tally)
 	streaming(r, wire.Dial, serveDial)
 
+	names := &resolver{device: a.device}
+	command(r, wire.SetNames, names.setNames)
+	command(r, wire.BeginDNSFault, names.beginFault)
+	query(r, wire.EndDNSFault, names.endFault)
+
 	query(r, wire.Arm, a.points.arm)
 	cancellable(r, wire.AwaitStage, a.points.await)
 	cancellable(r, wire.Disarm, a.points.disarm)

@@ -20,7 +20,7 @@ import (
 type Disk struct {
 	// dir is the data directory's parent, since a server may create or replace the directory itself.
 	dir, name string
-	devices   [2]uint64
+	devices   []uint64
 	processes func() []int
 	handlers  map[int32]rule
 	code      []unix.SockFilter
@@ -50,11 +50,13 @@ func New(dir string, processes func() []int) (*Disk, error) {
 		return nil, fmt.Errorf("that works only on amd64, and this is %s", runtime.GOARCH)
 	}
 	d.code = program(d.handlers)
-	var stat unix.Stat_t
-	for i, path := range []string{d.dir, dir} {
-		// A directory that is missing will be on its parent's device.
-		_ = unix.Stat(path, &stat)
-		d.devices[i] = stat.Dev
+	// The directory, and volumes in it, may be file systems of their own.
+	volumes, _ := filepath.Glob(filepath.Join(dir, "*"))
+	for _, path := range append(volumes, d.dir, dir) {
+		var stat unix.Stat_t
+		if unix.Stat(path, &stat) == nil {
+			d.devices = append(d.devices, stat.Dev)
+		}
 	}
 	d.reset()
 	return d, cmp.Or(d.blind, d.probe())

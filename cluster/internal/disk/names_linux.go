@@ -57,7 +57,7 @@ func (d *Disk) inodeAt(path string) *inode {
 // It takes in files from outside the directory too, since a rename may bring them in.
 func (d *Disk) inodeWith(path string, stat *unix.Stat_t) *inode {
 	n := d.inodes[keyOf(stat)]
-	if n == nil && slices.Contains(d.devices[:], stat.Dev) {
+	if n == nil && slices.Contains(d.devices, stat.Dev) {
 		n = d.open(path, stat)
 	}
 	if n != nil {

@@ -10,6 +10,11 @@ type Process struct {
 	Args []string
 	// Env holds KEY=VALUE pairs, which add to and override the node's environment.
 	Env []string
+	// Dir is its working directory. Empty means the node's own.
+	Dir string
+	// User is "USER" or "USER:GROUP", each a name or a number. Empty means root.
+	// The user of a started process is given the files that root has in the node's directory.
+	User string
 	// Tag is echoed in the Exit.
 	Tag int
 	// Listen, if not 0, is a TCP port whose listener the process inherits as

@@ -44,7 +44,8 @@ func (b *Bundle) AddText(name, content string) {
 func BinDir(root string) string { return path.Join(root, "bin") }
 
 // AddProgram adds the executable at source as BinDir(root)/name, and what it
-// needs elsewhere under root. A static program is copied unchanged.
+// needs elsewhere under root. A static program is copied unchanged, and so is a
+// script, whose interpreter the image must have.
 func (b *Bundle) AddProgram(ctx context.Context, root, name, source string) error {
 	if name != path.Base(name) || name == "." || name == ".." || name == "/" {
 		return fmt.Errorf("%q cannot be the name of a program", name)
@@ -54,11 +55,15 @@ func (b *Bundle) AddProgram(ctx context.Context, root, name, source string) erro
 		return err
 	}
 	defer func() { _ = f.Close() }()
+	program := file{name: path.Join(BinDir(root), name), mode: 0o755, source: source}
+	if isScript(f) {
+		b.files = append(b.files, program)
+		return nil
+	}
 	exe, err := elf.NewFile(f)
 	if err != nil {
 		return fmt.Errorf("%s is not a Linux executable: %w", source, err)
 	}
-	program := file{name: path.Join(BinDir(root), name), mode: 0o755, source: source}
 	loader, err := loaderOf(exe)
 	if err != nil {
 		return fmt.Errorf("%s: %w", source, err)
@@ -84,6 +89,12 @@ func (b *Bundle) AddProgram(ctx context.Context, root, name, source string) erro
 	}
 	b.files = append(b.files, program)
 	return nil
+}
+
+func isScript(f *os.File) bool {
+	var head [2]byte
+	_, err := f.ReadAt(head[:], 0)
+	return err == nil && string(head[:]) == "#!"
 }
 
 // Digest identifies the content, in hexadecimal.

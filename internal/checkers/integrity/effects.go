@@ -6,7 +6,7 @@ import "github.com/sunder-harness/sunder/history"
 // effect, so one that they do not know would hide the step from them.
 var FaultEffects = []history.Effect{
 	history.NodeDown, history.NodeFrozen, history.NodeSlowed, history.NodeLeaving, history.NodeBusy, history.NodeDisturbed,
-	history.LinksCut, history.LinksSlowed, history.ClockWrong, history.DiskFull, history.DiskSlowed, history.DiskFailing, history.DataDamaged,
+	history.LinksCut, history.LinksSlowed, history.NamesWrong, history.ClockWrong, history.DiskFull, history.DiskSlowed, history.DiskFailing, history.DataDamaged,
 	history.NodeStalled,
 }
 

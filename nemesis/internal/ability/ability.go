@@ -3,6 +3,7 @@
 package ability
 
 import (
+	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/nemesis/plan"
 	"github.com/sunder-harness/sunder/systems"
 	"github.com/sunder-harness/sunder/workloads"
@@ -10,6 +11,7 @@ import (
 
 // Each is worded to follow "cannot".
 const (
+	UseNames      plan.Ability = "find its peers by name as it is set up"
 	PlainIO       plan.Ability = "do without asynchronous I/O, whose syncs sunder does not see"
 	Announce      plan.Ability = "announce a member before it starts"
 	Readdress     plan.Ability = "be told a member's new address"
@@ -35,7 +37,9 @@ func Of(system systems.System, adapter systems.Adapter) Set {
 	conn := adapter.Connect(systems.Endpoint{})
 	defer func() { _ = conn.Close() }()
 	namer, maybeLeaderless := adapter.(systems.LeaderNamer)
+	named, hasNames := adapter.(systems.Named)
 	return Set{
+		UseNames:      hasNames && len(named.NamesOf(history.Identity{Node: "n1", Name: "n1"}, 1)) > 0,
 		PlainIO:       !system.NeedsAIO,
 		NameLeader:    !maybeLeaderless || namer.NamesLeader(),
 		Announce:      workloads.Has[systems.Announcer](conn),

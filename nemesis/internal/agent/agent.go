@@ -50,6 +50,9 @@ type Agent interface {
 	SetRules(ctx context.Context, rules []cluster.Rule) error
 	Tally(ctx context.Context, id int) (cluster.Tally, error)
 	Dial(ctx context.Context, to netip.AddrPort) (net.Conn, error)
+	SetNames(ctx context.Context, names cluster.Names) error
+	BeginDNSFault(ctx context.Context, fault cluster.DNSFault) error
+	EndDNSFault(ctx context.Context, id int) (int64, error)
 
 	Close() error
 }

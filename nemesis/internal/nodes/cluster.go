@@ -62,6 +62,7 @@ type Cluster struct {
 	All List
 
 	links links
+	names names
 	disks atomic.Int64
 	// life is cancelled by Close, which then waits for the goroutines in background.
 	life       context.Context
@@ -92,7 +93,11 @@ func Connect(ctx context.Context, cfg Config) (*Cluster, error) {
 	for i, nd := range c.All {
 		g.Go(func() error { return c.connect(gctx, nd, slots[i]) })
 	}
-	if err := g.Wait(); err != nil {
+	err := g.Wait()
+	if err == nil {
+		err = c.publishNames(ctx)
+	}
+	if err != nil {
 		c.Close()
 		return nil, err
 	}

@@ -49,6 +49,8 @@ func (nd *Node) exited(e cluster.Exit) {
 		case byStep && st.stopping.covers(end):
 			excuse, exit.Tail = st.stopping, nil
 		case byStep || excuse.given():
+		case c.System.Role(st.Kind).Restarts && e.Code != 0 && !c.Board.Faulted() && c.Board.ServedFor(st.Node, 0) == 0 && st.restarts < maxRestarts:
+			excuse = permit{reason: "it relies on its restart policy until it first serves", panics: true}
 		case c.isMisconfigured(*st, e, end):
 			misconfigured, exit.Permit = true, "it would not start"
 		case c.Layout.DataSize > 0 && strings.Contains(strings.ToLower(strings.Join(exit.Tail, "\n")), "no space left on device"):
@@ -59,7 +61,7 @@ func (nd *Node) exited(e cluster.Exit) {
 		}
 		if !byStep {
 			failed := e.Code != 0 || e.Signal != ""
-			restart = failed && nd.supervised() && st.IsMember() && st.restarts < maxRestarts
+			restart = failed && nd.supervised(st.Kind) && st.IsMember() && st.restarts < maxRestarts
 			st.ExitCause, killRest = cmp.Or(end.Refusal, end.Message), len(st.live) > 1
 		}
 		if killRest {
@@ -113,9 +115,9 @@ func (nd *Node) killRest(boot int) {
 	}
 }
 
-func (nd *Node) supervised() bool {
+func (nd *Node) supervised(kind string) bool {
 	list := nd.cluster.Scenario.RestartOnFailure
-	return slices.Contains(list, plan.All) || slices.Contains(list, plan.Word(nd.Slot))
+	return slices.Contains(list, plan.All) || slices.Contains(list, plan.Word(nd.Slot)) || nd.cluster.System.Role(kind).Restarts
 }
 
 // supervise starts a failed server again, unless a step has got there first.

@@ -58,6 +58,9 @@ func (nd *Node) Move(ctx context.Context, addr netip.Addr) (probe string, _ erro
 		return "", err
 	}
 	nd.set(func(st *State) { st.Addr = addr.String() })
+	if err := c.publishNames(ctx); err != nil {
+		return "", err
+	}
 	return c.sendRules(ctx, false)
 }
 

@@ -55,7 +55,7 @@ func (nd *Node) firstAnswer(ctx context.Context, st State) string {
 	c := nd.cluster
 	var commands atomic.Int64
 	conn := c.Adapter.Connect(systems.Endpoint{
-		Node: st.Identity, Abort: c.Abort,
+		Node: st.Identity, Abort: c.Abort, Names: c.Names,
 		Dial: func(ctx context.Context, to netip.AddrPort) (net.Conn, error) {
 			if !to.Addr().IsLoopback() && to.Addr().String() != st.Addr {
 				return nil, fmt.Errorf("%v is not on %s", to, nd.Slot)
@@ -82,7 +82,7 @@ func (nd *Node) firstAnswer(ctx context.Context, st State) string {
 		// An adapter that serves by running a command is not limited by the Dial above, and
 		// the command may rightly go straight to the leader. So such an answer does not count.
 		before := commands.Load()
-		if answers(conn.Serve) && commands.Load() == before {
+		if !st.Setup.Unchecked && answers(conn.Serve) && commands.Load() == before {
 			return "a request"
 		}
 		_ = pause.For(ctx, c.Rules.Poll) // the loop's condition sees the end

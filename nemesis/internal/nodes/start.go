@@ -1,6 +1,7 @@
 package nodes
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -64,7 +65,7 @@ func (nd *Node) startMissing(ctx context.Context, step int) error {
 		st.RestartDue = st.RestartDue && !st.Complete()
 		st.DownBy, st.stopping, st.Wiped = 0, permit{}, false
 		if st.Conn == nil {
-			st.Conn = c.Adapter.Connect(systems.Endpoint{Node: st.Identity, Dial: nd.Dial, Run: nd.Run, Abort: c.Abort})
+			st.Conn = c.Adapter.Connect(systems.Endpoint{Node: st.Identity, Dial: nd.Dial, Run: nd.Run, Abort: c.Abort, Names: c.Names})
 		}
 		// The observer asks a node as soon as it counts as running, and no answer may come before this event.
 		self = st.Identity
@@ -96,12 +97,20 @@ func (nd *Node) spawn(ctx context.Context, p cluster.Process, ready []systems.Re
 	}
 	ok, err := pause.Until(ctx, signalGrace, func() bool {
 		st := nd.State()
-		return !st.Runs(p.Name) || st.stopping.given() || nd.printed(p.Name, ready[i].Text)
+		return !st.Runs(p.Name) || st.stopping.given() || nd.printed(p.Name, nd.cluster.Redactor.String(ready[i].Text))
 	})
 	if err == nil && !ok {
 		err = fmt.Errorf("it did not print %q within %v", ready[i].Text, signalGrace)
 	}
 	return err
+}
+
+// Program returns the path of one of the system's programs on the node. Any other name stays as it is.
+func (nd *Node) Program(name string) string {
+	if nd.cluster.Program == nil {
+		return name
+	}
+	return nd.cluster.Program(agent.Node(nd.Agent), name, nd.State().Version)
 }
 
 // prepare asks the adapter how to start the node, and writes its files.
@@ -110,7 +119,7 @@ func (nd *Node) prepare(ctx context.Context) (systems.Setup, error) {
 	l := systems.Launch{
 		Self: st.Identity, Founder: st.Founder, Replaces: st.Replaces,
 		DataDir: nd.DataDir(), ConfigDir: path.Join(nd.Dir, "config"),
-		Program: func(name string) string { return c.Program(agent.Node(nd.Agent), name, st.Version) },
+		Program: nd.Program,
 	}
 	for _, other := range c.All {
 		if c.roleOf(other.initial.Kind) == history.Voter {
@@ -124,12 +133,15 @@ func (nd *Node) prepare(ctx context.Context) (systems.Setup, error) {
 			l.Members = append(l.Members, peer.Identity)
 		}
 	}
+	if err := c.publishNames(ctx); err != nil {
+		return systems.Setup{}, err
+	}
 	setup, err := c.Adapter.Launch(l)
 	if err != nil {
 		return setup, err
 	}
 	for _, f := range setup.Files {
-		if err := nd.WriteFile(ctx, f.Path, f.Data, 0o600); err != nil {
+		if err := nd.WriteFile(ctx, f.Path, f.Data, cmp.Or(f.Mode, 0o600)); err != nil {
 			return setup, err
 		}
 	}

@@ -14,17 +14,23 @@ func observes(layer history.Layer, kind string) bool {
 // Leader returns the member of the main group that says it leads, or nil. Of several, it is
 // the one with the highest term, since a deposed leader may not know yet. In a layer where a
 // member gives no view of its own, the views of the other nodes decide.
-func (c *Cluster) Leader() *Node {
+func (c *Cluster) Leader() *Node { return c.LeaderOf("") }
+
+// LeaderOf is Leader for one layer, whatever its group. With no name it is Leader.
+func (c *Cluster) LeaderOf(name string) *Node {
 	var (
 		leader *Node
 		term   uint64
 	)
 	for _, nd := range c.Where(State.MemberUp) {
 		st := nd.State()
-		if st.Role == "" && len(c.System.Role(st.Kind).Groups) > 0 {
+		if name == "" && st.Role == "" && len(c.System.Role(st.Kind).Groups) > 0 {
 			continue // it can only lead another group
 		}
 		for _, layer := range c.Rules.Layers {
+			if name != "" && layer.Name != name {
+				continue
+			}
 			witnesses := List{nd}
 			if !observes(layer, st.Kind) {
 				witnesses = c.All

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/internal/pause"
@@ -94,7 +95,7 @@ func (r *Runner) match(targets plan.Targets, taken nodes.List, rng *rand.Rand) (
 		switch nd := r.Cluster.Named(string(t)); {
 		case nd != nil:
 			chosen = append(chosen, nd)
-		case !isName && t == plan.Leader:
+		case !isName && isLeader(t):
 			// "leader" is resolved first, so that no other symbolic target takes that node.
 			symbols = slices.Insert(symbols, 0, t)
 		case !isName:
@@ -107,10 +108,10 @@ func (r *Runner) match(targets plan.Targets, taken nodes.List, rng *rand.Rand) (
 	}
 	for _, t := range symbols {
 		pool, count := candidates(r.Cluster, t)
-		if t != plan.Leader {
+		if !isLeader(t) {
 			pool = pool.Without(slices.Concat(taken, chosen)...)
 		}
-		if t == plan.All {
+		if t == plan.All || strings.HasPrefix(string(t), plan.AllOf) {
 			count = len(pool)
 		}
 		if count == 0 || len(pool) < count {
@@ -122,9 +123,21 @@ func (r *Runner) match(targets plan.Targets, taken nodes.List, rng *rand.Rand) (
 	return r.Cluster.Where(func(st nodes.State) bool { return slices.Contains(chosen.Slots(), st.Node) }), ""
 }
 
+func isLeader(t plan.Target) bool {
+	_, ofLayer := plan.LayerLed(t)
+	return t == plan.Leader || ofLayer
+}
+
 // candidates returns the nodes that a symbolic target can mean now, and how many of them it asks for.
 func candidates(c *nodes.Cluster, t plan.Target) (nodes.List, int) {
-	count, word := plan.Split(t)
+	if layer, ok := plan.LayerLed(t); ok {
+		leader := c.LeaderOf(layer)
+		if leader == nil {
+			return nil, 1
+		}
+		return nodes.List{leader}, 1
+	}
+	count, word := plan.SplitAmong(plan.Target(strings.TrimPrefix(string(t), plan.AllOf)), c.System.Kinds)
 	voters := c.Where(nodes.State.Voter)
 	free := voters.Where(nodes.State.Free)
 	switch word {

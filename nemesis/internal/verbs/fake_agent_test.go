@@ -109,6 +109,7 @@ type fakeAgent struct {
 	// faults holds the skews, the cycles and a full disk.
 	faults map[string]bool
 	disk   fakeDisk
+	names  cluster.Names
 	// breakpoints maps an ID to its *fakeBreakpoint.
 	breakpoints sync.Map
 }
@@ -266,7 +267,7 @@ func (*fakeAgent) Tally(context.Context, int) (cluster.Tally, error) {
 }
 
 func (*fakeAgent) Run(context.Context, cluster.Process) (cluster.Output, error) {
-	return cluster.Output{}, errors.ErrUnsupported
+	return cluster.Output{}, nil
 }
 
 func (*fakeAgent) WriteFile(context.Context, string, []byte, fs.FileMode) error { return nil }

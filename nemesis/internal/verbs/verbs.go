@@ -32,5 +32,6 @@ func All() []plan.Kind {
 		flow.Pick, flow.Wait, flow.Heal,
 		disk.PowerLoss, disk.Slow, disk.Error,
 		point.CrashAt, point.StallAt,
+		network.DNS, process.Exec,
 	}
 }

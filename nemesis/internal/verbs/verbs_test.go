@@ -26,6 +26,8 @@ var verbs = [][2]string{
 	{"{throttle: {from: clients, rate: 1Mbit/s}, for: 1s}", "limit the packets from the clients to 1Mbit/s"},
 	{"{flap: {links: n1 -> n2}, for: 1s}", "drop the packets on n1 -> n2 for 1s in every 2s"},
 	{"{hold: {from: clients, to: n3}, for: 1s}", "hold the packets from the clients to n3"},
+	{"{dns: {nodes: leader of raft, answer: stale}, for: 1s}", "give n1 stale DNS answers"},
+	{"{exec: {nodes: n2, run: [ls, -l]}}", "run ls on n2"},
 	{"{kill: leader, for: 1s}", "kill n1"},
 	{"{stop: 2 followers, for: 1s}", "stop n2 and n3"},
 	{"{pause: {nodes: n2, process: sidecar}, for: 1s}", "pause sidecar on n2"},

@@ -69,6 +69,7 @@ func opText(o *history.Op) string {
 	if o.Refused {
 		s += ", refused"
 	}
+	s += o.Annotation()
 	if o.Error != "" {
 		s += " (" + text.Clip(o.Error, 160) + ")"
 	}

@@ -63,7 +63,7 @@ func End(ctx context.Context, r *steps.Runner) {
 // newSession connects as a client does, so a cut from the clients applies to it.
 func newSession(s *steps.Step, workload string, nd *nodes.Node) *workloads.Session {
 	c := s.Cluster
-	conn := c.Adapter.Connect(systems.Endpoint{Node: nd.State().Identity, Dial: c.Network.Dial, Abort: c.Abort})
+	conn := c.Adapter.Connect(systems.Endpoint{Node: nd.State().Identity, Dial: c.Network.Dial, Abort: c.Abort, Names: c.Names})
 	return scriptOf(s.Runner).recorder.Session(workload, nd.Slot, conn)
 }
 

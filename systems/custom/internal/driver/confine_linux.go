@@ -1,10 +1,12 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/netip"
 	"os"
@@ -34,13 +36,13 @@ func init() {
 }
 
 // startConfined starts the command in a network of its own, and returns a
-// listener for each port, at which its connections to any address arrive.
+// listener for each port, at which its connections to any address arrive, and the socket of its DNS queries.
 // After an error the command has been reaped.
-func startConfined(ctx context.Context, cmd *exec.Cmd, ports []uint16) ([]net.Listener, error) {
+func startConfined(ctx context.Context, cmd *exec.Cmd, ports []uint16) (listeners []net.Listener, resolver net.PacketConn, err error) {
 	ports = slices.Compact(slices.Sorted(slices.Values(ports)))
 	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
-		return nil, os.NewSyscallError("socketpair", err)
+		return nil, nil, os.NewSyscallError("socketpair", err)
 	}
 	ours, theirs := os.NewFile(uintptr(pair[0]), "listeners"), os.NewFile(uintptr(pair[1]), "listeners")
 	defer discard(ours)
@@ -48,7 +50,7 @@ func startConfined(ctx context.Context, cmd *exec.Cmd, ports []uint16) ([]net.Li
 	cmd.Path, cmd.ExtraFiles, cmd.Env = "/proc/self/exe", []*os.File{theirs}, append(cmd.Env, portsVariable+"="+string(list))
 	cmd.SysProcAttr = &syscall.SysProcAttr{
 		// As the first process of a namespace, it takes all that it started with it.
-		Cloneflags:  unix.CLONE_NEWUSER | unix.CLONE_NEWNET | unix.CLONE_NEWPID,
+		Cloneflags:  unix.CLONE_NEWUSER | unix.CLONE_NEWNET | unix.CLONE_NEWPID | unix.CLONE_NEWNS,
 		UidMappings: []syscall.SysProcIDMap{{HostID: os.Geteuid(), Size: 1}},
 		GidMappings: []syscall.SysProcIDMap{{HostID: os.Getegid(), Size: 1}},
 		// An interrupt at the terminal is for the controller to handle.
@@ -56,23 +58,29 @@ func startConfined(ctx context.Context, cmd *exec.Cmd, ports []uint16) ([]net.Li
 	}
 	err = cmd.Start()
 	if discard(theirs); err != nil {
-		return nil, fmt.Errorf("%w (it needs user namespaces: see sunder doctor)", err)
+		return nil, nil, fmt.Errorf("%w (it needs user namespaces: see sunder doctor)", err)
 	}
 	defer context.AfterFunc(ctx, func() { _ = cmd.Process.Kill() })()
-	var listeners []net.Listener
-	for range ports {
-		l, err := receive(pair[0])
-		if err != nil {
-			for _, l := range listeners {
-				discard(l)
-			}
-			_ = cmd.Process.Kill()
-			_ = cmd.Wait() // its standard error says why
-			return nil, err
+	resolver, err = receive(pair[0], net.FilePacketConn)
+	for i := 0; err == nil && i < len(ports); i++ {
+		var l net.Listener
+		l, err = receive(pair[0], net.FileListener)
+		if err == nil {
+			listeners = append(listeners, l)
 		}
-		listeners = append(listeners, l)
 	}
-	return listeners, nil
+	if err == nil {
+		return listeners, resolver, nil
+	}
+	for _, l := range listeners {
+		discard(l)
+	}
+	if resolver != nil {
+		discard(resolver)
+	}
+	_ = cmd.Process.Kill()
+	_ = cmd.Wait() // its standard error says why
+	return nil, nil, err
 }
 
 // startDirect starts the command as the leader of a process group.
@@ -89,26 +97,26 @@ func killGroup(leader *os.Process) {
 	_ = unix.Kill(-leader.Pid, unix.SIGKILL) // they may be gone
 }
 
-func receive(socket int) (net.Listener, error) {
+func receive[T any](socket int, adopt func(*os.File) (T, error)) (none T, _ error) {
 	control := make([]byte, unix.CmsgSpace(4))
 	_, n, _, _, err := unix.Recvmsg(socket, make([]byte, 1), control, unix.MSG_CMSG_CLOEXEC)
 	if errors.Is(err, unix.EINTR) {
-		return receive(socket)
+		return receive(socket, adopt)
 	}
 	if err != nil {
-		return nil, os.NewSyscallError("recvmsg", err)
+		return none, os.NewSyscallError("recvmsg", err)
 	}
 	messages, err := unix.ParseSocketControlMessage(control[:n])
 	if err != nil || len(messages) != 1 {
-		return nil, errors.New("it did not come up")
+		return none, errors.New("it did not come up")
 	}
 	descriptors, err := unix.ParseUnixRights(&messages[0])
 	if err != nil {
-		return nil, err
+		return none, err
 	}
 	file := os.NewFile(uintptr(descriptors[0]), "listener")
 	defer discard(file)
-	return net.FileListener(file)
+	return adopt(file)
 }
 
 // become makes every address local, hands the listeners back, and executes the
@@ -135,8 +143,11 @@ func become(list string) error {
 	if err != nil {
 		return fmt.Errorf("make the driver's network: %w", err)
 	}
+	if err := cmp.Or(askOnlyLoopback(), offer(net.ListenUDP("udp4", net.UDPAddrFromAddrPort(netip.MustParseAddrPort(resolverAddr))))); err != nil {
+		return fmt.Errorf("make the driver's resolver: %w", err)
+	}
 	for _, port := range ports {
-		if err := offer(port); err != nil {
+		if err := offer(net.ListenTCP("tcp4", net.TCPAddrFromAddrPort(netip.AddrPortFrom(netip.IPv4Unspecified(), port)))); err != nil {
 			return err
 		}
 	}
@@ -144,8 +155,45 @@ func become(list string) error {
 	return fmt.Errorf("execute %s: %w", path, unix.Exec(path, os.Args, os.Environ()))
 }
 
-func offer(port uint16) error {
-	l, err := net.ListenTCP("tcp4", net.TCPAddrFromAddrPort(netip.AddrPortFrom(netip.IPv4Unspecified(), port)))
+// askOnlyLoopback hides the machine's own ways to resolve a name, of which some go
+// through a daemon's socket and so would leave the namespace.
+func askOnlyLoopback() error {
+	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
+		return os.NewSyscallError("mount", err)
+	}
+	for path, content := range map[string]string{
+		"/etc/resolv.conf":     "nameserver 127.0.0.1\n",
+		"/etc/hosts":           "127.0.0.1 localhost\n",
+		"/etc/nsswitch.conf":   "hosts: files dns\n",
+		"/var/run/nscd/socket": "",
+	} {
+		if err := cover(path, content); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// cover mounts a text over a file, if that exists.
+func cover(path, content string) error {
+	if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
+		return nil
+	}
+	f, err := os.CreateTemp("", "sunder-driver-")
+	if err != nil {
+		return err
+	}
+	_, err = f.WriteString(content)
+	return errors.Join(err, f.Close(), os.NewSyscallError("mount "+path, unix.Mount(f.Name(), path, "", unix.MS_BIND, "")), os.Remove(f.Name()))
+}
+
+type socket interface {
+	io.Closer
+	File() (*os.File, error)
+}
+
+// offer hands back the result of a call that opens a socket.
+func offer(l socket, err error) error {
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sunder-harness/sunder/internal/dns"
 	"github.com/sunder-harness/sunder/workloads"
 )
 
@@ -17,6 +18,10 @@ import (
 type Config struct {
 	Command []string
 	Dir     string
+	// Env adds to this process's variables, of which it does not get sunder's own.
+	Env []string
+	// Names returns the table from which its DNS queries are answered. It may be nil.
+	Names func() dns.Table
 	// Ports are those that it may connect to, through Dial.
 	Ports []uint16
 	Dial  func(context.Context, netip.AddrPort) (net.Conn, error)
@@ -66,26 +71,26 @@ func (d *Driver) Close() {
 	d.work.Wait()
 }
 
-// Ask sends a request, and returns the line that answers it with ok. The context
+// Ask sends a request, and returns its answer. The context
 // must have a deadline. An answer that comes after it is dropped, and until then
 // further requests wait unsent.
-func (d *Driver) Ask(ctx context.Context, r Request) (string, error) {
+func (d *Driver) Ask(ctx context.Context, r Request) (Answer, error) {
 	deadline, _ := ctx.Deadline()
 	j := job{r, deadline, make(chan reply, 1)}
 	select {
 	case d.jobs <- j:
 	case <-ctx.Done():
-		return "", workloads.Definite(errors.New("not sent: the driver was still busy"))
+		return Answer{}, workloads.Definite(errors.New("not sent: the driver was still busy"))
 	case <-d.life.Done():
-		return "", workloads.Definite(fmt.Errorf("not sent: %w", context.Cause(d.life)))
+		return Answer{}, workloads.Definite(fmt.Errorf("not sent: %w", context.Cause(d.life)))
 	}
 	select {
 	case answer := <-j.reply:
 		return answer.result()
 	case <-ctx.Done():
-		return "", ctx.Err()
+		return Answer{}, ctx.Err()
 	case <-d.life.Done():
-		return "", context.Cause(d.life)
+		return Answer{}, context.Cause(d.life)
 	}
 }
 

@@ -35,7 +35,8 @@ func standIn(t *testing.T, command string, dial func(context.Context, netip.Addr
 func ask(d *Driver, timeout time.Duration) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
-	return d.Ask(ctx, Request{})
+	answer, err := d.Ask(ctx, Request{})
+	return answer.Line, err
 }
 
 func TestConnectionsGoThroughDialAndNowhereElse(t *testing.T) {

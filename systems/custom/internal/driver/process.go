@@ -10,9 +10,12 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/sunder-harness/sunder/internal/dns"
 )
 
 const (
@@ -56,14 +59,18 @@ func start(ctx context.Context, c Config) (*process, error) {
 	p.cmd = &exec.Cmd{
 		Args: c.Command, Dir: c.Dir, Stdin: input, Stdout: output, Stderr: &p.stderr, WaitDelay: lastWords,
 		// Python would otherwise hold answers back, and write into run folders.
-		Env: append(os.Environ(), "PYTHONUNBUFFERED=1", "PYTHONDONTWRITEBYTECODE=1"),
+		Env: slices.Concat(inherited(), []string{"PYTHONUNBUFFERED=1", "PYTHONDONTWRITEBYTECODE=1"}, c.Env),
 	}
-	var listeners []net.Listener
+	var (
+		listeners []net.Listener
+		resolver  net.PacketConn
+	)
 	p.direct = c.Direct
 	if p.direct {
+		resolveForContainer(c.answer)
 		err = startDirect(p.cmd)
 	} else {
-		listeners, err = startConfined(ctx, p.cmd, c.Ports)
+		listeners, resolver, err = startConfined(ctx, p.cmd, c.Ports)
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("%w%s", err, p.stderr.told()), stdin.Close(), stdout.Close())
@@ -72,12 +79,21 @@ func start(ctx context.Context, c Config) (*process, error) {
 	for _, l := range listeners {
 		p.tasks.Go(func() { relay(ctx, l, c.Dial) })
 	}
+	if resolver != nil {
+		context.AfterFunc(ctx, func() { discard(resolver) })
+		p.tasks.Go(func() { dns.Serve(resolver, c.answer) })
+	}
 	p.tasks.Go(func() { p.read(ctx) })
 	p.tasks.Go(func() {
 		_ = p.cmd.Wait() // ProcessState tells
 		close(p.exited)
 	})
 	return p, nil
+}
+
+// inherited leaves out sunder's own variables, such as the password for sudo.
+func inherited() []string {
+	return slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "SUNDER_") })
 }
 
 func (p *process) read(ctx context.Context) {

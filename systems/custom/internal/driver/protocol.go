@@ -17,6 +17,7 @@ import (
 
 	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/internal/nearest"
+	"github.com/sunder-harness/sunder/internal/text"
 	"github.com/sunder-harness/sunder/workloads"
 )
 
@@ -60,6 +61,9 @@ type reply struct {
 	ID      int64           `json:"id"`
 	Outcome history.Outcome `json:"outcome"`
 	Error   string          `json:"error"`
+	// Released drivers may use these keys for something else, so any JSON is taken.
+	Node   json.RawMessage `json:"served_by"`
+	Detail json.RawMessage `json:"detail"`
 
 	line string
 }
@@ -80,13 +84,34 @@ func parseReply(line []byte, id int64) (r reply, err error) {
 	return r, nil
 }
 
-func (r reply) result() (string, error) {
+// Answer is what a driver said to a request.
+type Answer struct {
+	// Line is all of an ok answer.
+	Line string
+	// Node is the one that really served the request, and Detail anything else worth showing. Either may be empty.
+	Node, Detail string
+}
+
+// longestDetail holds a log position or a transaction's ID.
+const longestDetail = 200
+
+func plain(value json.RawMessage) string {
+	var s string
+	if json.Unmarshal(value, &s) != nil {
+		s = string(value)
+	}
+	return text.Clip(s, longestDetail)
+}
+
+func (r reply) result() (Answer, error) {
+	answer := Answer{Node: plain(r.Node), Detail: plain(r.Detail)}
 	said := Said(cmp.Or(r.Error, "the driver gave no reason"))
 	switch r.Outcome {
 	case history.OK:
-		return r.line, nil
+		answer.Line = r.line
+		return answer, nil
 	case history.Fail:
-		return "", workloads.Definite(said)
+		return answer, workloads.Definite(said)
 	}
-	return "", said
+	return answer, said
 }
