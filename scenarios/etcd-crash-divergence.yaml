@@ -4,8 +4,15 @@
 system: etcd
 version: v3.5.0
 workload: register
+# The timer commits only if an earlier write is pending, so one crash may miss.
 steps:
   - crash-at: {nodes: follower, at: applierV3backend.Put, nth: 10, hold: 250ms}
+    for: 10ms
+  - crash-at: {nodes: follower, at: applierV3backend.Put, nth: 10, hold: 250ms}
+    when: {views: settled}
+    for: 10ms
+  - crash-at: {nodes: follower, at: applierV3backend.Put, nth: 10, hold: 250ms}
+    when: {views: settled}
     for: 10ms
   - crash-at: {nodes: follower, at: applierV3backend.Put, nth: 10, hold: 250ms}
     when: {views: settled}

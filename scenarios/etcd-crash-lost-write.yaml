@@ -11,6 +11,9 @@ steps:
   - crash-at: {nodes: n1, at: WAL.Save, nth: 20, hold: 10ms}
     when: {views: settled}
     for: 10ms
+  - crash-at: {nodes: n1, at: WAL.Save, nth: 20, hold: 10ms}
+    when: {views: settled}
+    for: 10ms
 expect: set
 control:
   version: v3.7.4
