@@ -16,9 +16,6 @@ import (
 	"github.com/sunder-harness/sunder/systems/servers"
 )
 
-// roleSource is the Source of a history.Server that stands for a role's image.
-const roleSource = "role"
-
 // findRoleImages settles which kinds of node run in images of their own, and
 // leaves out the programs that are then not needed.
 func (j *Job) findRoleImages() error {
@@ -88,7 +85,7 @@ func (j *Job) fetchImages(ctx context.Context, all *programs) (err error) {
 		}
 		_, tag, _ := strings.Cut(path.Base(name), ":")
 		all.servers = append(all.servers, history.Server{
-			Name: kind, Version: cmp.Or(tag, "latest"), Source: roleSource, Origin: name, Digest: all.images[kind].ID,
+			Name: kind, Version: cmp.Or(tag, "latest"), Source: history.RoleSource, Origin: name, Digest: all.images[kind].ID,
 		})
 	}
 	return j.useImages(all)
@@ -106,7 +103,7 @@ func (j *Job) containers(all *programs) map[string]cluster.Container {
 	bySlot := map[string]cluster.Container{}
 	for _, slot := range j.layout.Slots {
 		kind := cmp.Or(slot.Kind, j.system.Kinds[0])
-		i := slices.IndexFunc(all.servers, func(s history.Server) bool { return s.Source == roleSource && s.Name == kind })
+		i := slices.IndexFunc(all.servers, func(s history.Server) bool { return s.Source == history.RoleSource && s.Name == kind })
 		if i < 0 {
 			continue
 		}

@@ -44,12 +44,14 @@ type Header struct {
 	NoSpare bool `json:"no_spare,omitempty"`
 }
 
+// RoleSource is the Source of a Server that stands for the image of the role Name.
+const RoleSource = "role"
+
 // Server says which program ran.
 type Server struct {
 	Name    string `json:"name"`
 	Version string `json:"version"`
-	// Source is "module", "binary", "command", "image" or, for the image of the role Name, "role".
-	// Origin names which one.
+	// Source is "module", "binary", "command", "image" or RoleSource, and Origin names which one.
 	Source string `json:"source"`
 	Origin string `json:"origin,omitempty"`
 	Digest string `json:"digest"`

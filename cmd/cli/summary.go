@@ -53,7 +53,8 @@ func subject(r results.Result) string {
 		return r.Dir
 	}
 	what := r.System
-	if len(r.Servers) > 0 {
+	// The tag of one role's image is not the version of a whole system.
+	if len(r.Servers) > 0 && r.Servers[0].Source != history.RoleSource {
 		what += " " + r.Servers[0].Version
 	}
 	if r.Secure {

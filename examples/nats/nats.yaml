@@ -3,6 +3,7 @@
 #   apt-get install nats-server python3
 #   sunder run nats.yaml --nodes 4 --nemesis none    passes; the stream is on three of the four
 #   sunder run power-loss.yaml                       loses acknowledged messages
+#   sunder run deposed-leader.yaml                   so does a partition, on 2.9.10
 
 programs:
   - {name: nats-server, command: /usr/sbin/nats-server, version-args: [--version]}
