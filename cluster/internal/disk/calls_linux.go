@@ -19,6 +19,8 @@ type rule struct {
 	handle func(*call)
 	// anyOf, if not 0, narrows the rule to calls that have one of these bits in the argument arg.
 	arg, anyOf uint32
+	// oneOf, if not empty, narrows it to calls in which that argument has one of these values.
+	oneOf []uint32
 }
 
 // workingDir is AT_FDCWD as a call's argument holds it.
@@ -127,11 +129,12 @@ func (d *Disk) onOpen(c *call, dir, address, flags uint64) {
 	// Looking now finds a file that exists, and looking afterwards finds one that the call creates.
 	before := d.inodeAt(path)
 	d.expect(c, func() {
-		for _, n := range []*inode{before, d.inodeAt(path)} {
+		after := d.inodeAt(path)
+		d.namesChanged = d.namesChanged || after != before
+		for _, n := range []*inode{before, after} {
 			if n != nil {
 				n.followed = false
 				n.writesThrough = n.writesThrough || flags&unix.O_DSYNC != 0
-				d.namesChanged = d.namesChanged || before == nil
 			}
 		}
 	})
@@ -176,6 +179,13 @@ func (d *Disk) onSeek(c *call) {
 		return
 	}
 	if n := d.inodeOf(c, c.args[0]); n != nil && !n.noteSeek(c.thread, int(int32(c.args[0])), offset, whence) {
+		d.expect(c, func() { n.followed = false })
+	}
+}
+
+// onDuplicate gives up the file's cursors, since the copy may take the number of one that has moved and been closed.
+func (d *Disk) onDuplicate(c *call) {
+	if n := d.inodeOf(c, c.args[0]); n != nil {
 		d.expect(c, func() { n.followed = false })
 	}
 }

@@ -84,8 +84,12 @@ func (n *inode) commit(changes []span) error {
 			return err
 		}
 	}
-	n.resize(size)
-	return nil
+	// A truncation that was under way has been read as zeros, which the file never held.
+	after, err := n.liveSize()
+	if err == nil {
+		n.resize(min(size, after))
+	}
+	return err
 }
 
 // chunk is how much is read at once. A span that is no longer is not searched for holes.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -98,6 +99,27 @@ func (d *Disk) WriteBack() {
 	d.commitAll()
 }
 
+// Keep makes durable every name, and the files at or below a path, which were changed outside Intercept.
+func (d *Disk) Keep(path string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.namesChanged = true
+	d.commitNames()
+	for _, n := range d.inodes {
+		if n.isDir() {
+			d.commit(n)
+		}
+	}
+	// What has been removed needs no more than its name.
+	_ = filepath.WalkDir(path, func(below string, _ fs.DirEntry, _ error) error {
+		if n := d.inodeAt(below); n != nil {
+			n.followed = false
+			d.commit(n)
+		}
+		return nil
+	})
+}
+
 // reset starts afresh from what the directory holds.
 func (d *Disk) reset() {
 	d.forgetAll()
@@ -150,6 +172,7 @@ func (d *Disk) Cut(cut wire.PowerCut) (wire.Loss, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.noteUnfinished()
+	d.noteBlind(d.checkDevices(d.dir))
 	if d.blind != nil {
 		return wire.Loss{}, fmt.Errorf("%w: %s", wire.ErrUntracked, d.blind.Error())
 	}

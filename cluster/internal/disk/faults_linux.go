@@ -92,13 +92,16 @@ func (d *Disk) hold(c *call, began time.Time, commit func()) {
 	if !c.waiting() {
 		return
 	}
-	delete(d.faults.began, c.thread)
+	var answered bool
 	if fails {
-		c.fail(unix.EIO)
-		return
+		answered = c.fail(unix.EIO)
+	} else {
+		commit()
+		answered = c.proceed()
 	}
-	commit()
-	c.proceed()
+	if answered {
+		delete(d.faults.began, c.thread)
+	}
 }
 
 // forEver is the delay of a sync that hangs.

@@ -88,7 +88,9 @@ func (m *model) sync(files ...*modelFile) {
 	}
 }
 
-func (m *model) note(format string, args ...any) { m.trace = append(m.trace, fmt.Sprintf(format, args...)) }
+func (m *model) note(format string, args ...any) {
+	m.trace = append(m.trace, fmt.Sprintf(format, args...))
+}
 
 func (m *model) step() error {
 	p, ok := m.pick(false)

@@ -1,6 +1,7 @@
 package disk
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -36,6 +37,12 @@ type inode struct {
 func (n *inode) isDir() bool     { return n.mode&unix.S_IFMT == unix.S_IFDIR }
 func (n *inode) isRegular() bool { return n.mode&unix.S_IFMT == unix.S_IFREG }
 func (n *inode) isLink() bool    { return n.mode&unix.S_IFMT == unix.S_IFLNK }
+
+// isSpecial is true of a socket, a pipe or a device. They have no shadow, and a cut leaves them be.
+func isSpecial(stat *unix.Stat_t) bool {
+	kind := stat.Mode & unix.S_IFMT
+	return kind != unix.S_IFDIR && kind != unix.S_IFREG && kind != unix.S_IFLNK
+}
 
 func (n *inode) close() {
 	if n.live != nil {
@@ -74,7 +81,7 @@ func (d *Disk) open(path string, stat *unix.Stat_t) *inode {
 		flags = unix.O_PATH | unix.O_NOFOLLOW
 		// If it has gone, the open fails too.
 		n.target, _ = os.Readlink(path)
-	case !n.isRegular() && !n.isDir():
+	case isSpecial(stat):
 		return nil
 	}
 	live, err := os.OpenFile(path, flags, 0)
@@ -104,8 +111,9 @@ func (d *Disk) commitNames() {
 		return
 	}
 	d.namesChanged = false
-	// A walk beside a rename may find the file in neither place, so it is repeated until nothing
-	// changes. No new rename begins meanwhile.
+	// A walk beside a rename may find the file in neither place, so it is repeated until two in a
+	// row agree. No new rename begins meanwhile.
+	d.walk(d.root, d.dir)
 	for walks := 0; d.walk(d.root, d.dir); walks++ {
 		if walks == mostWalks {
 			d.noteBlind(fmt.Errorf("something that is not followed keeps changing %s", d.dir))
@@ -116,6 +124,10 @@ func (d *Disk) commitNames() {
 		// A deleted file that stayed open would take up room on the disk.
 		var stat unix.Stat_t
 		if unix.Fstat(int(n.live.Fd()), &stat) == nil && stat.Nlink == 0 && (n.named || time.Since(n.found) > nameless) {
+			if n.writesThrough && n.isRegular() {
+				// Under strict names it may come back.
+				d.noteBlind(n.commit([]span{everything}))
+			}
 			n.close()
 			delete(d.inodes, key)
 		}
@@ -150,9 +162,30 @@ func (d *Disk) list(path string) (names []string) {
 	if path == d.dir {
 		return []string{d.name}
 	}
-	entries, _ := os.ReadDir(path)
+	entries, err := os.ReadDir(path)
+	if err != nil && !isGone(err) && !errors.Is(err, unix.ENOTDIR) {
+		d.noteBlind(err)
+	}
 	for _, e := range entries {
 		names = append(names, e.Name())
 	}
 	return names
+}
+
+// checkDevices returns an error if something below a directory is on a file system that is not followed.
+func (d *Disk) checkDevices(dir string) error {
+	for _, name := range d.list(dir) {
+		path := filepath.Join(dir, name)
+		var stat unix.Stat_t
+		switch {
+		case unix.Lstat(path, &stat) != nil || isSpecial(&stat):
+		case !slices.Contains(d.devices, stat.Dev):
+			return fmt.Errorf("%s is on a file system that was not there at the start", path)
+		case stat.Mode&unix.S_IFMT == unix.S_IFDIR:
+			if err := d.checkDevices(path); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }

@@ -160,6 +160,10 @@ func (r *restoration) removeExtra(dir *inode, path string) error {
 		if unix.Lstat(present.path, &stat) != nil {
 			continue
 		}
+		// A special file stays, unless it has taken a durable name.
+		if isSpecial(&stat) && !slices.ContainsFunc(durable, func(e entry) bool { return e.path == present.path }) {
+			continue
+		}
 		present.inode = r.disk.inodes[keyOf(&stat)]
 		i := slices.Index(durable, present)
 		var err error
@@ -203,6 +207,8 @@ func (r *restoration) create(e entry) error {
 	case n.isLink():
 		err = os.Symlink(n.target, e.path)
 	default:
+		// The disk may not have room for both the deleted file and its copy.
+		n.close()
 		err = n.writeTo(e.path, os.O_CREATE|os.O_EXCL, n.pagesIn(everything))
 	}
 	r.placed[n] = e.path

@@ -33,6 +33,10 @@ func (d *Disk) rules() map[int32]rule {
 		unix.SYS_MMAP:     {handle: d.onMap, arg: 3, anyOf: unix.MAP_SHARED},
 		unix.SYS_MPROTECT: {handle: d.onProtect, arg: 2, anyOf: unix.PROT_WRITE},
 
+		// dup3 is left out: Go calls it between fork and exec, when the agent may be unable to answer.
+		unix.SYS_DUP: {handle: d.onDuplicate}, unix.SYS_DUP2: {handle: d.onDuplicate},
+		unix.SYS_FCNTL: {handle: d.onDuplicate, arg: 1, oneOf: []uint32{unix.F_DUPFD, unix.F_DUPFD_CLOEXEC}},
+
 		unix.SYS_RENAME: naming, unix.SYS_RENAMEAT: naming, unix.SYS_RENAMEAT2: naming,
 		unix.SYS_LINK: naming, unix.SYS_LINKAT: naming, unix.SYS_SYMLINK: naming, unix.SYS_SYMLINKAT: naming,
 		unix.SYS_UNLINK: naming, unix.SYS_UNLINKAT: naming, unix.SYS_MKNOD: naming, unix.SYS_MKNODAT: naming,

@@ -59,6 +59,12 @@ func program(rules map[int32]rule) []unix.SockFilter {
 			body = []unix.SockFilter{answer(unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS))}
 		case r.anyOf != 0:
 			body = []unix.SockFilter{load(argsOffset + 8*r.arg), jump(unix.BPF_JSET, r.anyOf, 0, 1), report, allow}
+		case len(r.oneOf) > 0:
+			body = []unix.SockFilter{load(argsOffset + 8*r.arg)}
+			for _, value := range r.oneOf {
+				body = append(body, jump(unix.BPF_JEQ, value, 0, 1), report)
+			}
+			body = append(body, allow)
 		}
 		code = append(append(code, jump(unix.BPF_JEQ, uint32(number), 0, len(body))), body...)
 	}
@@ -151,11 +157,11 @@ func (c *call) waiting() bool {
 	return c.ioctl(unix.SECCOMP_IOCTL_NOTIF_ID_VALID, unsafe.Pointer(&c.id))
 }
 
-// proceed lets the kernel carry the call out.
-func (c *call) proceed() {
-	c.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&response{id: c.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}))
+// proceed lets the kernel carry the call out. Like fail, it reports whether the thread still waited.
+func (c *call) proceed() bool {
+	return c.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&response{id: c.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}))
 }
 
-func (c *call) fail(errno unix.Errno) {
-	c.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&response{id: c.id, errno: -int32(errno)}))
+func (c *call) fail(errno unix.Errno) bool {
+	return c.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&response{id: c.id, errno: -int32(errno)}))
 }

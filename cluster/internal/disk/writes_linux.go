@@ -53,7 +53,9 @@ func (n *inode) changes(processes func() []int) []span {
 		return changes
 	}
 	if len(n.pages) > smallFile && !n.mappedToWrite {
-		n.cursors, n.followed = n.findCursors(processes()), true
+		n.cursors = n.findCursors(processes())
+		// Finding none proves nothing: a process whose first thread has exited lists no descriptors.
+		n.followed = len(n.cursors) > 0
 	}
 	return []span{everything}
 }
