@@ -32,6 +32,11 @@ func journal(args []string) error {
 	return idle(nil)
 }
 
+// jot writes a text to a file, and does not sync it.
+func jot(args []string) error {
+	return errors.Join(os.MkdirAll(path.Dir(args[0]), 0o700), os.WriteFile(args[0], []byte(args[1]), 0o600))
+}
+
 func testPower(t *testing.T, rt cluster.Runtime) {
 	_, nodes := rig(t, rt, 1)
 	n, log := nodes[0], path.Join(cluster.DataDir, "wal", "log")
@@ -58,18 +63,21 @@ func testPower(t *testing.T, rt cluster.Runtime) {
 		})
 	}
 
-	t.Run("what was not synced is lost", func(t *testing.T) {
+	t.Run("what was not synced is lost, unless a command set it up", func(t *testing.T) {
+		id := path.Join(cluster.DataDir, "id")
+		n.play(t, "jot", id, "1")
 		n.startReady(t, puppet("first", "journal", log, "a", "b"))
 		_, err := n.CutPower(t.Context(), cluster.PowerCut{})
 		wantError(t, err, "still running")
 		equal(t, "the files that lost something", fmt.Sprint(cut(t, "first").Files), "[wal/log]")
 		equal(t, "the log", n.read(t, log), "a")
+		equal(t, "the ID", n.read(t, id), "1")
 	})
 
-	t.Run("what the controller wrote is kept", func(t *testing.T) {
-		must(t, n.WriteFile(t.Context(), log, []byte("new"), 0o600))
+	t.Run("what the controller wrote is kept, and nothing with it", func(t *testing.T) {
 		n.startReady(t, puppet("second", "journal", path.Join(cluster.DataDir, "other"), "a", "b"))
-		cut(t, "second")
+		must(t, n.WriteFile(t.Context(), log, []byte("new"), 0o600))
+		equal(t, "the files that lost something", fmt.Sprint(cut(t, "second").Files), "[other]")
 		equal(t, "the log", n.read(t, log), "new")
 	})
 

@@ -52,7 +52,7 @@ var roles = map[string]func(args []string) error{
 	"kill-role": killRole, "running": countRunning,
 	"serve": serve, "talk": talk, "chatter": chatter, "datagram": datagram, "sabotage": sabotage, "wall": wall,
 	"pulse": pulse, "sink": sink, "pour": pour, "time": tellTime, "spin": spin, "scribble": scribble,
-	"subject": subject, "work": workOnce, "traced": countTraced, "journal": journal, "resolve": resolve, "introduce": introduce,
+	"subject": subject, "work": workOnce, "traced": countTraced, "journal": journal, "jot": jot, "resolve": resolve, "introduce": introduce,
 }
 
 func number(s string) int {

@@ -81,7 +81,7 @@ func (l *launcher) launch(p wire.Process, stdout, stderr *os.File) (*child, erro
 			return nil, err
 		}
 	}
-	c, err := l.shadow.intercept(func() (*child, error) {
+	c, err := l.shadow.intercept(p.Name, func() (*child, error) {
 		return l.clock.spawn(p.Name, what.Path, what.Argv, &syscall.ProcAttr{Dir: dir, Env: what.Env, Files: descriptors, Sys: sys})
 	})
 	if err != nil {

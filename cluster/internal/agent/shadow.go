@@ -7,6 +7,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -21,6 +22,8 @@ type shadow struct {
 	dir    string
 	reaper *reaper
 	disk   atomic.Pointer[disk.Disk]
+	// used is set by a server's start, and cleared when the controller changes the whole directory, as a wipe does.
+	used atomic.Bool
 }
 
 func (s *shadow) begin(writeBack time.Duration) error {
@@ -59,10 +62,15 @@ func (s *shadow) otherProcesses() (pids []int) {
 }
 
 // intercept calls spawn so that the disk, if it is tracked, follows the new process.
-func (s *shadow) intercept(spawn func() (*child, error)) (c *child, err error) {
+// The name of the server is empty for a command.
+func (s *shadow) intercept(server string, spawn func() (*child, error)) (c *child, err error) {
 	d := s.disk.Load()
 	if d == nil {
 		return spawn()
+	}
+	// What commands have set up for the server, such as a file with its ID, is not the server's to sync.
+	if server != "" && !s.used.Swap(true) {
+		d.WriteBack()
 	}
 	refused := d.Intercept(func() { c, err = spawn() })
 	return c, cmp.Or(refused, err)
@@ -70,15 +78,20 @@ func (s *shadow) intercept(spawn func() (*child, error)) (c *child, err error) {
 
 // changed makes durable what the controller has changed at a path, as an operator's sync would.
 func (s *shadow) changed(path string) {
-	if d := s.disk.Load(); d != nil && overlap(path, s.dir) {
+	switch d := s.disk.Load(); {
+	case d == nil:
+	case within(s.dir, path):
+		s.used.Store(false)
 		d.WriteBack()
+	case within(path, s.dir):
+		// An adapter may write a file at every start, which must not save what the last life had not synced.
+		d.Keep(path)
 	}
 }
 
-// overlap reports whether one of two paths is the other, or below it.
-func overlap(a, b string) bool {
-	n := min(len(a), len(b)) + 1
-	return (a + "/")[:n] == (b + "/")[:n]
+// within reports whether a path is a directory, or below it.
+func within(path, dir string) bool {
+	return strings.HasPrefix(path+"/", strings.TrimSuffix(dir, "/")+"/")
 }
 
 func (s *shadow) cut(cut wire.PowerCut) (wire.Loss, error) {

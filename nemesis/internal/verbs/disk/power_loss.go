@@ -116,8 +116,10 @@ func cutPower(ctx context.Context, nd *nodes.Node, cut cluster.PowerCut) (string
 
 func describe(slot string, loss cluster.Loss) string {
 	var lost []string
-	if len(loss.Files) > 0 {
+	if loss.Pages > 0 {
 		lost = append(lost, fmt.Sprintf("%d of %s, in %s", loss.Pages, text.Plural(loss.Pages+loss.KeptPages, "unsynced page"), few(loss.Files)))
+	} else if len(loss.Files) > 0 {
+		lost = append(lost, "the unsynced change in length of "+few(loss.Files))
 	}
 	if len(loss.Names) > 0 {
 		lost = append(lost, "the unsynced creation or removal of "+few(loss.Names))
@@ -128,7 +130,7 @@ func describe(slot string, loss cluster.Loss) string {
 	case loss.KeptPages > 0:
 		return fmt.Sprintf("%s kept its %s", slot, text.Plural(loss.KeptPages, "unsynced page"))
 	}
-	return slot + " had synced everything"
+	return slot + " lost nothing"
 }
 
 // few keeps a step's record of a readable length.
