@@ -102,11 +102,11 @@ func TestAComposeFileIsReadAsComposeReadsIt(t *testing.T) {
 		"the environment":    {fmt.Sprint(server.Env), "[DB_PASSWORD=swordfish MODE=LOCAL_QUORUM PRICE=$5]"},
 		"the files":          {fmt.Sprintf("%q", files), `["/etc/db/a/b.conf=b" "/init.sql=select 1" "/etc/motd=hello" "/run/secrets/key=opensesame\n"]`},
 		"the volumes":        {fmt.Sprintf("%q", volumes), `["/var/lib/db var-lib-db false" "/etc/db  true" "/cache cache true"]`},
-		"the names":          {fmt.Sprint(a.(systems.Named).NamesOf(history.Identity{Node: "n3", Name: "n3", Kind: db.Kind}, 1)), "[db1 Leader Leader.myshop_default primary n3]"},
+		"the names":          {fmt.Sprint(a.(systems.Named).NamesOf(history.Identity{Node: "n3", Name: "n3", Kind: db.Kind}, 1)), "[db1 Leader Leader.myshop_default primary n3 myshop-Leader-1 myshop_Leader_1]"},
 		"the secrets":        {fmt.Sprint(slices.Compact(slices.Sorted(slices.Values(a.(systems.Confidential).Secrets())))), "[hunter22 opensesame swordfish]"},
 		"the timing":         {fmt.Sprint(a.Rules().Deadline, system.Pace.Request), fmt.Sprint(105*time.Second, 7*time.Second)},
 		"the limits": {strings.Join(a.(systems.Limited).Limits(), "; "), "with no health check, web counted as serving whenever it ran; " +
-			`as under Compose, these variables are not set and so are empty: NOT_SET_ANYWHERE; "ulimits" of web and Leader is not applied`},
+			`as under Compose, these variables are not set and so are empty: NOT_SET_ANYWHERE; the run left out what has "profiles": debug; "ulimits" of web and Leader is not applied`},
 	} {
 		if c[0] != c[1] {
 			t.Errorf("%s:\n got %s\nwant %s", what, c[0], c[1])
@@ -182,6 +182,32 @@ func TestTheExtensionAddsToTheServices(t *testing.T) {
 	_, err := Load(composeFolder(t, services+strings.Replace(block, "db2]", "db3]", 1)))
 	if err == nil || !strings.Contains(err.Error(), `:3: unknown role "db3"`) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestWhatARunDoesNotFollowIsSaid(t *testing.T) {
+	const services = "services: {a: {image: x, tmpfs: /data}, b: {image: x, volumes: [{type: tmpfs, target: /data}]}}\n"
+	d, err := load(composeFolder(t, services, "docker-compose.override.yml", "services: {a: {image: y}}"))
+	expect.NoError(t, err)
+	if got := d.project.Limits; len(got) != 2 || !strings.HasPrefix(got[0], "docker-compose.override.yml is not applied") || got[1] != `"tmpfs" of a and b is not applied` {
+		t.Errorf("the limits are %q", got)
+	}
+	_, err = load(composeFolder(t, services+"x-sunder: {serve: 'GET :80/${WHERE}'}"))
+	if err == nil || !strings.Contains(err.Error(), ":2: ") || !strings.Contains(err.Error(), "variables are not filled in") {
+		t.Errorf("got %v", err)
+	}
+	_, err = load(composeFolder(t, services+"x-sunder: {serve: 'GET :80/$${WHERE}'}"))
+	expect.NoError(t, err)
+}
+
+func TestAVariableIsASecretWhereverTheFilePutsIt(t *testing.T) {
+	t.Setenv("SHOP_TOKEN", "from-the-shell")
+	d, err := load(composeFolder(t, "services: {a: {build: ., command: 'cli -a ${DB_PASS} -t ${SHOP_TOKEN}', environment: {MYSQL_PWD: in-the-file}}}",
+		".env", "DB_PASS=from-dot-env\nCOMPOSE_PROJECT_NAME=store"))
+	expect.NoError(t, err)
+	got := fmt.Sprint(slices.Compact(slices.Sorted(slices.Values(d.secrets(nil)))), d.withheld, d.project.Services[0].Image.Built)
+	if want := "[from-dot-env from-the-shell in-the-file] [.env] [store-a store_a]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
 

@@ -3,6 +3,7 @@ package custom
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -76,6 +77,8 @@ func load(path string) (*description, error) {
 	return d, nil
 }
 
+var errVariable = errors.New("variables are not filled in under " + extension + `: write the value or use "settings", or write $${ for the text itself`)
+
 // read fills in the file, of either form, and returns its templates.
 func (d *description) read(path string, content []byte) (texts []placedText, err error) {
 	isCompose := IsCompose(yamlfile.TopKeys(bytes.NewReader(content)))
@@ -85,6 +88,9 @@ func (d *description) read(path string, content []byte) (texts []placedText, err
 			return nil, n.Place(errNotText)
 		}
 		if isCompose {
+			if strings.Contains(strings.ReplaceAll(source, "$$", ""), "${") {
+				return nil, n.Place(errVariable)
+			}
 			// Compose would take a single dollar sign for a variable.
 			source = strings.ReplaceAll(source, "$$", "$")
 		}

@@ -22,9 +22,9 @@ func (a *adapter) NamesOf(id history.Identity, number int) []string {
 	}
 	// The first name is the one that a reverse query gets, so it must be the node's alone.
 	if r.Count == 1 && number == 1 {
-		return slices.Concat(r.service.Names, a.slotNames(id))
+		return slices.Concat(r.service.Names, a.slotNames(id), r.service.ContainerNames(number))
 	}
-	return slices.Concat(a.slotNames(id), r.service.Names, []string{fmt.Sprintf("%s-%d", r.service.Name, number)})
+	return slices.Concat(a.slotNames(id), r.service.Names, []string{fmt.Sprintf("%s-%d", r.service.Name, number)}, r.service.ContainerNames(number))
 }
 
 // slotNames leaves out a name that a service has, as one that is called n1 may.

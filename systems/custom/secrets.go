@@ -1,6 +1,7 @@
 package custom
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/sunder-harness/sunder/internal/secret"
@@ -16,6 +17,9 @@ func (d *description) secrets(settings map[string]string) (found []string) {
 	rendered := func(texts ...text) []string {
 		all, _ := renderAll(texts, sample)
 		return all
+	}
+	if d.project != nil {
+		found = inCommand(nil, d.project.Variables)
 	}
 	for _, r := range d.Roles {
 		for _, p := range r.Processes {
@@ -48,6 +52,9 @@ func (d *description) secrets(settings map[string]string) (found []string) {
 	return found
 }
 
+// shortForPassword matches the end of a variable such as RABBITMQ_DEFAULT_PASS or MYSQL_PWD.
+var shortForPassword = regexp.MustCompile(`_(PASS|PWD|ERLANG_COOKIE)$`)
+
 // inCommand also finds a secret that is the argument after its flag, as in "--password x".
 func inCommand(args, env []string) (found []string) {
 	for _, arg := range args {
@@ -61,7 +68,7 @@ func inCommand(args, env []string) (found []string) {
 	}
 	for _, variable := range env {
 		name, value, _ := strings.Cut(variable, "=")
-		found = append(found, secret.In(name, value)...)
+		found = append(found, secret.In(shortForPassword.ReplaceAllString(name, "_PASSWORD"), value)...)
 	}
 	return found
 }

@@ -14,6 +14,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -56,6 +57,8 @@ type Project struct {
 	Limits []string
 	// Inherited names the variables that were taken from this process's environment.
 	Inherited []string
+	// Variables holds those, and all of .env, as NAME=VALUE. Their names tell which are secrets, wherever the file puts the values.
+	Variables []string
 }
 
 // ErrService is matched by an error that leaving out a service would avoid.
@@ -104,6 +107,7 @@ func Read(f File, omit []string) (*Project, error) {
 	if err := r.checkFixedAddresses(); err != nil {
 		return nil, err
 	}
+	r.noteLeftOut(omit)
 	for _, source := range r.copied {
 		r.Limits = append(r.Limits, fmt.Sprintf("each service that mounts %s has its own copy, and does not see what others write there", source))
 	}
@@ -111,6 +115,21 @@ func Read(f File, omit []string) (*Project, error) {
 		r.Limits = append(r.Limits, fmt.Sprintf("%q of %s is not applied", key, text.List(r.ignored[key])))
 	}
 	return &r.Project, nil
+}
+
+// noteLeftOut names what Compose may run in this folder, and a run does not.
+func (r *reader) noteLeftOut(omit []string) {
+	disabled := slices.DeleteFunc(slices.Sorted(maps.Keys(r.project.DisabledServices)), func(name string) bool { return slices.Contains(omit, normal(name)) })
+	if len(disabled) > 0 {
+		r.Limits = append(r.Limits, `the run left out what has "profiles": `+text.List(disabled))
+	}
+	base := filepath.Base(r.Path)
+	for _, extension := range []string{".yml", ".yaml"} {
+		override := strings.TrimSuffix(base, filepath.Ext(base)) + ".override" + extension
+		if found, _ := r.Folder.List(override); len(found) > 0 {
+			r.Limits = append(r.Limits, override+" is not applied: to have it, run the output of docker compose config")
+		}
+	}
 }
 
 func (r *reader) errorAt(at *Tree, format string, args ...any) error {
@@ -128,6 +147,9 @@ func (r *reader) readDotEnv() error {
 	if err != nil {
 		return fmt.Errorf(".env beside %s: %w", r.Path, err)
 	}
+	for _, name := range slices.Sorted(maps.Keys(r.dotEnv)) {
+		r.Variables = append(r.Variables, name+"="+r.dotEnv[name])
+	}
 	return nil
 }
 
@@ -143,7 +165,7 @@ func (r *reader) lookUp(name string) (string, bool) {
 		return value, set
 	}
 	if !slices.Contains(r.Inherited, name) {
-		r.Inherited = append(r.Inherited, name)
+		r.Inherited, r.Variables = append(r.Inherited, name), append(r.Variables, name+"="+value)
 	}
 	return value, true
 }

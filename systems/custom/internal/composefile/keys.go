@@ -13,11 +13,11 @@ var (
 	kept = strings.Fields(`image build entrypoint command environment env-file user working-dir hostname domainname container-name
 		healthcheck depends-on links restart volumes configs secrets networks network-mode privileged cap-add deploy scale extends profiles`)
 	// irrelevant keys change nothing that a node or a client in the run could notice. Ports are not published.
-	irrelevant = strings.Fields(`ports expose labels annotations logging attach develop pull-policy init stop-grace-period tmpfs`)
+	irrelevant = strings.Fields(`ports expose labels annotations logging attach develop pull-policy init stop-grace-period`)
 	// notApplied keys are named among the limits. Most servers run the same without them.
 	notApplied = strings.Fields(`ulimits sysctls shm-size mem-limit mem-reservation memswap-limit mem-swappiness cpus cpu-shares cpu-count cpu-quota
 		cpu-period cpuset pids-limit oom-score-adj oom-kill-disable blkio-config read-only cap-drop security-opt group-add stop-signal
-		tty stdin-open platform dns dns-search dns-opt mac-address`)
+		tty stdin-open platform dns dns-search dns-opt mac-address tmpfs`)
 	// mildCapabilities only let a server tune itself, or are among Docker's defaults.
 	mildCapabilities = strings.Fields(`IPC_LOCK SYS_NICE SYS_RESOURCE NET_ADMIN NET_RAW NET_BIND_SERVICE SYS_PTRACE
 		CHOWN DAC_OVERRIDE FOWNER FSETID KILL SETGID SETUID SETPCAP SETFCAP SYS_CHROOT MKNOD AUDIT_WRITE`)

@@ -46,7 +46,8 @@ func (r *reader) takeVolumes(s *Service, c types.ServiceConfig, service *Tree) e
 		var err error
 		switch {
 		case v.Type == types.VolumeTypeTmpfs:
-			// The image's own directory serves as well.
+			// The image's own directory stands in, but a restart does not empty that.
+			r.ignore("tmpfs", s.Name)
 		case v.Type == types.VolumeTypeVolume:
 			err = r.takeVolume(s, v)
 		case v.Type != types.VolumeTypeBind:

@@ -36,7 +36,12 @@ type Service struct {
 
 	// entrypoint and command are nil where the image decides.
 	entrypoint, command, health []string
-	user, dir                   string
+	user, dir, project          string
+}
+
+// ContainerNames returns what Compose 2 and Compose 1 call a replica, counted from 1.
+func (s *Service) ContainerNames(number int) []string {
+	return []string{fmt.Sprintf("%s-%s-%d", s.project, s.Name, number), fmt.Sprintf("%s_%s_%d", s.project, s.Name, number)}
 }
 
 // Server returns what the service runs in its image.
@@ -82,7 +87,7 @@ func (r *reader) add(c types.ServiceConfig, omit []string) error {
 	at := r.Tree.Get("services", c.Name)
 	s := Service{
 		Name: c.Name, Line: at.Line, Replicas: c.GetScale(), Image: r.imageOf(c),
-		entrypoint: c.Entrypoint, command: c.Command, user: c.User, dir: c.WorkingDir,
+		entrypoint: c.Entrypoint, command: c.Command, user: c.User, dir: c.WorkingDir, project: r.projectName(),
 		Restarts: c.Restart != "" && c.Restart != types.RestartPolicyNo ||
 			c.Deploy != nil && c.Deploy.RestartPolicy != nil && c.Deploy.RestartPolicy.Condition != "none",
 	}
@@ -114,6 +119,9 @@ func (r *reader) add(c types.ServiceConfig, omit []string) error {
 
 // projectName is the one from which Compose makes the names of images and containers.
 func (r *reader) projectName() string {
+	if name, _ := r.lookUp("COMPOSE_PROJECT_NAME"); name != "" {
+		return loader.NormalizeProjectName(name)
+	}
 	if r.Tree.Has("name") {
 		return r.project.Name
 	}
