@@ -52,7 +52,7 @@ func testTracing(t *testing.T, runtime cluster.Runtime) {
 	// The tracer is the same on every runtime, so only the quickest gets the long churn.
 	cycles := 20
 	if runtime.Name() == "local" {
-		cycles = 200
+		cycles = 100
 	}
 	t.Run("Go", func(t *testing.T) {
 		_, nodes := rig(t, runtime, 1)

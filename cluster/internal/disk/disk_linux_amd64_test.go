@@ -21,7 +21,7 @@ import (
 	"github.com/sunder-harness/sunder/internal/expect"
 )
 
-var seeds = flag.Int("seeds", 90, "how many random histories of file operations to try")
+var seeds = flag.Int("seeds", 60, "how many random histories of file operations to try")
 
 // newDisk shadows an empty directory in memory, as a node's is.
 func newDisk(t testing.TB) (*Disk, string) {

@@ -2,6 +2,7 @@ package disk
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -30,6 +31,7 @@ type modelFile struct {
 // model does random file operations, on a real directory and in memory.
 type model struct {
 	rand  *rand.Rand
+	disk  *Disk
 	dir   string
 	root  *modelFile
 	all   []*modelFile
@@ -162,10 +164,30 @@ func (m *model) changeContent(f *modelFile, handle int) error {
 		err = writeMapped(fd, at, data)
 		f.write(at, data)
 	default:
-		err = unix.Fdatasync(fd)
+		err = errors.Join(unix.Fdatasync(fd), m.checkShadow(f, fd))
 		m.sync(f)
 	}
 	return err
+}
+
+// checkShadow looks at a file that has just been synced. By the time of the cut,
+// a sync that compared all of it would have hidden most mistakes in following its writes.
+func (m *model) checkShadow(f *modelFile, fd int) error {
+	var stat unix.Stat_t
+	if err := unix.Fstat(fd, &stat); err != nil {
+		return err
+	}
+	m.disk.mu.Lock()
+	defer m.disk.mu.Unlock()
+	n := m.disk.inodes[keyOf(&stat)]
+	same := n != nil && n.size == int64(len(f.now))
+	for at := 0; same && at < len(f.now); at += pageSize {
+		same = bytes.HasPrefix(n.page(int64(at/pageSize)), f.now[at:min(at+pageSize, len(f.now))])
+	}
+	if !same {
+		return fmt.Errorf("the shadow differs from the file, after:\n%s", strings.Join(m.trace, "\n"))
+	}
+	return nil
 }
 
 // shuffleHandles closes a descriptor, duplicates it, or both.
@@ -287,7 +309,7 @@ func TestACutLeavesWhatTheOracleAllows(t *testing.T) {
 	var total wire.Loss
 	for seed := range uint64(*seeds) {
 		d, dir := newDisk(t)
-		m := &model{rand: rand.New(rand.NewPCG(seed, 0)), dir: dir, root: &modelFile{entries: map[string]*modelFile{}}}
+		m := &model{rand: rand.New(rand.NewPCG(seed, 0)), disk: d, dir: dir, root: &modelFile{entries: map[string]*modelFile{}}}
 		m.all = append(m.all, m.root)
 		intercept(t, d, func() (err error) {
 			for left := m.rand.IntN(300); left > 0 && err == nil; left-- {

@@ -59,6 +59,18 @@ func TestWritesSurviveTheReuseOfTheirDescriptor(t *testing.T) {
 	}
 }
 
+func TestWritesThroughAClosedDescriptorSurviveASyncOfAnother(t *testing.T) {
+	d, dir := newDisk(t)
+	path := largeFile(t, d, dir)
+	intercept(t, d, func() error {
+		return withFile(path, 0, func(other int) error {
+			err := withFile(path, 0, func(fd int) error { return errors.Join(unix.Fsync(fd), write(fd, "kept")) })
+			return errors.Join(err, unix.Fsync(other))
+		})
+	})
+	wantNoLoss(t, d)
+}
+
 // A process whose first thread has exited lists no descriptors.
 func TestWritesSurviveWhenNoDescriptorCanBeFound(t *testing.T) {
 	d, dir := newDisk(t)
