@@ -5,8 +5,10 @@ workload: set
 set: {unsafe-no-fsync: true}
 steps:
   # The kernel has written the first seconds back, so the members come up again with old data.
-  - power-loss: {nodes: all, lose: all, write-back: 3s}
-    when: 5s
+  # A cut just after a write-back loses nothing, so write-backs are rare. A member that comes back
+  # with a longer log than the new leader's may never serve again.
+  - power-loss: {nodes: all, lose: all, write-back: 10s}
+    when: 11s
     for: 1s
   - wait: 3s
 expect: set
