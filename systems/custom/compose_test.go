@@ -200,6 +200,16 @@ func TestWhatARunDoesNotFollowIsSaid(t *testing.T) {
 	expect.NoError(t, err)
 }
 
+func TestADriversVariablesNameNoNode(t *testing.T) {
+	for variable, refused := range map[string]bool{"{{.Set.mode}}": false, "{{.Address}}": true, "{{range .Members}}{{.Name}}{{end}}": true} {
+		_, err := load(composeFolder(t, "services: {a: {image: x}}\nx-sunder:\n  settings: {mode: {default: fast}}\n  set: {add: driver, read: driver}\n"+
+			"  driver: {run: [sh], ports: [80], env: ['X="+variable+"']}"))
+		if (err != nil) != refused || refused && !strings.Contains(err.Error(), ":5: a driver's variables may use only .Set") {
+			t.Errorf("%s: got %v", variable, err)
+		}
+	}
+}
+
 func TestAVariableIsASecretWhereverTheFilePutsIt(t *testing.T) {
 	t.Setenv("SHOP_TOKEN", "from-the-shell")
 	d, err := load(composeFolder(t, "services: {a: {build: ., command: 'cli -a ${DB_PASS} -t ${SHOP_TOKEN}', environment: {MYSQL_PWD: in-the-file}}}",

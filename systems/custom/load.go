@@ -144,6 +144,16 @@ func (d *description) try(texts []placedText) error {
 			return &yamlfile.Error{File: d.source.File, Line: t.line, Err: err}
 		}
 	}
+	if d.Driver == nil {
+		return nil
+	}
+	// A driver's variables are rendered from the sample, whose nodes are not the run's.
+	for _, t := range d.Driver.Env {
+		with, _ := t.render(full)
+		if without, err := t.render(empty); err != nil || with != without {
+			return d.errorAt("driver.env", "a driver's variables may use only .Set: each request names its node")
+		}
+	}
 	return nil
 }
 

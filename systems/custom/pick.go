@@ -56,6 +56,8 @@ func (p *pick) one(answer string) (string, error) {
 		return "", err
 	case len(found) == 0 && p.Default != nil:
 		return *p.Default, nil
+	case len(found) == 0:
+		return "", errors.New(`one value is needed, and there is none: if that can happen, give a "default"`)
 	case len(found) != 1:
 		return "", fmt.Errorf("one value is needed, and there are %d", len(found))
 	}

@@ -16,7 +16,7 @@ x-sunder:
   #     roles: [SERVICES]
   #     members: members.*
   #     name: name
-  #     leader: members[role=leader].name
+  #     leader: {at: "members[role=leader].name", default: ""}    # there is none during an election
 
   # Sent once the services are healthy, and before the first client.
   # setup: {run: [your-cli, create-table]}
