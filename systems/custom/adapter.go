@@ -1,6 +1,7 @@
 package custom
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"maps"
@@ -44,7 +45,7 @@ func (d *description) system() systems.System {
 		Save: d.save, Digest: d.digest(),
 		Configure: func(c systems.Config) (systems.Adapter, error) {
 			consistency, err := d.consistency(c.Own)
-			if err != nil {
+			if err := cmp.Or(err, d.checkScale(c.Voters)); err != nil {
 				return nil, err
 			}
 			return &adapter{

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -146,6 +147,21 @@ func (d *description) takeServices() error {
 	t.Poll = cmp.Or(t.Poll, yamlfile.Duration(time.Second))
 	d.Rules.FixedMembers = d.Rules.FixedMembers || d.Join == nil && d.Remove == nil
 	return nil
+}
+
+// checkScale refuses a larger cluster than a Compose file has, such as a campaign would try. A service's
+// command and variables name one member, so a second node of it would be a twin that the system is blamed for.
+func (d *description) checkScale(voters int) error {
+	var written int
+	for _, r := range d.Roles {
+		if r.Group == d.Roles[0].Group {
+			written += r.Count
+		}
+	}
+	if d.project == nil || voters <= written {
+		return nil
+	}
+	return fmt.Errorf(`the cluster of %s has %d nodes, not %d: for more, add a service or set "scale" there`, d.servicesFile, written, voters)
 }
 
 // errorAtService is for a mistake that shows only once the service's image is known.

@@ -210,6 +210,17 @@ func TestADriversVariablesNameNoNode(t *testing.T) {
 	}
 }
 
+func TestAComposeFileDecidesTheSizeOfItsCluster(t *testing.T) {
+	system, err := Load(composeFolder(t, "services: {a: {image: x}, b: {image: x, scale: 2}}"))
+	expect.NoError(t, err)
+	_, err = system.Configure(systems.Config{Voters: 3})
+	expect.NoError(t, err)
+	_, err = system.Configure(systems.Config{Voters: 4})
+	if err == nil || !strings.Contains(err.Error(), "has 3 nodes, not 4") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAVariableIsASecretWhereverTheFilePutsIt(t *testing.T) {
 	t.Setenv("SHOP_TOKEN", "from-the-shell")
 	d, err := load(composeFolder(t, "services: {a: {build: ., command: 'cli -a ${DB_PASS} -t ${SHOP_TOKEN}', environment: {MYSQL_PWD: in-the-file}}}",
