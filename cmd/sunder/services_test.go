@@ -79,3 +79,15 @@ func TestTheComposeExample(t *testing.T) {
 		}
 	})
 }
+
+func TestACampaignKeepsTheSizeOfAComposeFile(t *testing.T) {
+	need(t, "docker")
+	file, err := filepath.Abs("../../examples/compose/docker-compose.yml")
+	expect.NoError(t, err)
+	for _, faults := range []string{"none", "kill"} {
+		plans := command(t, "campaign", file, "--nemesis", faults, "--seed", "1", "--dry-run").start()
+		if code := plans.exit(); code != 0 || strings.Contains(plans.said.String(), "alpha: 2") {
+			t.Errorf("with %s: exit %d\n%s", faults, code, &plans.said)
+		}
+	}
+}

@@ -102,11 +102,16 @@ func (c *cell) sizes() []plan.Nodes {
 func (c *Campaign) draw(cell *cell, round int, seed int64) (*plan.Scenario, error) {
 	name := fmt.Sprint(seed, "/", cell.name)
 	rng := randFor(fmt.Sprint(name, "/", round))
-	// A size that none of the faults fits would make a run without any.
+	// A size that none of the faults fits would make a run without any. A system may also refuse
+	// any but its own, as a Compose file does.
 	sc, sizes := *cell.base, slices.DeleteFunc(slices.Clone(cell.sizes()), func(nodes plan.Nodes) bool {
 		sized := *cell.base
 		sized.Nodes = nodes
-		return len(cell.faults) > 0 && len(c.fitting(&sized, cell.faults)) == 0
+		if len(cell.faults) == 0 {
+			drawn := cell.random && len(cell.entry.Nodes) == 0 && !maps.Equal(nodes, cell.sizes()[0])
+			return drawn && len(c.fitting(&sized, []plan.Word{plan.None})) == 0
+		}
+		return len(c.fitting(&sized, cell.faults)) == 0
 	})
 	// The seed is short enough to read out, and small enough to be exact in JavaScript.
 	sc.Seed, sc.Nodes = new(rng.Int64N(1_000_000_000)), sizes[rng.IntN(len(sizes))]
