@@ -26,7 +26,7 @@ func newProject(t *testing.T) project {
 func TestTheComposeExample(t *testing.T) {
 	needCompose(t)
 	// This is what the example's Dockerfile makes, from the machine's own packages.
-	image := testkit.Image(t, []string{"etcd-server", "etcd-client"}, "USER etcd", "VOLUME /var/lib/etcd", `ENTRYPOINT ["etcd"]`)
+	image := testkit.Image(t, []string{"etcd-server", "etcd-client"}, []string{"/var/lib/etcd"}, "USER etcd", "VOLUME /var/lib/etcd", `ENTRYPOINT ["etcd"]`)
 	own := newProject(t)
 	expect.NoError(t, os.CopyFS(own.dir, os.DirFS("../../examples/compose")))
 	expect.NoError(t, os.WriteFile(filepath.Join(own.dir, ".env"), []byte("IMAGE="+image), 0o600))

@@ -7,6 +7,9 @@
 #
 # On docker, pass --image with one that has those packages.
 
+# The version of Patroni that Debian 12 has. For another, pass --version.
+version: 3.0.2
+
 settings:
   postgresql: {default: 15, doc: The major version that is installed.}
   replication: {choices: [synchronous, asynchronous], doc: Whether a commit waits for a standby.}

@@ -33,7 +33,7 @@ func TestOnlyAsynchronousReplicationLosesWrites(t *testing.T) {
 			if c[0] == "docker" {
 				o.Runtime = docker.New()
 				clustertest.Need(t, o.Runtime)
-				o.Image = testkit.Image(t, []string{"patroni", "postgresql-" + version, "etcd-server", "python3-etcd", "dash", "coreutils", "libc-bin"})
+				o.Image = testkit.Image(t, []string{"patroni", "postgresql-" + version, "etcd-server", "python3-etcd", "dash", "coreutils", "libc-bin"}, nil)
 			}
 			scenario := strings.Replace(lostWrites, "{replication: asynchronous}", fmt.Sprintf("{replication: %s, postgresql: %s}", c[1], version), 1)
 			r := sundertest.Run(t, scenario, o)

@@ -16,8 +16,9 @@ var unneeded = regexp.MustCompile(`^/usr/share/(doc|man|locale|info|perl)/|libLL
 
 // Image makes a container image of Debian packages that this machine has, with all that
 // they depend on, so that nothing is pulled. It returns the name, and removes the image
-// after the test. Each change is a line of a Dockerfile, such as "VOLUME /data".
-func Image(t *testing.T, packages []string, changes ...string) string {
+// after the test. The directories are those that the packages' scripts make; they are taken
+// empty, with their owners. Each change is a line of a Dockerfile, such as "VOLUME /data".
+func Image(t *testing.T, packages, directories []string, changes ...string) string {
 	t.Helper()
 	for _, tool := range []string{"docker", "dpkg-query"} {
 		if _, err := exec.LookPath(tool); err != nil {
@@ -25,6 +26,7 @@ func Image(t *testing.T, packages []string, changes ...string) string {
 		}
 	}
 	files := []string{"/etc/passwd", "/etc/group", "/etc/nsswitch.conf", "/etc/ld.so.cache", "/tmp", "/bin", "/lib", "/lib64", "/sbin"}
+	files = append(files, directories...)
 	for file := range strings.Lines(output(t, "", "dpkg-query", append([]string{"-L"}, withDependencies(t, packages)...)...)) {
 		// A package may name a file through /lib, which is a link into /usr.
 		file = strings.TrimSpace(file)
