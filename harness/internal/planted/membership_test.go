@@ -71,7 +71,8 @@ var membershipDefects = []planted{
 		answer.View.Term += uint64(time.Now().Unix() % 2)
 	}), "single-leader", "term"},
 	{"a restart of all nodes forgets the term", "workload: none\nsteps: [{kill: leader, for: 1s}, {wait: 2s}, {kill: all, for: 300ms}]\n",
-		is("start").and(via("n2"), restarted).alters(func(h *hub, r request, _ *response) { h.leader, h.term = r.via.ID, 1 }),
+		// n1 led term 1 before. Another node would be a second leader in that term, which is another finding.
+		is("start").and(via("n1"), func(_ *hub, r request) bool { return r.via.Boot == 3 }).alters(func(h *hub, r request, _ *response) { h.leader, h.term = r.via.ID, 1 }),
 		"single-leader/term-goes-back", "in term 1"},
 	{"a restarted node stays in an old term", "workload: none\nsteps: [{kill: leader, for: 1s}]\n",
 		in(raft).and(restarted).alters(func(_ *hub, _ request, answer *response) { answer.View.Term = 1 }), "single-leader/terms-differ", "is still in term 1"},

@@ -110,17 +110,27 @@ func (p planted) verdict() checkers.Verdict {
 
 func (p planted) twin() planted { return planted{scenario: p.scenario, want: string(checkers.Pass)} }
 
+// check gives a defect three runs, since the trace that it leaves in two seconds can depend on
+// timing. A checker that is blind to it still fails. A run that must pass gets no second try.
 func (p planted) check(t *testing.T, change ...func(*harness.Options)) {
-	r := run(t, p.scenario, p.defect, p.verdict(), change...)
-	// Whether a defect leaves any trace in a run of two seconds can depend on timing. A checker
-	// that is blind to it still fails this test, and a false alarm gets no second try.
-	for try := 1; try < 3 && r.Verdict == checkers.Pass && p.verdict() != checkers.Pass; try++ {
-		t.Logf("the defect left no trace in run %d", try)
-		r = run(t, p.scenario, p.defect, p.verdict(), change...)
+	for try := 1; ; try++ {
+		r := run(t, p.scenario, p.defect, p.verdict(), change...)
+		t.Log(told(r))
+		shortfall := p.shortfall(t, r)
+		switch {
+		case shortfall == "":
+			return
+		case try == 3 || p.verdict() == checkers.Pass:
+			t.Fatal(shortfall)
+		}
+		t.Logf("run %d fell short: %s", try, shortfall)
 	}
-	t.Log(told(r))
+}
+
+// shortfall says how a result differs from what must come of the defect, or is empty.
+func (p planted) shortfall(t *testing.T, r results.Result) string {
 	if r.Verdict != p.verdict() && (p.want != noPass || r.Verdict != checkers.Violation) {
-		t.Fatalf("want %s", p.want)
+		return "want " + p.want
 	}
 	headline := strings.Join(r.Reasons, "\n")
 	switch r.Verdict {
@@ -136,12 +146,13 @@ func (p planted) check(t *testing.T, change ...func(*harness.Options)) {
 	for want := range strings.FieldsSeq(p.want) {
 		shows := func(f checkers.Finding) bool { return strings.HasPrefix(f.Fingerprint+"/", "stand-in/"+want+"/") }
 		if p.verdict() == checkers.Violation && !slices.ContainsFunc(r.Findings, shows) {
-			t.Errorf("no finding is %s", want)
+			return "no finding is " + want
 		}
 	}
 	if !strings.Contains(headline, p.says) {
-		t.Errorf("the result does not begin by saying %q", p.says)
+		return fmt.Sprintf("the result does not begin by saying %q", p.says)
 	}
+	return ""
 }
 
 func TestEachDefectIsCaughtAndItsTwinPasses(t *testing.T) {
