@@ -21,6 +21,7 @@ import (
 	"github.com/sunder-harness/sunder/checkers/transactions"
 	"github.com/sunder-harness/sunder/harness"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/ownfile"
 	"github.com/sunder-harness/sunder/results"
 )
 
@@ -59,7 +60,7 @@ func (s *session) check(c *urfave.Context) error {
 	if c.IsSet("total") {
 		o.Total = new(c.Int64("total"))
 	}
-	if err := cmp.Or(err, arguments(c, 1, -1), positive(c, "memory"), o.Validate(), mayDrawOver(c.String("report"))); err != nil {
+	if err := cmp.Or(err, arguments(c, 1, -1), positive(c, "memory"), o.Validate(), ownfile.Page.MayReplace(c.String("report"))); err != nil {
 		return err
 	}
 	paths, err := expand(c.Args().Slice())

@@ -18,6 +18,7 @@ import (
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/harness"
 	"github.com/sunder-harness/sunder/harness/campaign"
+	"github.com/sunder-harness/sunder/internal/ownfile"
 	"github.com/sunder-harness/sunder/results"
 )
 
@@ -55,7 +56,7 @@ func (s *session) report(c *urfave.Context) error {
 		} else if page == "" {
 			page = "index.html"
 		}
-		if err := mayDrawOver(page); err != nil {
+		if err := ownfile.Page.MayReplace(page); err != nil {
 			return fmt.Errorf("%w: name another with --index", err)
 		}
 	}

@@ -172,6 +172,36 @@ func TestRefusesAFolderThatHoldsSomethingElse(t *testing.T) {
 	}
 }
 
+func TestReplacesItsOwnFilesAndNoneOfTheUsers(t *testing.T) {
+	const theirs = `{"format": 1, "name": "mine", "seed": 7, "runs": "etcd"}`
+	for _, name := range []string{"index.html", "summary.md", "junit.xml", "campaign.json", "journal.jsonl"} {
+		s := newStandIn(t, "runs: {system: etcd, seeds: 1}")
+		s.run(t)
+		// Without its journal a campaign starts again, over its earlier summaries.
+		if err := os.Remove(filepath.Join(s.Dir, "journal.jsonl")); err != nil {
+			t.Fatal(err)
+		}
+		s.run(t)
+		session, err := s.open()
+		if err != nil {
+			t.Fatal(err)
+		}
+		text := theirs
+		if name == "journal.jsonl" {
+			text = "a note with no end of line"
+		}
+		if err := os.WriteFile(filepath.Join(s.Dir, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := s.open(); err == nil || !strings.Contains(err.Error(), name+" is not ") {
+			t.Errorf("opened over the user's %s: %v", name, err)
+		}
+		if _, err := session.Run(t.Context()); err == nil || s.file(t, name) != text {
+			t.Errorf("the user's %s, written after the campaign began, is now %q: %v", name, s.file(t, name), err)
+		}
+	}
+}
+
 func TestStartsNoRunThatTheBudgetWouldCut(t *testing.T) {
 	s := newStandIn(t, "runs: etcd")
 	s.Budget = 210 * time.Second

@@ -5,22 +5,55 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/internal/atomicfile"
+	"github.com/sunder-harness/sunder/internal/ownfile"
 	"github.com/sunder-harness/sunder/internal/text"
 	"github.com/sunder-harness/sunder/results"
 )
 
+const (
+	junitFile    = "junit.xml"
+	markdownFile = "summary.md"
+	indexFile    = "index.html"
+)
+
+// outputKinds tell a campaign's files from a user's. A file that describes a campaign may be
+// JSON too, and has no verdict.
+var outputKinds = map[string]ownfile.Kind{
+	journalFile:  {What: "the journal of a campaign", Mark: regexp.MustCompile(`^\{"format":`)},
+	summaryFile:  {What: "the summary of a campaign", Mark: regexp.MustCompile(`(?s)^\{\s*"format":.*"verdict":.*"reasons":`)},
+	junitFile:    {What: "the summary of a campaign", Mark: regexp.MustCompile(`<testsuites name="sunder"[^>]*>\s*<testsuite name="campaign `)},
+	markdownFile: {What: "the summary of a campaign", Mark: regexp.MustCompile(`^\s*## sunder campaign `)},
+	indexFile:    ownfile.Page,
+}
+
+// mayWriteIn refuses a folder in which a campaign would replace a file that no campaign wrote.
+func mayWriteIn(dir string) error {
+	for _, name := range slices.Sorted(maps.Keys(outputKinds)) {
+		if err := outputKinds[name].MayReplace(filepath.Join(dir, name)); err != nil {
+			return fmt.Errorf("%w: choose another --out", err)
+		}
+	}
+	return nil
+}
+
 // IndexPath is the path of the HTML page that lists the campaign's runs.
-func (s *Summary) IndexPath() string { return filepath.Join(s.Dir, "index.html") }
+func (s *Summary) IndexPath() string { return filepath.Join(s.Dir, indexFile) }
 
 // write saves the summary as JSON, JUnit XML, Markdown and an HTML index.
 func (s *Session) write(sum *Summary) error {
+	// Hours may have passed since the folder was opened.
+	if err := mayWriteIn(s.Dir); err != nil {
+		return err
+	}
 	data, err := json.MarshalIndent(sum, "", "  ")
 	var junit bytes.Buffer
 	var folders []results.Folder
@@ -29,8 +62,8 @@ func (s *Session) write(sum *Summary) error {
 	}
 	return errors.Join(err, results.WriteChecks(&junit, sum.Title(), sum.Spent, sum.checks()),
 		atomicfile.Write(filepath.Join(s.Dir, summaryFile), append(data, '\n')),
-		atomicfile.Write(filepath.Join(s.Dir, "junit.xml"), junit.Bytes()),
-		atomicfile.Write(filepath.Join(s.Dir, "summary.md"), []byte(sum.Markdown())),
+		atomicfile.Write(filepath.Join(s.Dir, junitFile), junit.Bytes()),
+		atomicfile.Write(filepath.Join(s.Dir, markdownFile), []byte(sum.Markdown())),
 		results.WriteIndex(sum.IndexPath(), folders))
 }
 

@@ -57,6 +57,9 @@ func (c *Campaign) Open(o Options) (*Session, error) {
 	if o.Shard.Count > 1 {
 		o.Dir = filepath.Join(o.Dir, fmt.Sprintf("shard-%d-of-%d", o.Shard.Index, o.Shard.Count))
 	}
+	if err := mayWriteIn(o.Dir); err != nil {
+		return nil, err
+	}
 	j, err := readJournal(o.Dir)
 	if err != nil {
 		return nil, err
