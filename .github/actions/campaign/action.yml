@@ -39,7 +39,8 @@ runs:
         cache: false
 
     # Servers that are built from source take minutes the first time.
-    - uses: actions/cache@v4
+    - id: servers
+      uses: actions/cache/restore@v5
       with:
         path: ~/.cache/sunder
         key: sunder-servers-${{ runner.arch }}-${{ github.job }}-${{ strategy.job-index }}-${{ github.run_id }}
@@ -63,6 +64,13 @@ runs:
       run: |
         root=$GITHUB_ACTION_PATH/../../..
         make -f "$root/make/nightly.mk" nightly-run SUNDER="$root/bin/sunder"
+
+    # actions/cache alone would save nothing after a finding, which fails the job.
+    - if: always()
+      uses: actions/cache/save@v5
+      with:
+        path: ~/.cache/sunder
+        key: ${{ steps.servers.outputs.cache-primary-key }}
 
     - name: Write the summary
       if: always()
