@@ -151,11 +151,17 @@ func TestAFileThatCannotBeParsedIsNotQuoted(t *testing.T) {
 		{etcd.System(), "\n", "the file is empty"},
 		{consul.System(), "server = true\nencrypt = s3cret\n", "line 2"},
 		{consul.System(), "{\n\"encrypt\": s3cret}", "line 2"},
+		{consul.System(), "\na = " + strings.Repeat("[", 40_000), "line 2: the file nests deeper than 64 levels"},
+		{consul.System(), strings.Repeat("a {", 1000), "line 1: the file nests deeper"},
+		{consul.System(), strings.Repeat("a /* */ ", 20_000) + "{}", "line 1: the file nests deeper"},
+		{consul.System(), strings.Repeat(`{"a":`, 65) + "1" + strings.Repeat("}", 65), "the file nests deeper"},
+		{consul.System(), "a = " + strings.Repeat("[", 64), "not valid HCL"},
+		{consul.System(), "a = ]]}}\"", "not valid HCL"},
 		{consul.System(), "autopilot { min_quorum = 5 }", "--nodes 5"},
 	} {
 		_, err := c.system.Configure(systems.Config{Path: filepath.Join(folderOf(t, "file", c.text), "file"), Voters: 3})
 		if err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "s3cret") {
-			t.Errorf("%q: got %v, want %q", c.text, err, c.want)
+			t.Errorf("%.80q: got %v, want %q", c.text, err, c.want)
 		}
 	}
 }

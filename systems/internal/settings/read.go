@@ -3,12 +3,20 @@ package settings
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/sunder-harness/sunder/internal/yamlfile"
 )
+
+// MaxDepth is far beyond any real configuration. The work on a file grows with the square of its depth.
+const MaxDepth = 64
+
+// ErrTooDeep refuses a file that is beyond MaxDepth.
+var ErrTooDeep = fmt.Errorf("the file nests deeper than %d levels", MaxDepth)
 
 // Read reads one file, whichever editor saved it.
 func Read(path string, parse func(text []byte) (Tree, error)) (File, error) {
@@ -27,10 +35,26 @@ func Read(path string, parse func(text []byte) (Tree, error)) (File, error) {
 	default:
 		f.Tree, err = parse([]byte(text))
 	}
+	if err == nil && deeperThan(map[string]any(f.Tree), MaxDepth) {
+		err = ErrTooDeep
+	}
 	if err != nil {
 		return f, fmt.Errorf("%s: %w", path, err)
 	}
 	return f, nil
+}
+
+func deeperThan(value any, levels int) bool {
+	var children []any
+	switch v := value.(type) {
+	case map[string]any:
+		children = slices.Collect(maps.Values(v))
+	case []any:
+		children = v
+	default:
+		return false
+	}
+	return levels == 0 || slices.ContainsFunc(children, func(child any) bool { return deeperThan(child, levels-1) })
 }
 
 // Unquoting cuts a parser's message off where it begins to quote the file. A
