@@ -75,6 +75,8 @@ func TestBadInputExitsTwoBeforeAnythingStarts(t *testing.T) {
 		"run steps.yaml":                     "at most 10000 steps",
 		"completion csh":                     `unknown shell "csh"`,
 		"run etcd --nodes many":              "not a number of nodes",
+		"run etcd --nodes 2,3":               "two numbers for one kind",
+		"run etcd --nodes server=3,Server=5": "two numbers for one kind",
 		"run etcd --seed":                    "needs a value",
 		"run etcd --seed x":                  "invalid value",
 		"run etcd --rate -1":                 "cannot be negative",

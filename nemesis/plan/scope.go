@@ -64,6 +64,8 @@ type Scope struct {
 	step   int
 	steps  []Step
 	names  []string
+	// ids are those of the steps before this one.
+	ids map[Word]bool
 	// parts are the names of all the verbs' small steps.
 	parts []string
 	// slots holds the names that steps refer to, checked once all spares are known.
@@ -137,6 +139,9 @@ func (s *Scope) One(t Target) error {
 
 // Step checks that an earlier step has the ID.
 func (s *Scope) Step(id Word) error {
+	if s.ids[id] {
+		return nil
+	}
 	_, err := findStep(s.steps[:s.step], id)
 	return err
 }

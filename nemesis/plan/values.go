@@ -41,7 +41,11 @@ func (n *Nodes) UnmarshalText(text []byte) error {
 		if err != nil {
 			return fmt.Errorf("%q is not a number of nodes: write it like 5, or server=3,client=2", text)
 		}
-		(*n)[strings.ToLower(strings.TrimSpace(kind))] = number
+		kind = strings.ToLower(strings.TrimSpace(kind))
+		if _, twice := (*n)[kind]; twice {
+			return fmt.Errorf("%q gives two numbers for one kind of node: write it like 5, or server=3,client=2", text)
+		}
+		(*n)[kind] = number
 	}
 	return nil
 }
