@@ -33,8 +33,10 @@ type junitSuite struct {
 }
 
 type junitCase struct {
-	Name    string        `xml:"name,attr"`
-	Class   string        `xml:"classname,attr"`
+	Name  string `xml:"name,attr"`
+	Class string `xml:"classname,attr"`
+	// Time is 0, since the cases share their suite's time. Some readers take a missing one as NaN.
+	Time    int           `xml:"time,attr"`
 	Failure *junitProblem `xml:"failure"`
 	Error   *junitProblem `xml:"error"`
 	Skipped *junitProblem `xml:"skipped"`

@@ -67,6 +67,9 @@ func TestJUnitIsGreenOnlyForAPass(t *testing.T) {
 		if doc.junitCounts != c.want || doc.Suites[0].junitCounts != c.want {
 			t.Errorf("want %+v:\n%s", c.want, &out)
 		}
+		if bytes.Count(out.Bytes(), []byte(` time="0">`)) != c.want.Tests {
+			t.Errorf("a case has no time:\n%s", &out)
+		}
 	}
 }
 
