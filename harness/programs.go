@@ -25,8 +25,7 @@ const (
 	// versionTimeout allows for a large binary on a cold disk.
 	versionTimeout = 20 * time.Second
 	// imageRuntime is the runtime that can run a published image.
-	imageRuntime   = "docker"
-	unknownVersion = "unknown"
+	imageRuntime = "docker"
 )
 
 var (
@@ -218,7 +217,7 @@ func (j *Job) obtain(ctx context.Context, p systems.Program, version string) (hi
 	case supplied:
 		server.Source, server.Origin = "binary", binary.Path
 	case first && j.options.Image != "" && (!j.companion(p) || p.Path != "" || !hasSource(p)):
-		server.Source, server.Origin, server.Version = "image", j.options.Image, cmp.Or(j.stated, unknownVersion)
+		server.Source, server.Origin, server.Version = "image", j.options.Image, cmp.Or(j.stated, history.UnknownVersion)
 	case p.Package != "":
 		var companions []string
 		if p.Companions != nil {
@@ -246,7 +245,7 @@ func (j *Job) obtain(ctx context.Context, p systems.Program, version string) (hi
 	if err == nil && (server.Source == "command" || server.Source == "binary" && j.companion(p)) {
 		output := askVersion(ctx, p, binary)
 		short, _ := servers.Normalize(string(shortVersionText.Find(output)))
-		server.Version = cmp.Or(versionIn(output), short, unknownVersion)
+		server.Version = cmp.Or(versionIn(output), short, history.UnknownVersion)
 	}
 	server.Digest = binary.Digest
 	return server, binary, err

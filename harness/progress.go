@@ -21,7 +21,7 @@ var phaseNews = map[history.Phase]string{
 	history.PhaseFaults: "starting the clients",
 	history.PhaseHeal:   "healing",
 	history.PhaseSettle: "waiting for the cluster to settle and stay so",
-	history.PhaseFinal:  "final reads, and a fresh node's join",
+	history.PhaseFinal:  "final reads",
 	history.PhaseJoined: "waiting for the cluster to settle with the newcomer",
 	history.PhaseReread: "reading the data again",
 }
@@ -44,7 +44,7 @@ func (r *run) observe(e history.Event) {
 		}
 		r.logger.Info(s.Text, zap.Int("step", s.ID), zap.String("outcome", string(s.Outcome)),
 			zap.String("probe", s.Probe), zap.String("error", s.Error), zap.Duration("at", e.Time))
-		switch shown := s.Parent == 0 && (s.Plan > 0 || s.Undoes > 0); {
+		switch shown := s.Parent == 0 && (s.Plan > 0 || s.Undoes > 0 || s.Does() == history.FinalJoin); {
 		case shown && s.Outcome == history.Begin:
 			r.report(e.Time, s.Text)
 		case shown && s.Outcome != history.OK:

@@ -54,7 +54,7 @@ func subject(r results.Result) string {
 	}
 	what := r.System
 	// The tag of one role's image is not the version of a whole system.
-	if len(r.Servers) > 0 && r.Servers[0].Source != history.RoleSource {
+	if len(r.Servers) > 0 && r.Servers[0].Source != history.RoleSource && r.Servers[0].Version != history.UnknownVersion {
 		what += " " + r.Servers[0].Version
 	}
 	if r.Secure {

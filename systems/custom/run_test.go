@@ -76,7 +76,12 @@ func TestFixedMembersAreNotAskedToTakeANode(t *testing.T) {
 	if _, err := custom.Load(filepath.Join(dir, "shrinking.yaml")); err == nil || !strings.Contains(err.Error(), `has no "remove"`) {
 		t.Errorf("got %v", err)
 	}
-	r := sundertest.Pass(t, "{nodes: 1, time-limit: 2s, system: "+filepath.Join(dir, "fixed.yaml")+"}", harness.Options{})
+	progress := func(p harness.Progress) {
+		if strings.Contains(p.News, "fresh node") {
+			t.Errorf("the run announces %q", p.News)
+		}
+	}
+	r := sundertest.Pass(t, "{nodes: 1, time-limit: 2s, system: "+filepath.Join(dir, "fixed.yaml")+"}", harness.Options{Progress: progress})
 	if slices.ContainsFunc(r.Properties, func(p checkers.Property) bool { return p.Name == "can-join" }) {
 		t.Errorf("the properties are %+v", r.Properties)
 	}

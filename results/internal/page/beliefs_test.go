@@ -120,3 +120,18 @@ func TestBeliefs(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyARandomIDIsCutToItsStart(t *testing.T) {
+	for id, want := range map[string]string{
+		"82b09d3b4b0ca290":                     "82b09d3b",
+		"7C1E0A52-93F1-4B7E-8D0A-5F6B2C9D1E34": "7C1E0A52",
+		"10.77.0.11":                           "10.77.0.11",
+		"10.77.0.12:4222":                      "10.77.0.12:4222",
+		"database-node-2":                      "database-node-2",
+		"":                                     "",
+	} {
+		if got := shortID(id); got != want {
+			t.Errorf("%q is shown as %q, want %q", id, got, want)
+		}
+	}
+}

@@ -123,7 +123,7 @@ func (s *signature) count(runs []Entry) {
 			s.Runs = append(s.Runs, r)
 		}
 		for _, server := range r.Servers {
-			if !slices.Contains(s.Versions, server.Version) {
+			if server.Version != history.UnknownVersion && !slices.Contains(s.Versions, server.Version) {
 				s.Versions = append(s.Versions, server.Version)
 			}
 		}

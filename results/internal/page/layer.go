@@ -146,9 +146,7 @@ func members(columns []column, slots []string) []member {
 		if uses[name] > 1 {
 			name = fmt.Sprintf("%s (%d)", name, uses[name])
 		}
-		// The start of an ID tells members apart, and that of an address does not.
-		id := []rune(c.ID)
-		short := cmp.Or(string(id[:min(len(id), 8)]), text.Clip(c.Addr, 21))
+		short := shortID(cmp.Or(c.ID, c.Addr))
 		about := slices.DeleteFunc([]string{c.Name, c.ID, c.Addr}, func(s string) bool { return s == "" })
 		all[i] = member{Name: label(name), Short: label(short), About: clipped(strings.Join(about, "\n")), Words: []label{}}
 		all[i].Slot = slices.Index(slots, c.node)
@@ -160,6 +158,15 @@ func members(columns []column, slots []string) []member {
 		}
 	}
 	return all
+}
+
+// shortID abbreviates a member's ID or address. The start of a random ID tells members apart,
+// and that of an address or a name does not.
+func shortID(id string) string {
+	if strings.Trim(strings.ToLower(id), "0123456789abcdef-") == "" {
+		return id[:min(len(id), 8)]
+	}
+	return text.Clip(id, 21)
 }
 
 // overdue is the badness of a red cell. An amber one has 1.
