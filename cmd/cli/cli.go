@@ -75,7 +75,7 @@ func (p Program) Run(ctx context.Context, args []string, stdin io.Reader, stdout
 			s.authoringCommands(),
 			[]*urfave.Command{s.doctorCommand(), s.cleanCommand(), s.completionCommand()},
 		),
-		Writer:    stdout,
+		Writer:    s.stdout,
 		ErrWriter: stderr,
 		// A value may hold commas, as a list of addresses does.
 		DisableSliceFlagSeparator: true,
@@ -93,7 +93,14 @@ func (p Program) Run(ctx context.Context, args []string, stdin io.Reader, stdout
 	if err == nil {
 		err = app.RunContext(ctx, append([]string{app.Name}, args...))
 	}
-	return s.exitCode(err)
+	code := s.exitCode(err)
+	if lost := s.stdout.err; lost != nil && code != exitBadInput && !errors.Is(err, lost) {
+		s.say("sunder: " + lost.Error())
+		if code != checkers.Violation.ExitCode() {
+			code = checkers.Error.ExitCode()
+		}
+	}
+	return code
 }
 
 // session is one invocation of a program.
@@ -116,6 +123,20 @@ func (v verdict) Error() string { return string(v) }
 // that a command returns is bad input.
 type failed struct{ error }
 
+func (f failed) Unwrap() error { return f.error }
+
+// errInterrupted ends a command that was interrupted before it had a run to judge.
+var errInterrupted = errors.New("interrupted")
+
+// unlessInterrupted keeps the error of a step that an interrupt cut short from being blamed on
+// the machine or the input.
+func unlessInterrupted(ctx context.Context, err error) error {
+	if err != nil && ctx.Err() != nil {
+		return errInterrupted
+	}
+	return err
+}
+
 func (s *session) exitCode(err error) int {
 	var v verdict
 	switch {
@@ -125,7 +146,10 @@ func (s *session) exitCode(err error) int {
 		return checkers.Verdict(v).ExitCode()
 	}
 	s.say("sunder: " + err.Error())
-	if errors.As(err, new(failed)) {
+	switch {
+	case errors.Is(err, errInterrupted):
+		return checkers.Inconclusive.ExitCode()
+	case errors.As(err, new(failed)):
 		return checkers.Error.ExitCode()
 	}
 	return exitBadInput

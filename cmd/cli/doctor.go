@@ -43,6 +43,9 @@ func (s *session) doctor(c *urfave.Context) error {
 			// A runtime that starts may still lack a kernel module.
 			lacks, err = cluster.Survey(c.Context, r, c.String("agent"))
 		}
+		if c.Err() != nil {
+			return errInterrupted
+		}
 		works := "made two nodes and cut the link between them"
 		if err == nil && health != checkers.Pass {
 			health = checkers.Pass

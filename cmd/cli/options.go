@@ -36,7 +36,7 @@ func (s *session) options(c *urfave.Context) (harness.Options, error) {
 	if err == nil {
 		o.Runtime, err = s.chosenRuntime(c)
 	}
-	return o, err
+	return o, unlessInterrupted(c.Context, err)
 }
 
 func (s *session) optionsWithoutRuntime(c *urfave.Context) (harness.Options, error) {

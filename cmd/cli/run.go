@@ -114,12 +114,12 @@ func (s *session) repeat(c *urfave.Context, sc *plan.Scenario, o harness.Options
 		}
 		job, err := harness.PrepareContext(c.Context, sc, o)
 		if err != nil {
-			return nil, err
+			return nil, unlessInterrupted(c.Context, err)
 		}
 		jobs[i], sc.Seed = job, new(*job.Scenario.Seed+stride)
 	}
 	if err := jobs[0].CheckPoints(c.Context); err != nil {
-		return nil, err
+		return nil, unlessInterrupted(c.Context, err)
 	}
 
 	all := make([]results.Result, count)

@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"strings"
 	"sync"
+	"syscall"
 
 	"golang.org/x/term"
 
@@ -16,7 +18,8 @@ import (
 // terminal keeps a live status line from tangling with other output. Where
 // standard error is not a terminal, there is no such line.
 type terminal struct {
-	stdout, stderr io.Writer
+	stdout *output
+	stderr io.Writer
 	// width returns 0 if there is no terminal.
 	width func() int
 
@@ -24,8 +27,24 @@ type terminal struct {
 	status bool
 }
 
+// output is standard output. It remembers the first failed write, so that a result that was
+// lost does not end in exit 0.
+type output struct {
+	to  io.Writer
+	err error
+}
+
+func (o *output) Write(p []byte) (int, error) {
+	n, err := o.to.Write(p)
+	// A reader that has gone, as head does, has had all that it wanted.
+	if o.err == nil && !errors.Is(err, syscall.EPIPE) {
+		o.err = err
+	}
+	return n, err
+}
+
 func newTerminal(stdout, stderr io.Writer) *terminal {
-	t := &terminal{stdout: stdout, stderr: stderr, width: func() int { return 0 }}
+	t := &terminal{stdout: &output{to: stdout}, stderr: stderr, width: func() int { return 0 }}
 	if f, ok := stderr.(*os.File); ok && os.Getenv("CI") == "" && os.Getenv("TERM") != "dumb" {
 		t.width = func() int {
 			width, _, _ := term.GetSize(int(f.Fd()))
