@@ -140,7 +140,7 @@ type WitnessOp struct {
 	Return time.Duration `json:"return"`
 	// Name is what the finding's sentences call a transaction: "T1".
 	Name string `json:"name,omitempty"`
-	// Place says where a file has a named transaction: "line 17".
+	// Place says where a file has a named transaction, or an operation with no time: "line 17".
 	Place string `json:"place,omitempty"`
 	// During names the faults that were in place while it ran. Only a run's result has it.
 	During string `json:"during,omitempty"`
@@ -149,8 +149,10 @@ type WitnessOp struct {
 // Label is the text, after the name and the place if there are any.
 func (op WitnessOp) Label() string {
 	switch {
-	case op.Name == "":
+	case op.Name == "" && op.Place == "":
 		return op.Text
+	case op.Name == "":
+		return op.Place + ": " + op.Text
 	case op.Place == "":
 		return op.Name + ": " + op.Text
 	}

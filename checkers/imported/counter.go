@@ -33,7 +33,8 @@ func (t *totals) add(add tick) {
 
 // judgeCounters holds each read between what had been acknowledged when it was
 // called and what had been attempted when it returned, as Jepsen does.
-func judgeCounters(_ context.Context, f *file, _ linearizability.Budget) (checkers.Report, error) {
+// If some reads are marked as final, only those count.
+func judgeCounters(ctx context.Context, f *file, _ linearizability.Budget) (checkers.Report, error) {
 	var (
 		counters [][]tick
 		t        tally
@@ -63,6 +64,9 @@ func judgeCounters(_ context.Context, f *file, _ linearizability.Budget) (checke
 	})
 	if err != nil {
 		return checkers.Report{}, err
+	}
+	if f.marksFinalReads() {
+		return t.weigh(judgeFinalReads(ctx, f, counters)), nil
 	}
 	var found anomalies
 	for key, ticks := range counters {

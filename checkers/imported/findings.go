@@ -60,6 +60,17 @@ func cite(op *jepsen.Op, text string) linearizability.Cited {
 func (f *file) who(op *jepsen.Op) string    { return f.log(op.Call.Position).Who() }
 func (f *file) where(e jepsen.Event) string { return f.log(e.Position).Place }
 
+// placeWitnesses says where the file has each operation that it gives no time for.
+func (f *file) placeWitnesses(findings []checkers.Finding) {
+	for _, found := range findings {
+		for i := range found.Witness {
+			if op := &found.Witness[i]; op.Call == 0 && op.Return == 0 {
+				op.Place = f.log(int32(op.Index)).Place
+			}
+		}
+	}
+}
+
 func (f *file) finding(key int32, summary string, ops ...linearizability.Cited) checkers.Finding {
 	return linearizability.Log(f.log).Finding(f.keyName(key), summary, ops)
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/checkers/internal/isolation"
@@ -61,7 +62,8 @@ func (o Options) Validate() error {
 
 // Check reads a history and judges it. An error means bad input; running out of
 // budget, or the end of the context, gives an undecided Result. In that case a
-// Read of r may still be under way.
+// Read of r may still be under way. The history of a sunder run gives a
+// *jepsen.RunError.
 func Check(ctx context.Context, r io.Reader, o Options) (Result, error) {
 	if err := o.Validate(); err != nil {
 		return Result{}, err
@@ -75,9 +77,11 @@ func Check(ctx context.Context, r io.Reader, o Options) (Result, error) {
 	var reason string
 	switch {
 	case err == nil:
-		return judge(ctx, h, o)
+		return judgeToTheEnd(ctx, h, o)
 	case errors.Is(err, jepsen.ErrTooLarge):
 		reason = fmt.Sprintf("the history is too large for the memory budget of %.4g MiB", float64(o.Budget.Memory)/(1<<20))
+		// The reader may have added which line was too much.
+		reason += strings.TrimPrefix(err.Error(), jepsen.ErrTooLarge.Error())
 	case errors.Is(err, context.DeadlineExceeded):
 		reason = "the time ran out while the history was being read"
 	case errors.Is(err, context.Canceled):
@@ -143,6 +147,8 @@ func judge(ctx context.Context, h *jepsen.History, o Options) (Result, error) {
 	if result.OK == 0 {
 		doubt(result.Report, "no operation succeeded")
 	}
+	f.weighGuesses(ctx, &result.Report, o.Budget)
+	f.placeWitnesses(result.Report.Findings)
 	if o.Draw {
 		result.History, err = f.draw()
 	}

@@ -296,6 +296,8 @@ func FuzzCheck(f *testing.F) {
 		f.Add(lines(c.ops), uint8(i%2*i))
 	}
 	f.Add(`[{:type :invoke :f :put :key 1 :value "a" :process 0} {:type :ok :f :put :key 1 :process 0}]`, uint8(0))
+	f.Add(strings.TrimSpace(lines("write 12 | read nil => 1")), uint8(0))
+	f.Add(counterHistory("add 5 ok, add 3 info, read 0 ok, final 6 ok"), uint8(0))
 	f.Fuzz(func(t *testing.T, text string, choice uint8) {
 		names := append([]string{""}, Models()...)
 		r, err := Check(t.Context(), strings.NewReader(text), Options{

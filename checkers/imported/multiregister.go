@@ -75,7 +75,7 @@ func judgeMultiRegisters(ctx context.Context, f *file, b linearizability.Budget)
 	}
 	report := t.weigh(m.Check(ctx, objects, f.log, b))
 	if !f.hasInitial {
-		report.Notes = append(report.Notes, fmt.Sprintf("the registers are taken to start as %s", f.Brief(initial)))
+		report.Notes = append(report.Notes, fmt.Sprintf("the registers are taken to start as %s; --initial sets another value", f.Brief(initial)))
 	}
 	return report, nil
 }

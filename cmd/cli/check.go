@@ -1,10 +1,7 @@
 package cli
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
-	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +18,7 @@ import (
 	"github.com/sunder-harness/sunder/checkers/transactions"
 	"github.com/sunder-harness/sunder/harness"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/history/jepsen"
 	"github.com/sunder-harness/sunder/internal/ownfile"
 	"github.com/sunder-harness/sunder/results"
 )
@@ -31,7 +29,7 @@ func (s *session) checkCommand() *urfave.Command {
 		Usage:     "judge run folders again, or Jepsen's histories; - is standard input",
 		ArgsUsage: "PATH...",
 		Description: `sunder check sunder-runs/20260101-120000-etcd-ab12
-sunder check --model cas-register store/latest/history.edn
+sunder check --model cas-register store/latest
 sunder check --model list-append --consistency snapshot-isolation history.edn
 zcat jepsen.log.gz | sunder check - --report history.html`,
 		Flags: []urfave.Flag{
@@ -99,25 +97,6 @@ func (s *session) check(c *urfave.Context) error {
 	return cmp.Or(errors.Join(bad...), worst)
 }
 
-// expand replaces each folder with the run folders in it.
-func expand(args []string) ([]string, error) {
-	var paths []string
-	for _, arg := range args {
-		if info, err := os.Stat(arg); err != nil || !info.IsDir() {
-			paths = append(paths, arg)
-			continue
-		}
-		folders, err := results.Find(arg)
-		if err != nil {
-			return nil, err
-		}
-		for _, f := range folders {
-			paths = append(paths, f.Dir)
-		}
-	}
-	return paths, nil
-}
-
 // judge checks a run folder, a file or standard input. The history is nil for a
 // Jepsen file that is not to be drawn.
 func (s *session) judge(ctx context.Context, path string, o imported.Options) (results.Result, *history.History, error) {
@@ -134,34 +113,12 @@ func (s *session) judge(ctx context.Context, path string, o imported.Options) (r
 		defer func() { _ = file.Close() }()
 		input = file
 	}
-	buffered := bufio.NewReader(input)
-	// A pipe may never say anything, and a read of it cannot be cancelled.
-	ours := make(chan bool, 1)
-	go func() { ours <- isOurs(buffered) }()
-	waiting, cancel := context.WithTimeout(ctx, o.Budget.OrDefault().Time)
-	defer cancel()
-	select {
-	case <-waiting.Done():
-		j := checkers.Combine("")
-		j.Reasons = []string{"no history had arrived when the check ended"}
-		return results.Summarize(path, &history.History{}, j), nil, nil
-	case yes := <-ours:
-		if !yes {
-			return judgeImported(ctx, path, buffered, o)
-		}
+	r, h, err := judgeImported(ctx, path, input, o)
+	if run, ok := errors.AsType[*jepsen.RunError](err); ok {
+		h, err := history.Load(run.Text)
+		return s.judgeRun(ctx, path, h, err, o)
 	}
-	h, err := history.Load(buffered)
-	return s.judgeRun(ctx, path, h, err, o)
-}
-
-// isOurs tells a run's history from Jepsen's by its first key, in any encoding that both may have.
-func isOurs(r *bufio.Reader) bool {
-	start, _ := r.Peek(1024) // less will do
-	if unzipped, err := gzip.NewReader(bytes.NewReader(start)); err == nil {
-		start, _ = io.ReadAll(unzipped) // it is cut short
-	}
-	letters := bytes.ReplaceAll(bytes.ToValidUTF8(start, nil), []byte{0}, nil)
-	return bytes.HasPrefix(bytes.TrimLeft(letters, "\ufeff \r\n"), []byte(`{"format":`))
+	return r, h, err
 }
 
 func (s *session) judgeRun(ctx context.Context, path string, h *history.History, err error, o imported.Options) (results.Result, *history.History, error) {
@@ -187,8 +144,5 @@ func judgeImported(ctx context.Context, path string, input io.Reader, o imported
 	}
 	r := results.Summarize(path, cmp.Or(checked.History, &history.History{}), checkers.Combine(system, checked.Report))
 	r.System, r.Ops = system, results.Ops{OK: checked.OK, Fail: checked.Fail, Unknown: checked.Unknown}
-	if o.Model == "" && checked.Model != "" {
-		r.Notes = append(r.Notes, "the model was inferred to be "+checked.Model)
-	}
 	return r, checked.History, nil
 }

@@ -14,14 +14,18 @@ func (s *source) readLines(pairs *pairer) error {
 		bareErr error
 		line    []byte
 		r       record
-		p       = parser{values: s.values, whole: true}
+		p       = parser{values: s.values, whole: true, full: s.full}
+		// unbroken means that the line is the last, and has no line break.
+		unbroken bool
+		// inError means that the latest operation ended in free text, which may have more lines.
+		inError bool
 	)
 	next := func() {
 		line = s.buf[s.pos:]
 		if n := bytes.IndexByte(line, '\n'); n >= 0 {
 			line, s.pos = line[:n], s.pos+n+1
 		} else {
-			s.starved()
+			unbroken = !s.starved()
 		}
 	}
 	for number := 1; s.pos < len(s.buf) || !s.whole; number++ {
@@ -37,14 +41,25 @@ func (s *source) readLines(pairs *pairer) error {
 		if len(text) == 0 || !logged && (pairs.h.Format == Log || bareErr != nil) {
 			continue
 		}
+		if inError && !isOperation(text) && !isDamaged(text) {
+			continue
+		}
+		p.buf, p.pos, p.err, p.ended = text, 0, nil, false
+		client := p.fields(&r)
+		inError = !client || r.ending == typeFail || r.ending == typeInfo || p.pos < len(text)
 		var err error
-		p.buf, p.pos, p.err = text, 0, nil
-		if client := p.fields(&r); p.err != nil {
-			err = &Error{Line: number, Cause: p.err.Error()}
-		} else if client {
+		switch {
+		case p.err != nil && unbroken && pairs.h.Events > 0 && (p.ended || tornStart(text)):
+			pairs.h.Torn = number
+		case p.err != nil:
+			err = faultAt(number, p.err)
+		case !client:
+		case unbroken && p.ended && bytes.HasSuffix(line, text):
+			err = pairs.addLast(&r, number)
+		default:
 			err = pairs.add(&r, number)
 		}
-		if logged && err != nil {
+		if err != nil && (logged || errors.Is(err, ErrTooLarge)) {
 			return err
 		}
 		bareErr = err
@@ -80,6 +95,16 @@ func isOperation(text []byte) bool {
 	kind, _ := word(rest)
 	_, numbered := integer(process)
 	return (numbered || bytes.HasPrefix(process, []byte(":"))) && bytes.HasPrefix(kind, []byte(":"))
+}
+
+// isDamaged reports whether text that is no operation was meant to be one. It
+// must not be skipped as part of an error, or its operation would go unjudged.
+func isDamaged(text []byte) bool {
+	first, rest := word(text)
+	second, _ := word(rest)
+	name, keyword := bytes.CutPrefix(second, []byte(":"))
+	_, typed := endingOf(name)
+	return typed && (keyword || numeral.Match(first))
 }
 
 func word(text []byte) (first, rest []byte) {

@@ -19,11 +19,12 @@ func (s *source) readMaps(pairs *pairer) error {
 	}
 	var (
 		r            record
-		start        int
+		start, line  int
 		client, done bool
 		first        = true
 	)
 	next := func() {
+		start, s.ended = -1, false
 		c, ok := s.peek(0)
 		done = !ok || closer != 0 && c == closer
 		switch {
@@ -45,11 +46,17 @@ func (s *source) readMaps(pairs *pairer) error {
 	}
 	for ; ; first = false {
 		used := s.cells.used
-		if err := s.attempt(next); err != nil || done {
+		err := s.attempt(next)
+		if err != nil && closer == 0 && !first && s.tornMap(start, line) {
+			pairs.h.Torn = s.lineAt(start)
+			return nil
+		}
+		if err != nil || done {
 			return err
 		}
+		line = s.lineAt(start)
 		if client {
-			if err := pairs.add(&r, s.lineAt(start)); err != nil {
+			if err := pairs.add(&r, line); err != nil {
 				return err
 			}
 		}
@@ -67,6 +74,7 @@ const (
 	fieldValue
 	fieldKey
 	fieldTime
+	fieldFinal
 )
 
 func fieldOf(name []byte) int {
@@ -83,6 +91,8 @@ func fieldOf(name []byte) int {
 		return fieldKey
 	case "time":
 		return fieldTime
+	case "final?":
+		return fieldFinal
 	}
 	return 0
 }
@@ -130,6 +140,9 @@ func (p *parser) operation(r *record) (client bool) {
 			var ns int64
 			ns, r.timed = p.number()
 			r.time = time.Duration(ns)
+		case fieldFinal:
+			kind, text := p.spelling(p.value(true, 1))
+			r.final = kind == atomOther && text == "true"
 		default:
 			p.value(false, 1)
 		}

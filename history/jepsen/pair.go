@@ -12,7 +12,7 @@ type record struct {
 	ending        ending
 	f, key, value Value
 	time          time.Duration
-	timed         bool
+	timed, final  bool
 }
 
 func endingOf(name []byte) (ending, bool) {
@@ -57,11 +57,8 @@ func (p *pairer) add(r *record, line int) error {
 	if _, ok := h.Name(r.f); !ok {
 		return bad("f must be a keyword or a string, not %s", h.Brief(r.f))
 	}
-	switch {
-	case r.timed:
+	if r.timed {
 		p.now, h.Timed = max(p.now, r.time), true
-	case !h.Timed:
-		p.now += time.Millisecond
 	}
 	event := Event{Time: p.now, Position: int32(h.Events), Line: int32(min(line, math.MaxInt32))}
 	h.Events++
@@ -73,7 +70,7 @@ func (p *pairer) add(r *record, line int) error {
 		return bad("process %d invokes an operation while its %s of line %d is still open", process, h.Brief(op.F), op.Call.Line)
 	case r.ending == typeInvoke:
 		op = h.grow()
-		*op = Op{Call: event, Process: process, F: r.f, Key: r.key, In: r.value}
+		*op = Op{Call: event, Process: process, F: r.f, Key: r.key, In: r.value, Final: r.final}
 		p.open[process] = op
 		return nil
 	case op == nil:
@@ -84,7 +81,7 @@ func (p *pairer) add(r *record, line int) error {
 		return bad("process %d completes on key %s, but invoked on key %s on line %d", process, h.Brief(r.key), h.Brief(op.Key), op.Call.Line)
 	}
 	delete(p.open, process)
-	op.Return, op.ending = event, r.ending
+	op.Return, op.ending, op.Final = event, r.ending, op.Final || r.final
 	if r.ending == typeOK {
 		op.Out = r.value
 	}

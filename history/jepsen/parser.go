@@ -17,6 +17,10 @@ type parser struct {
 	// whole means that the input ends where the window does.
 	whole bool
 	json  bool
+	// ended means that the parser met the end of the input before any fault.
+	ended bool
+	// full, if set, reports whether the history has outgrown its memory.
+	full func() bool
 
 	err   error
 	errAt int
@@ -38,7 +42,11 @@ func (p *parser) fail(format string, args ...any) {
 
 // starved notes that the window has run out, and reports whether the input goes on.
 func (p *parser) starved() bool {
-	if !p.whole && p.err == nil {
+	switch {
+	case p.err != nil:
+	case p.whole:
+		p.ended = true
+	default:
 		p.err = errShort
 	}
 	p.pos = len(p.buf)
@@ -166,6 +174,9 @@ func (p *parser) value(build bool, depth int) Value {
 	return Nil
 }
 
+// weighEvery is how many items are collected between two looks at the memory.
+const weighEvery = 1 << 12
+
 func (p *parser) collect(shape int, closer byte, build bool, depth int) Value {
 	opened, base := p.pos, len(p.stack)
 	p.pos++
@@ -180,6 +191,10 @@ func (p *parser) collect(shape int, closer byte, build bool, depth int) Value {
 		}
 		if build {
 			p.stack = append(p.stack, item)
+			// One collection of distinct strings can outgrow the memory by itself.
+			if len(p.stack)%weighEvery == 0 && p.full != nil && p.full() {
+				p.fail("%w", ErrTooLarge)
+			}
 		}
 	}
 	items := p.stack[base:]

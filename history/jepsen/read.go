@@ -52,8 +52,13 @@ var ErrTooLarge = errors.New("the history does not fit in the memory allowed")
 type History struct {
 	values
 	Format Format
-	// Timed says whether the file tells times. If not, events are 1 ms apart.
+	// Timed says whether the file tells times. If not, every Time is 0.
 	Timed bool
+	// Torn is the number of a last line that was left out because it is cut short, or 0.
+	Torn int
+	// Unsure is the operation, if any, whose result ends the file with nothing to
+	// show that it is whole: a 1 may be what is left of 12.
+	Unsure *Op
 	// Events counts the invocations and completions.
 	Events int
 	// chunks never move, so a history needs no second copy of itself to grow.
@@ -71,6 +76,8 @@ type Op struct {
 	// In is the value of the invocation, and Out that of a completion which is OK.
 	In, Out Value
 	ending  ending
+	// Final means that the invocation or the completion is marked :final?.
+	Final bool
 }
 
 // Event places an invocation or a completion.
@@ -103,6 +110,14 @@ func (op *Op) Outcome() history.Outcome {
 	}
 }
 
+// DropUnsure takes the last line for torn, so that Unsure never completed.
+func (h *History) DropUnsure() {
+	op := h.Unsure
+	h.Torn, h.Unsure = int(op.Return.Line), nil
+	h.Events--
+	op.Return, op.Out, op.ending = Event{}, Nil, typeInvoke
+}
+
 // Len is the number of operations.
 func (h *History) Len() int { return h.ops }
 
@@ -130,7 +145,8 @@ const mostSize = 3 << 30
 
 // Read reads a history in any Format, plain or gzipped, in UTF-8 or UTF-16. It
 // skips the nemesis. Bad input gives an *Error, and a history whose Size would
-// exceed memory gives ErrTooLarge.
+// exceed memory gives ErrTooLarge, as does one operation whose text is longer
+// than a quarter of memory. The history of a sunder run gives a *RunError.
 func Read(ctx context.Context, r io.Reader, memory int64) (*History, error) {
 	return read(ctx, r, memory, firstWindow)
 }
@@ -142,11 +158,15 @@ func read(ctx context.Context, r io.Reader, memory int64, window int) (*History,
 	}
 	h := &History{values: newValues()}
 	pairs := newPairer(h)
-	s := &source{parser: parser{values: &h.values, buf: make([]byte, 0, window)}, ctx: ctx, r: r, line: 1, full: func() bool {
-		return h.Size()+pairs.size() > min(memory, mostSize)
-	}}
+	s := &source{parser: parser{values: &h.values, buf: make([]byte, 0, window)}, ctx: ctx, r: r, line: 1}
+	s.full = func() bool { return h.Size()+pairs.size() > min(memory, mostSize) }
+	// Parsing takes several times the length of the text.
+	s.longest = int(min(max(memory/4, firstWindow), MaxLength))
 	if err := s.attempt(func() { h.Format = s.format() }); err != nil {
 		return nil, err
+	}
+	if h.Format == runLog {
+		return nil, s.handOver()
 	}
 	s.json = h.Format == JSON
 	if h.Format == Text {
@@ -158,41 +178,6 @@ func read(ctx context.Context, r io.Reader, memory int64, window int) (*History,
 		return nil, err
 	}
 	return h, nil
-}
-
-// format tells the syntax from the first few signs, and consumes nothing.
-func (s *source) format() Format {
-	defer func(from int) { s.pos = from }(s.pos)
-	c, ok := s.peek(0)
-	if !ok {
-		s.pos = 0
-		s.fail("the history is empty")
-		return Text
-	}
-	if c == '[' || c == '(' {
-		s.pos++
-		c, ok = s.peek(0)
-		if !ok || c == ']' || c == ')' || c == '[' || c == '(' {
-			return EDN
-		}
-	}
-	switch c {
-	case '#':
-		// A tag, unless it is a comment at the top of a log.
-		s.pos++
-		if len(s.token()) > 0 {
-			if c, _ := s.peek(0); c == '{' {
-				return EDN
-			}
-		}
-	case '{':
-		s.pos++
-		if c, _ := s.peek(0); c == '"' {
-			return JSON
-		}
-		return EDN
-	}
-	return Text
 }
 
 // Parse adds a value, given in the history's own syntax.

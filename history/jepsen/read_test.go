@@ -69,6 +69,16 @@ var spellingsOfOneHistory = []struct {
 `},
 	{"history.txt", Text, "0\t:invoke\t:write\t1\n1 :invoke  :cas [1 -2]\n:nemesis\t:info\t:start\t\"Cut off {\n0\t:ok\t:write\t1\n" +
 		"1\t:info\t:cas\t[1 -2]\ttimed out ]\" in jepsen.util: 9 :ok\n0\t:invoke\t:read\tnil\n0\t:fail\t:read\t:timed-out\n2\t:invoke\t:read\tnil\n"},
+	{"errors of several lines", Text, "0 :invoke :write 1\n1 :invoke :cas [1 -2]\n:nemesis :info :start cut\nn1 from n2\n0 :ok :write 1 after a retry\n  of 2 s\n" +
+		"1 :info :cas [1 -2] ERROR: lost\n  Detail: {[\n\tat a.B(B.java:3)\n0 :invoke :read nil\n0 :fail :read nil no\n3 nodes are down\n2 :invoke :read nil\n"},
+	{"a string for the first key", EDN, `{"type" :x, "node" "n1", :type :invoke, :f :write, :value 1, :process 0}
+{:type :invoke, :f :cas, :value [1 -2], :process 1} {:type :ok, :f :write, :value 1, :process 0} {:type :info, :f :cas, :process 1}
+{:type :invoke, :f :read, :process 0} {:type :fail, :f :read, :process 0} {:type :invoke, :f :read, :process 2}
+`},
+	{"format for the first key", JSON, `{"format":1,"f":"write","value":1,"process":0,"type":"invoke"}
+{"type":"invoke","f":"cas","value":[1,-2],"process":1} {"type":"ok","f":"write","value":1,"process":0} {"type":"info","f":"cas","process":1}
+{"type":"invoke","f":"read","process":0} {"type":"fail","f":"read","process":0} {"type":"invoke","f":"read","process":2}
+`},
 	{"jepsen.log", Log, `[main] lein test jepsen.etcd-test
 7 :ok :read 7
 INFO  jepsen.core - Worker 0 starting
@@ -166,8 +176,15 @@ var malformed = []struct{ text, want string }{
 	{`[{"type":"invoke" "f":"read"}]`, `line 1: found "\"" where ',' belongs`},
 	{`[{"type":"invoke","f":"read","process":0},]`, `found "]" where a value belongs`},
 	{`{"type":"invoke","f":"read","process":0,"value":nope}`, "line 1: nope is not a JSON value"},
-	{"0 :invoke :read nil\n0 :ok :read", "line 2: the text ends where a value belongs"},
-	{"0 :invoke :read nil\n0 :o", "line 2: the type must be"},
+	{"0 :invoke :read nil\n0 :ok :read\n", "line 2: the text ends where a value belongs"},
+	{"0 :invoke :read nil\n0 :o\n", "line 2: the type must be"},
+	{"0 :invoke :read nil\n0 :done :read 1", "line 2: the type must be"},
+	{"0 :invoke :read nil\n1 :ok :read 1", "line 2: a completion with no invocation"},
+	{"0 :invoke :read nil\n0 :info :read nil lost\n1 invoke :read nil\n", `line 3: "1 invoke :read nil" is not an operation`},
+	{"0 :invoke :read nil\n0 :info :read nil lost\np1 :invoke :read nil\n", `line 3: "p1 :invoke :read nil" is not an operation`},
+	{invoke + "{:type :ok, :f :read\n", "line 2: this { is never closed"},
+	{strings.TrimSpace(invoke) + `{:error "a} {:type :ok}`, `line 1: this " is never closed`},
+	{"JEPSEN\x00\x00\x00\x01\x00\xff", "check the history.edn"},
 	{"0 :invoke :read nil\nwhat\n0 :ok :read 1", `line 2: "what" is not an operation`},
 	{"x\nINFO jepsen.util - 0 :invoke :cas [1\nx", "line 2: this [ is never closed"},
 }
@@ -217,6 +234,44 @@ func TestEndlessInputIsRefused(t *testing.T) {
 	cancel()
 	if _, err := Read(ctx, ops, math.MaxInt64); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v, want the context's error", err)
+	}
+}
+
+func TestOneOperationStaysWithinTheMemory(t *testing.T) {
+	const memory = 4 << 20
+	for start, line := range map[string]int{invoke + "{:value [": 2, "0 :invoke :read nil\n\n0 :ok :read [": 3} {
+		input := &io.LimitedReader{R: &endless{text: strings.Repeat("1 ", 2048)}, N: 60 << 20}
+		_, err := Read(t.Context(), io.MultiReader(strings.NewReader(start), input), memory)
+		if want := fmt.Sprintf("the operation on line %d is longer than 1 MiB", line); !errors.Is(err, ErrTooLarge) || !strings.HasSuffix(err.Error(), want) {
+			t.Errorf("after %q: got %v", start, err)
+		}
+		if taken := 60<<20 - input.N; taken > memory/2 {
+			t.Errorf("after %q: %d bytes were read before the refusal", start, taken)
+		}
+	}
+	var distinct strings.Builder
+	for i := range 100000 {
+		fmt.Fprintf(&distinct, ":%d ", i)
+	}
+	for _, text := range []string{"{:value [" + distinct.String() + "]}", "0 :invoke :write [" + distinct.String() + "]\n"} {
+		if _, err := Read(t.Context(), strings.NewReader(text), memory); !errors.Is(err, ErrTooLarge) || !strings.HasSuffix(err.Error(), "line 1") {
+			t.Errorf("%.20s: got %v", text, err)
+		}
+	}
+}
+
+func TestARunsHistoryIsHandedOverWhole(t *testing.T) {
+	for _, text := range []string{`{"format":1,"run":"a"}` + "\n{}\n", `{ "edition": 1, "rules": {"type": 1}, "format": 1}` + "\n{}\n"} {
+		for window := 1; window < 80; window++ {
+			_, err := read(t.Context(), strings.NewReader(gzipped(t, text)), math.MaxInt64, window)
+			run, ok := errors.AsType[*RunError](err)
+			if !ok {
+				t.Fatalf("%s, window %d: got %v", text, window, err)
+			}
+			if got, err := io.ReadAll(run.Text); err != nil || string(got) != text {
+				t.Fatalf("%s, window %d: got %s, %v", text, window, got, err)
+			}
+		}
 	}
 }
 
@@ -272,6 +327,9 @@ func FuzzRead(f *testing.F) {
 		f.Add(c.text[:min(len(c.text), 300)], uint8(3))
 	}
 	f.Add(gzipped(f, invoke), uint8(1))
+	for _, text := range []string{`{"run":"a","format":1}`, invoke + "{:type :o", "0 :invoke :read nil\n0 :ok :read 1"} {
+		f.Add(text, uint8(2))
+	}
 	f.Fuzz(func(t *testing.T, text string, window uint8) {
 		outcome := func(window int) string {
 			h, err := read(t.Context(), strings.NewReader(text), math.MaxInt64, window)
@@ -281,10 +339,15 @@ func FuzzRead(f *testing.F) {
 					return "refused"
 				}
 				return bad.Error()
+			} else if _, ok := errors.AsType[*RunError](err); ok {
+				if strings.HasPrefix(text, "\x1f\x8b") {
+					return "refused"
+				}
+				return "a run"
 			} else if err != nil {
 				t.Fatalf("an error with no line: %v", err)
 			}
-			return string(h.Format) + dump(h)
+			return fmt.Sprint(h.Format, h.Torn, h.Unsure != nil, dump(h))
 		}
 		if whole, cut := outcome(4*len(text)+8), outcome(1+int(window)); whole != cut {
 			t.Fatalf("read whole: %s\nread in pieces: %s", whole, cut)

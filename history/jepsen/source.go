@@ -23,8 +23,8 @@ type source struct {
 	parser
 	ctx context.Context
 	r   io.Reader
-	// full reports whether the history has outgrown its memory.
-	full func() bool
+	// longest bounds a line or an operation, in bytes.
+	longest int
 	// line is the number of the line at position counted.
 	line, counted int
 }
@@ -47,13 +47,21 @@ func (s *source) attempt(parse func()) error {
 			return nil
 		}
 		if !errors.Is(s.err, errShort) {
-			return &Error{Line: s.lineAt(s.errAt), Cause: s.err.Error()}
+			return faultAt(s.lineAt(s.errAt), s.err)
 		}
 		s.err, s.pos, s.cells.used = nil, from, used
 		if err := s.refill(); err != nil {
 			return err
 		}
 	}
+}
+
+// faultAt gives a parser's error its line.
+func faultAt(line int, err error) error {
+	if errors.Is(err, ErrTooLarge) {
+		return fmt.Errorf("%w: it ran out on line %d", ErrTooLarge, line)
+	}
+	return &Error{Line: line, Cause: err.Error()}
 }
 
 // refill drops what lies before the parser's position, and reads more.
@@ -66,10 +74,15 @@ func (s *source) refill() error {
 	}
 	line, rest := s.lineAt(s.pos), s.buf[s.pos:]
 	// Beyond the limit there is room for a line break, and to see that it ends.
-	const most = MaxLength + 3
+	most := s.longest + 3
 	window := s.buf[:0]
 	switch {
 	case len(rest) >= most:
+		// The text of a map begins with the line break after the one before.
+		line += bytes.Count(rest[:len(rest)-len(bytes.TrimLeft(rest, " \t\r\n,"))], []byte("\n"))
+		if s.longest < MaxLength {
+			return fmt.Errorf("%w: the operation on line %d is longer than %.3g MiB", ErrTooLarge, line, float64(s.longest)/(1<<20))
+		}
 		return &Error{Line: line, Cause: fmt.Sprintf("a line or an operation is longer than %d MiB", MaxLength>>20)}
 	case 2*len(rest) >= cap(window) && cap(window) < most:
 		window = make([]byte, 0, min(most, 4*cap(window)))

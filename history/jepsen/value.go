@@ -1,9 +1,9 @@
 package jepsen
 
 import (
+	"bytes"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 // Value is a datum of a History, which holds its content. Two scalars are equal
@@ -148,34 +148,62 @@ func (vs *values) Name(v Value) (string, bool) {
 
 // Text spells a value much as EDN does, with sets and maps in sorted order.
 func (vs *values) Text(v Value) string {
+	var short [32]byte
+	return string(vs.appendText(short[:0], v))
+}
+
+// appendText makes no string for an item, as a collection may have millions.
+func (vs *values) appendText(out []byte, v Value) []byte {
 	if v&tagMask == tagInt {
-		return strconv.Itoa(int(int32(v) >> tagBits))
+		return strconv.AppendInt(out, int64(int32(v)>>tagBits), 10)
 	}
 	switch kind, text := vs.spelling(v); kind {
 	case atomString:
-		return strconv.Quote(text)
+		return strconv.AppendQuote(out, text)
 	case atomKeyword:
-		return ":" + text
+		return append(append(out, ':'), text...)
 	case atomInteger, atomOther:
-		return text
+		return append(out, text...)
 	}
 	items, shape := vs.items(v)
-	var parts []string
+	switch shape {
+	case shapeSet:
+		return append(vs.appendSorted(append(out, "#{"...), items, 1, " "), '}')
+	case shapeMap:
+		return append(vs.appendSorted(append(out, '{'), items, 2, ", "), '}')
+	}
+	return append(vs.appendItems(append(out, '['), items), ']')
+}
+
+func (vs *values) appendItems(out []byte, items []Value) []byte {
 	for i, item := range items {
-		if shape == shapeMap && i%2 == 1 {
-			parts[i/2] += " " + vs.Text(item)
-		} else {
-			parts = append(parts, vs.Text(item))
+		if i > 0 {
+			out = append(out, ' ')
 		}
+		out = vs.appendText(out, item)
 	}
-	if shape == shapeVector {
-		return "[" + strings.Join(parts, " ") + "]"
+	return out
+}
+
+// appendSorted spells items in groups of a size, in the order of the groups' texts.
+func (vs *values) appendSorted(out []byte, items []Value, size int, separator string) []byte {
+	type span struct{ from, to uint32 }
+	var texts []byte
+	spans := make([]span, 0, len(items)/size)
+	for group := range slices.Chunk(items, size) {
+		from := len(texts)
+		texts = vs.appendItems(texts, group)
+		spans = append(spans, span{uint32(from), uint32(len(texts))})
 	}
-	slices.Sort(parts)
-	if shape == shapeSet {
-		return "#{" + strings.Join(parts, " ") + "}"
+	slices.SortFunc(spans, func(a, b span) int { return bytes.Compare(texts[a.from:a.to], texts[b.from:b.to]) })
+	out = slices.Grow(out, len(texts)+len(spans)*len(separator)+1)
+	for i, s := range spans {
+		if i > 0 {
+			out = append(out, separator...)
+		}
+		out = append(out, texts[s.from:s.to]...)
 	}
-	return "{" + strings.Join(parts, ", ") + "}"
+	return out
 }
 
 // Brief is Text for a message: short, and safe to print on a terminal.

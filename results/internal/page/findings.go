@@ -27,7 +27,7 @@ type findings struct {
 
 type finding struct {
 	checkers.Finding
-	Leads bool
+	Leads, Untimed bool
 	// Link selects the finding's time, layer and member.
 	Link      string
 	Events    []eventRow
@@ -69,7 +69,7 @@ func (d *drawing) findings(layers []layer) findings {
 		drawn int
 	)
 	for _, found := range d.Findings[:min(len(d.Findings), maxFindings)] {
-		f := &finding{Finding: found, Timeline: d.witness(found), selection: d.locate(found, layers)}
+		f := &finding{Finding: found, Untimed: d.untimed(), Timeline: d.witness(found), selection: d.locate(found, layers)}
 		f.Link = f.selection.fragment()
 		events := d.evidenceOf(found)
 		for _, e := range events[:min(len(events), maxEvidence)] {

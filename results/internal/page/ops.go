@@ -21,9 +21,9 @@ const (
 // op is an operation as its last event tells it.
 type op struct {
 	*history.Op
-	// index is the position of the invocation.
-	index    int
-	from, to time.Duration
+	// index is the position of the invocation, and last that of the last event.
+	index, last int
+	from, to    time.Duration
 }
 
 // pairOps returns the operations in the order of their calls.
@@ -35,9 +35,9 @@ func pairOps(h *history.History, end time.Duration) []op {
 			continue
 		}
 		if at, begun := open[e.Op.ID]; e.Op.Outcome == history.Begin {
-			open[e.Op.ID], ops = len(ops), append(ops, op{e.Op, i, e.Time, end})
+			open[e.Op.ID], ops = len(ops), append(ops, op{e.Op, i, i, e.Time, end})
 		} else if begun {
-			ops[at].Op, ops[at].to = e.Op, max(e.Time, ops[at].from)
+			ops[at].Op, ops[at].last, ops[at].to = e.Op, i, max(e.Time, ops[at].from)
 			delete(open, e.Op.ID)
 		}
 	}

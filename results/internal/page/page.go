@@ -65,8 +65,10 @@ type Command struct {
 type report struct {
 	Run
 	findings
-	Header     history.Header
-	Duration   time.Duration
+	Header   history.Header
+	Duration time.Duration
+	// Untimed means that the history tells only the order of its events.
+	Untimed    bool
 	Nodes      int
 	Doubts     []string
 	Story      story
@@ -114,7 +116,7 @@ type drawing struct {
 // Write draws a run.
 func Write(w io.Writer, run Run) error {
 	d := newDrawing(run)
-	r := report{Run: run, Header: run.History.Header, Duration: d.end, Faults: steps.CountFaults(d.steps)}
+	r := report{Run: run, Header: run.History.Header, Duration: d.end, Untimed: d.untimed(), Faults: steps.CountFaults(d.steps)}
 	r.Nodes = len(d.startedBy(cmp.Or(d.phases[history.PhaseFaults], d.end)))
 	r.Data = data{End: seconds(max(d.end, time.Millisecond)), Phases: d.phaseBars(), Lanes: d.lanes(), Ops: d.opsData(), Logs: d.logs()}
 	if deadline, ok := d.deadline(); ok {
@@ -157,6 +159,9 @@ func newDrawing(run Run) *drawing {
 	d.lives, d.ops = lives(h, d.end), pairOps(h, d.end)
 	return d
 }
+
+// untimed reports whether the operations come from a file that gives no times.
+func (d *drawing) untimed() bool { return d.end == 0 && len(d.ops) > 0 }
 
 // evidenceOf passes over indexes that the history lacks: the result may have
 // been made from another.

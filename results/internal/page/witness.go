@@ -57,6 +57,9 @@ func (d *drawing) witness(f checkers.Finding) *witness {
 		// The finding's sentence is about the first ones.
 		ops, w.Cycle, w.Drawing = f.Witness[:len(ops)], f.Cycle[:min(len(f.Cycle), maxWitness)], drawCycle(f.Cycle)
 	}
+	if d.untimed() {
+		ops = d.byPosition(ops)
+	}
 	var moments []time.Duration
 	blamed := -1
 	for i, op := range ops {
@@ -97,6 +100,19 @@ func (d *drawing) witness(f checkers.Finding) *witness {
 		w.Faults[i].place = between(fault.From, fault.To)
 	}
 	return w
+}
+
+// byPosition puts the positions of events in place of their times, which is all
+// that laying out a witness needs.
+func (d *drawing) byPosition(ops []checkers.WitnessOp) []checkers.WitnessOp {
+	ops = slices.Clone(ops)
+	for i, w := range ops {
+		at, found := slices.BinarySearchFunc(d.ops, w.Index, func(o op, index int) int { return cmp.Compare(o.index, index) })
+		if found {
+			ops[i].Call, ops[i].Return = time.Duration(w.Index), time.Duration(d.ops[at].last)
+		}
+	}
+	return ops
 }
 
 // faultsAround returns a few of the faults between two times. Those during which

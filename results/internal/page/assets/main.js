@@ -39,14 +39,17 @@ for (const frame of document.querySelectorAll(".porcupine iframe")) {
   else frame.parentElement.addEventListener("toggle", load, { once: true });
 }
 
-select(parse(location.hash));
-startCursor();
-if (data.layers.length) startMatrix();
-startTimeline();
-if (data.ops.total) startPlots();
-if (data.logs.files.length) startLogs();
-drawAll();
+// A history without times has no time axis.
+if ($("time")) {
+  select(parse(location.hash));
+  startCursor();
+  if (data.layers.length) startMatrix();
+  startTimeline();
+  if (data.ops.total) startPlots();
+  if (data.logs.files.length) startLogs();
+  drawAll();
 
-addEventListener("hashchange", () => select({ ...defaults, ...parse(location.hash) }));
-addEventListener("resize", drawAll);
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawAll);
+  addEventListener("hashchange", () => select({ ...defaults, ...parse(location.hash) }));
+  addEventListener("resize", drawAll);
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawAll);
+}
