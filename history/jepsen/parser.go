@@ -3,6 +3,7 @@ package jepsen
 import (
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // A parser reads EDN or JSON values from a window of the input. JSON is so
@@ -177,6 +178,17 @@ func (p *parser) value(build bool, depth int) Value {
 // weighEvery is how many items are collected between two looks at the memory.
 const weighEvery = 1 << 12
 
+// makeRoom prepares for more items of a long collection, whose distinct strings
+// can outgrow the memory by themselves.
+func (p *parser) makeRoom() {
+	if p.full != nil && p.full() {
+		p.fail("%w", ErrTooLarge)
+	} else if cap(p.stack)-len(p.stack) < weighEvery {
+		// Left to append, a long slice grows by quarters, and leaves four times its size as garbage.
+		p.stack = slices.Grow(p.stack, len(p.stack))
+	}
+}
+
 func (p *parser) collect(shape int, closer byte, build bool, depth int) Value {
 	opened, base := p.pos, len(p.stack)
 	p.pos++
@@ -191,9 +203,8 @@ func (p *parser) collect(shape int, closer byte, build bool, depth int) Value {
 		}
 		if build {
 			p.stack = append(p.stack, item)
-			// One collection of distinct strings can outgrow the memory by itself.
-			if len(p.stack)%weighEvery == 0 && p.full != nil && p.full() {
-				p.fail("%w", ErrTooLarge)
+			if len(p.stack)%weighEvery == 0 {
+				p.makeRoom()
 			}
 		}
 	}

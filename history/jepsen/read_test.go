@@ -71,7 +71,7 @@ var spellingsOfOneHistory = []struct {
 		"1\t:info\t:cas\t[1 -2]\ttimed out ]\" in jepsen.util: 9 :ok\n0\t:invoke\t:read\tnil\n0\t:fail\t:read\t:timed-out\n2\t:invoke\t:read\tnil\n"},
 	{"errors of several lines", Text, "0 :invoke :write 1\n1 :invoke :cas [1 -2]\n:nemesis :info :start cut\nn1 from n2\n0 :ok :write 1 after a retry\n  of 2 s\n" +
 		"1 :info :cas [1 -2] ERROR: lost\n  Detail: {[\n\tat a.B(B.java:3)\n0 :invoke :read nil\n0 :fail :read nil no\n3 nodes are down\n2 :invoke :read nil\n"},
-	{"a string for the first key", EDN, `{"type" :x, "node" "n1", :type :invoke, :f :write, :value 1, :process 0}
+	{"a string for the first key", EDN, `{"node" :n1, "x" 3, :type :invoke, :f :write, :value 1, :process 0}
 {:type :invoke, :f :cas, :value [1 -2], :process 1} {:type :ok, :f :write, :value 1, :process 0} {:type :info, :f :cas, :process 1}
 {:type :invoke, :f :read, :process 0} {:type :fail, :f :read, :process 0} {:type :invoke, :f :read, :process 2}
 `},
