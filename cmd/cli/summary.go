@@ -88,7 +88,7 @@ func writeFinding(b *strings.Builder, f checkers.Finding) {
 			span = fmt.Sprintf("%.3f s, outcome unknown", op.Call.Seconds())
 		}
 		if op.Call == 0 && op.Return == 0 {
-			span = fmt.Sprint("event ", op.Index)
+			span = "" // the file has no times, and the label gives the place
 		}
 		if op.During != "" {
 			span += ", during: " + op.During
