@@ -140,7 +140,7 @@ func TestGoProgram(t *testing.T) {
 		{"Bump", Return, "only inlined"},
 		{"store.go:12", Entry, "nearest: store.go:10, store.go:13"},
 		{"store.go:13", Return, "only a function returns"},
-		{"stoer.go:13", Entry, `store/store.go"`},
+		{"storre.go:13", Entry, `store/store.go"`},
 	} {
 		_, err := p.Resolve(c.name, c.at)
 		if _, isName := errors.AsType[*NameError](err); !isName || !strings.Contains(err.Error(), c.want) {
