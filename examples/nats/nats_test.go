@@ -9,6 +9,7 @@ import (
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/harness"
 	"github.com/sunder-harness/sunder/harness/sundertest"
+	"github.com/sunder-harness/sunder/internal/testkit"
 
 	_ "embed"
 )
@@ -37,8 +38,9 @@ func TestAPowerLossTakesAcknowledgedMessages(t *testing.T) {
 		t.Skip("needs amd64")
 	}
 	need(t)
-	r := sundertest.Run(t, powerLoss, harness.Options{})
-	if !slices.ContainsFunc(r.Findings, func(f checkers.Finding) bool { return f.Kind == "lost-element" }) {
-		t.Error("no message was lost")
-	}
+	// A node whose kernel has just written back keeps every message, and may become the leader.
+	testkit.ShowsSometime(t, "a lost message", func() bool {
+		r := sundertest.Run(t, powerLoss, harness.Options{})
+		return slices.ContainsFunc(r.Findings, func(f checkers.Finding) bool { return f.Kind == "lost-element" })
+	})
 }

@@ -61,6 +61,8 @@ roles:
     processes:
       - run: [patroni, "{{.ConfigDir}}/patroni.yml"]
         user: postgres
+        # Without it initdb reads every time zone's file, which takes minutes on a slow file system.
+        env: [TZ=UTC]
     peer-ports: [5432, 8008]
 
   - name: etcd

@@ -9,6 +9,7 @@ import (
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/harness"
 	"github.com/sunder-harness/sunder/harness/sundertest"
+	"github.com/sunder-harness/sunder/internal/testkit"
 
 	_ "embed"
 )
@@ -22,10 +23,10 @@ func TestAPowerLossTakesOnlyWhatWasNotSynced(t *testing.T) {
 	}
 	t.Run("everysec", func(t *testing.T) {
 		need(t)
-		r := sundertest.Run(t, powerLoss, harness.Options{})
-		if !slices.ContainsFunc(r.Findings, func(f checkers.Finding) bool { return f.Kind == "lost-element" }) {
-			t.Error("no write was lost")
-		}
+		testkit.ShowsSometime(t, "a lost write", func() bool {
+			r := sundertest.Run(t, powerLoss, harness.Options{})
+			return slices.ContainsFunc(r.Findings, func(f checkers.Finding) bool { return f.Kind == "lost-element" })
+		})
 	})
 	t.Run("always", func(t *testing.T) {
 		need(t)

@@ -8,6 +8,7 @@ import (
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/harness"
 	"github.com/sunder-harness/sunder/harness/sundertest"
+	"github.com/sunder-harness/sunder/internal/testkit"
 
 	_ "embed"
 )
@@ -33,8 +34,8 @@ func TestPassesWithNoFaults(t *testing.T) {
 
 func TestLosesWritesUnderAPartition(t *testing.T) {
 	need(t)
-	r := sundertest.Run(t, lostWrites, harness.Options{})
-	if !slices.ContainsFunc(r.Findings, func(f checkers.Finding) bool { return f.Property == "set" }) {
-		t.Error("no write was lost")
-	}
+	testkit.ShowsSometime(t, "a lost write", func() bool {
+		r := sundertest.Run(t, lostWrites, harness.Options{})
+		return slices.ContainsFunc(r.Findings, func(f checkers.Finding) bool { return f.Property == "set" })
+	})
 }
