@@ -2,7 +2,11 @@ package harness_test
 
 import (
 	"bytes"
+	"compress/gzip"
 	"encoding/json"
+	"errors"
+	"flag"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -103,8 +107,12 @@ func tolerated(t *testing.T) (patterns []string) {
 	return patterns
 }
 
-func TestADamagedHistoryPassesOnlyWhereTheDocsSayWhy(t *testing.T) {
-	t.Parallel()
+// storedHistory is that of a real run. A new one for each test would hold its rare keys only by chance.
+const storedHistory = "testdata/every-workload.jsonl.gz"
+
+var recordAnew = flag.Bool("record", false, "run etcd, and save its history as "+storedHistory)
+
+func recordHistory(t *testing.T) {
 	result, _ := run(t, `
 system: etcd
 seed: 1
@@ -118,13 +126,34 @@ steps:
   - {delay: {nodes: follower, by: 20ms}, for: 1s}
   - wait: 3s
 `, harness.Options{})
-	if result.Verdict == checkers.Inconclusive {
-		t.Skipf("the machine is too busy to record a pass: %q", result.Reasons)
-	}
 	wantExit(t, result, 0, "")
 	text, err := os.ReadFile(filepath.Join(result.Dir, "history.jsonl"))
 	expect.NoError(t, err)
-	r := recorded(text)
+	var packed bytes.Buffer
+	zip := gzip.NewWriter(&packed)
+	_, err = zip.Write(text)
+	expect.NoError(t, errors.Join(err, zip.Close(), os.WriteFile(storedHistory, packed.Bytes(), 0o644)))
+}
+
+func readHistory(t *testing.T) recorded {
+	packed, err := os.ReadFile(storedHistory)
+	expect.NoError(t, err)
+	zip, err := gzip.NewReader(bytes.NewReader(packed))
+	expect.NoError(t, err)
+	text, err := io.ReadAll(zip)
+	expect.NoError(t, err)
+	return text
+}
+
+func TestADamagedHistoryPassesOnlyWhereTheDocsSayWhy(t *testing.T) {
+	if testing.Short() {
+		t.Skip("judges a history some hundred times")
+	}
+	t.Parallel()
+	if *recordAnew {
+		recordHistory(t)
+	}
+	r := readHistory(t)
 	if !r.passes(t, func(object, bool) bool { return true }) {
 		t.Fatal("the history does not pass once it has been encoded again")
 	}

@@ -84,6 +84,8 @@ func stalled(r results.Result) bool {
 	return slices.ContainsFunc(r.Reasons, func(reason string) bool { return strings.Contains(reason, "the machine stalled") })
 }
 
+func isStall(e history.Event) bool { return e.Stall != nil }
+
 func historyOf(t *testing.T, r results.Result) *history.History {
 	h, err := results.Folder{Dir: r.Dir}.History()
 	expect.NoError(t, err)
@@ -111,7 +113,8 @@ func (p planted) verdict() checkers.Verdict {
 func (p planted) twin() planted { return planted{scenario: p.scenario, want: string(checkers.Pass)} }
 
 // check gives a defect three runs, since the trace that it leaves in two seconds can depend on
-// timing. A checker that is blind to it still fails. A run that must pass gets no second try.
+// timing. A checker that is blind to it still fails. A run that must pass gets a second try only
+// if the machine stalled in it, since the stand-in's deadline is a mere four seconds.
 func (p planted) check(t *testing.T, change ...func(*harness.Options)) {
 	for try := 1; ; try++ {
 		r := run(t, p.scenario, p.defect, p.verdict(), change...)
@@ -120,7 +123,7 @@ func (p planted) check(t *testing.T, change ...func(*harness.Options)) {
 		switch {
 		case shortfall == "":
 			return
-		case try == 3 || p.verdict() == checkers.Pass:
+		case try == 3 || p.verdict() == checkers.Pass && !slices.ContainsFunc(historyOf(t, r).Events, isStall):
 			t.Fatal(shortfall)
 		}
 		t.Logf("run %d fell short: %s", try, shortfall)
