@@ -103,13 +103,22 @@ func (b *browser) open(path, fragment string) {
 	b.do(chromedp.Navigate("about:blank"), chromedp.Navigate((&url.URL{Scheme: "file", Path: path}).String()+fragment))
 }
 
+// await waits until the page has the element, and the browser has drawn a whole frame.
+func (b *browser) await(selector string) {
+	b.t.Helper()
+	b.eval("(window.drawn = false, requestAnimationFrame(() => requestAnimationFrame(() => window.drawn = true)))")
+	b.want(fmt.Sprintf("window.drawn && document.querySelector(%q) !== null", selector), "true")
+}
+
 // point scrolls to an element, and returns the point at a share of its width.
 func (b *browser) point(selector string, share float64) (x, y float64) {
 	b.t.Helper()
+	b.await(selector)
+	b.eval(fmt.Sprintf(`document.querySelector(%q).scrollIntoView({block: "center", inline: "center"})`, selector))
+	// A click goes to what was last drawn at its point.
+	b.await(selector)
 	at := perform(b, chromedp.Evaluate[[]float64](fmt.Sprintf(`{
-		const element = document.querySelector(%q);
-		element.scrollIntoView({block: "center", inline: "center"});
-		const box = element.getClientRects()[0];
+		const box = document.querySelector(%q).getClientRects()[0];
 		[box.left + %g * box.width, box.top + box.height / 2];
 	}`, selector, share)))
 	return at[0], at[1]
@@ -123,6 +132,7 @@ func (b *browser) click(selector string) {
 // press types keys into an element.
 func (b *browser) press(selector, keys string) {
 	b.t.Helper()
+	b.await(selector)
 	b.eval(fmt.Sprintf("document.querySelector(%q).focus()", selector))
 	b.do(chromedp.KeyEvent(keys))
 }
