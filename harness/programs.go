@@ -16,6 +16,7 @@ import (
 
 	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/history/runlog"
 	"github.com/sunder-harness/sunder/internal/nearest"
 	"github.com/sunder-harness/sunder/systems"
 	"github.com/sunder-harness/sunder/systems/servers"
@@ -217,7 +218,7 @@ func (j *Job) obtain(ctx context.Context, p systems.Program, version string) (hi
 	case supplied:
 		server.Source, server.Origin = "binary", binary.Path
 	case first && j.options.Image != "" && (!j.companion(p) || p.Path != "" || !hasSource(p)):
-		server.Source, server.Origin, server.Version = "image", j.options.Image, cmp.Or(j.stated, history.UnknownVersion)
+		server.Source, server.Origin, server.Version = "image", j.options.Image, cmp.Or(j.stated, runlog.UnknownVersion)
 	case p.Package != "":
 		var companions []string
 		if p.Companions != nil {
@@ -245,7 +246,7 @@ func (j *Job) obtain(ctx context.Context, p systems.Program, version string) (hi
 	if err == nil && (server.Source == "command" || server.Source == "binary" && j.companion(p)) {
 		output := askVersion(ctx, p, binary)
 		short, _ := servers.Normalize(string(shortVersionText.Find(output)))
-		server.Version = cmp.Or(versionIn(output), short, history.UnknownVersion)
+		server.Version = cmp.Or(versionIn(output), short, runlog.UnknownVersion)
 	}
 	server.Digest = binary.Digest
 	return server, binary, err

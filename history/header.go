@@ -47,9 +47,6 @@ type Header struct {
 // RoleSource is the Source of a Server that stands for the image of the role Name.
 const RoleSource = "role"
 
-// UnknownVersion is the Version of a Server that did not tell its own.
-const UnknownVersion = "unknown"
-
 // Server says which program ran.
 type Server struct {
 	Name    string `json:"name"`

@@ -62,8 +62,7 @@ func (o Options) Validate() error {
 
 // Check reads a history and judges it. An error means bad input; running out of
 // budget, or the end of the context, gives an undecided Result. In that case a
-// Read of r may still be under way. The history of a sunder run gives a
-// *jepsen.RunError.
+// Read of r may still be under way. The history of a sunder run is refused.
 func Check(ctx context.Context, r io.Reader, o Options) (Result, error) {
 	if err := o.Validate(); err != nil {
 		return Result{}, err

@@ -18,7 +18,7 @@ import (
 	"github.com/sunder-harness/sunder/checkers/transactions"
 	"github.com/sunder-harness/sunder/harness"
 	"github.com/sunder-harness/sunder/history"
-	"github.com/sunder-harness/sunder/history/jepsen"
+	"github.com/sunder-harness/sunder/internal/history/runlog"
 	"github.com/sunder-harness/sunder/internal/ownfile"
 	"github.com/sunder-harness/sunder/results"
 )
@@ -114,7 +114,7 @@ func (s *session) judge(ctx context.Context, path string, o imported.Options) (r
 		input = file
 	}
 	r, h, err := judgeImported(ctx, path, input, o)
-	if run, ok := errors.AsType[*jepsen.RunError](err); ok {
+	if run, ok := errors.AsType[*runlog.NotJepsenError](err); ok {
 		h, err := history.Load(run.Text)
 		return s.judgeRun(ctx, path, h, err, o)
 	}

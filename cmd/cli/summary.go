@@ -8,6 +8,7 @@ import (
 
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/history/runlog"
 	"github.com/sunder-harness/sunder/internal/text"
 	"github.com/sunder-harness/sunder/results"
 )
@@ -54,7 +55,7 @@ func subject(r results.Result) string {
 	}
 	what := r.System
 	// The tag of one role's image is not the version of a whole system.
-	if len(r.Servers) > 0 && r.Servers[0].Source != history.RoleSource && r.Servers[0].Version != history.UnknownVersion {
+	if len(r.Servers) > 0 && r.Servers[0].Source != history.RoleSource && r.Servers[0].Version != runlog.UnknownVersion {
 		what += " " + r.Servers[0].Version
 	}
 	if r.Secure {

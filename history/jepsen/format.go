@@ -4,27 +4,19 @@ import (
 	"bytes"
 	"errors"
 	"io"
+
+	"github.com/sunder-harness/sunder/internal/history/runlog"
 )
 
 // runLog is the format of sunder's own histories, which this package only recognizes.
 const runLog Format = "run"
 
-// RunError means that the input is the history of a sunder run.
-type RunError struct {
-	// Text is the input from its start, for history.Load.
-	Text io.Reader
-}
-
-func (*RunError) Error() string {
-	return "this is the history of a sunder run, and not one of Jepsen's"
-}
-
 // handOver gives up the input, of which nothing has been consumed.
 func (s *source) handOver() error {
 	if s.whole {
-		return &RunError{Text: bytes.NewReader(s.buf)}
+		return &runlog.NotJepsenError{Text: bytes.NewReader(s.buf)}
 	}
-	return &RunError{Text: io.MultiReader(bytes.NewReader(s.buf), s.r)}
+	return &runlog.NotJepsenError{Text: io.MultiReader(bytes.NewReader(s.buf), s.r)}
 }
 
 // format tells the syntax from the start of the input, and consumes nothing.

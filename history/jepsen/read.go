@@ -146,7 +146,7 @@ const mostSize = 3 << 30
 // Read reads a history in any Format, plain or gzipped, in UTF-8 or UTF-16. It
 // skips the nemesis. Bad input gives an *Error, and a history whose Size would
 // exceed memory gives ErrTooLarge, as does one operation whose text is longer
-// than a quarter of memory. The history of a sunder run gives a *RunError.
+// than a quarter of memory. The history of a sunder run is refused.
 func Read(ctx context.Context, r io.Reader, memory int64) (*History, error) {
 	return read(ctx, r, memory, firstWindow)
 }

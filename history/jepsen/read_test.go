@@ -13,6 +13,8 @@ import (
 	"testing/iotest"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/sunder-harness/sunder/internal/history/runlog"
 )
 
 // dump spells all that a history holds, but for lines and times.
@@ -264,7 +266,7 @@ func TestARunsHistoryIsHandedOverWhole(t *testing.T) {
 	for _, text := range []string{`{"format":1,"run":"a"}` + "\n{}\n", `{ "edition": 1, "rules": {"type": 1}, "format": 1}` + "\n{}\n"} {
 		for window := 1; window < 80; window++ {
 			_, err := read(t.Context(), strings.NewReader(gzipped(t, text)), math.MaxInt64, window)
-			run, ok := errors.AsType[*RunError](err)
+			run, ok := errors.AsType[*runlog.NotJepsenError](err)
 			if !ok {
 				t.Fatalf("%s, window %d: got %v", text, window, err)
 			}
@@ -339,7 +341,7 @@ func FuzzRead(f *testing.F) {
 					return "refused"
 				}
 				return bad.Error()
-			} else if _, ok := errors.AsType[*RunError](err); ok {
+			} else if _, ok := errors.AsType[*runlog.NotJepsenError](err); ok {
 				if strings.HasPrefix(text, "\x1f\x8b") {
 					return "refused"
 				}

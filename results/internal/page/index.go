@@ -10,6 +10,7 @@ import (
 
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/history/runlog"
 	"github.com/sunder-harness/sunder/internal/text"
 )
 
@@ -123,7 +124,7 @@ func (s *signature) count(runs []Entry) {
 			s.Runs = append(s.Runs, r)
 		}
 		for _, server := range r.Servers {
-			if server.Version != history.UnknownVersion && !slices.Contains(s.Versions, server.Version) {
+			if server.Version != runlog.UnknownVersion && !slices.Contains(s.Versions, server.Version) {
 				s.Versions = append(s.Versions, server.Version)
 			}
 		}
