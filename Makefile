@@ -5,7 +5,7 @@ GOLANGCI_LINT_VERSION := v2.15.0
 TOOLS := $(or $(SUNDER_TOOLS),$(shell go env GOCACHE)/../sunder-tools)
 GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 
-.PHONY: build test short lint lint-python vet bench track-record
+.PHONY: build test short lint lint-python vet bench
 
 build:
 	go build -o bin/sunder ./cmd/sunder
@@ -36,10 +36,6 @@ vet:
 
 bench:
 	go test -run '^$$' -bench . -benchtime 1x -p 1 -timeout 60m ./...
-
-# The rate of each known bug's scenario, and its control, on the servers that sunder builds. It takes hours.
-track-record: build
-	bin/sunder campaign track-record --system etcd,consul
 
 $(GOLANGCI_LINT):
 	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)

@@ -9,3 +9,6 @@ known:
   - fingerprint: etcd/can-join/admitted-not-serving/cannot-connect
     versions: [v3.6, v3.7]
     reason: A member that joins an idle cluster by a snapshot refuses its own first request (etcd-idle-joiner).
+  - signature: etcd/lease/revoked-early
+    versions: [v3.7]
+    reason: A leader that wakes from a long pause revokes leases that were renewed (etcd-lease-paused-leader).

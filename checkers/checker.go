@@ -32,6 +32,9 @@ type Report struct {
 	Findings []Finding
 	// Notes are legal but worth telling: "n4, a clone of n1, was refused".
 	Notes []string
+	// GaveUp means that a property is undecided because the check ran out of its budget,
+	// and not for want of evidence.
+	GaveUp bool
 }
 
 // Property is the status of one property.

@@ -20,6 +20,8 @@ type Judgement struct {
 	Findings   []Finding  `json:"findings"`
 	Properties []Property `json:"properties"`
 	Notes      []string   `json:"notes,omitempty"`
+	// Recoveries has an entry for each forced cluster and each restore that was completed.
+	Recoveries []Recovery `json:"recoveries,omitempty"`
 	// HarnessFailed tells of an error even where a violation outranks it.
 	HarnessFailed bool `json:"harness_failed,omitempty"`
 }

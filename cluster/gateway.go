@@ -14,6 +14,7 @@ const GatewayName = "client"
 // Gateway is the Dial of a network that the controller has no route to. It is
 // one more node, which runs no server and opens the clients' connections. They
 // come from its address and cross the links like any others, so faults apply to them.
+// Through a server's own agent they would come over loopback, where no fault could cut them.
 type Gateway struct {
 	node   *Node
 	closed atomic.Bool

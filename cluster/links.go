@@ -8,7 +8,7 @@ import (
 	"github.com/sunder-harness/sunder/cluster/internal/wire"
 )
 
-// ProbePort is reserved on every node, for TCP and UDP, and no rule may name it.
+// ProbePort is reserved on every node's own address, for TCP and UDP, and no rule may name it.
 // A TCP connection to it is answered with the node's name.
 const ProbePort = wire.ProbePort
 

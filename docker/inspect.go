@@ -17,7 +17,7 @@ func Inspect(ctx context.Context, ref string, progress func(string)) (_ cluster.
 		return cluster.Image{}, err
 	}
 	defer func() { err = errors.Join(err, api.Close()) }()
-	id, err := (&run{api: api, spec: cluster.Spec{Progress: progress}}).pullIfAbsent(ctx, ref)
+	id, err := newRun(api, cluster.Spec{Progress: progress}, owner{}).pullIfAbsent(ctx, ref)
 	if err != nil {
 		return cluster.Image{}, err
 	}

@@ -9,7 +9,10 @@ import (
 	"time"
 
 	cerrdefs "github.com/containerd/errdefs"
+	"github.com/distribution/reference"
+	"github.com/docker/cli/cli/config/credentials"
 	"github.com/docker/docker/api/types/image"
+	"github.com/docker/docker/api/types/registry"
 )
 
 // pullReportEvery keeps a long pull visibly alive without flooding a CI log.
@@ -20,19 +23,58 @@ func (r *run) pullIfAbsent(ctx context.Context, ref string) (string, error) {
 	found, err := r.api.ImageInspect(ctx, ref)
 	if cerrdefs.IsNotFound(err) {
 		if err := r.pull(ctx, ref); err != nil {
-			return "", fmt.Errorf("pulling %s: %w; check the name, get it with docker pull (which can log in) or docker load, or pass --binary", ref, err)
+			return "", fmt.Errorf("pulling %s: %w; check the name, use docker login if the image is private, get it with docker load, or pass --binary", ref, err)
 		}
 		found, err = r.api.ImageInspect(ctx, ref)
 	}
 	if err != nil {
 		return "", fmt.Errorf("the image %s: %w", ref, err)
 	}
+	engine, err := r.api.ServerVersion(ctx)
+	if err != nil {
+		return "", err
+	}
+	// It is no error, since some engines emulate other processors.
+	if found.Architecture != engine.Arch {
+		r.spec.Progress(fmt.Sprintf("warning: the image %s is for %s, and the engine is %s: its programs run only if the engine emulates %[2]s. If they do not, use an image or a --binary for %[3]s",
+			ref, found.Architecture, engine.Arch))
+	}
 	return found.ID, nil
+}
+
+// hubLogin is the name under which docker login keeps the credentials for Docker Hub.
+const hubLogin = "https://index.docker.io/v1/"
+
+// loginFor returns what docker pull would tell the engine about the user, from
+// the configuration or from the credential helper that it names.
+func loginFor(ref string) (string, error) {
+	name, err := reference.ParseNormalizedNamed(ref)
+	if err != nil {
+		return "", err
+	}
+	server := reference.Domain(name)
+	if server == "docker.io" {
+		server = hubLogin
+	}
+	file := clientConfig()
+	if !file.ContainsAuth() {
+		file.CredentialsStore = credentials.DetectDefaultStore(file.CredentialsStore)
+	}
+	login, err := file.GetAuthConfig(server)
+	if err != nil {
+		return "", err
+	}
+	return registry.EncodeAuthConfig(registry.AuthConfig(login))
 }
 
 func (r *run) pull(ctx context.Context, ref string) error {
 	r.spec.Progress("pulling " + ref)
-	reply, err := r.api.ImagePull(ctx, ref, image.PullOptions{})
+	login, err := loginFor(ref)
+	if err != nil {
+		// A public image needs none, so a locked keychain must not stop the run.
+		r.spec.Progress(fmt.Sprintf("warning: pulling %s without a login: %v", ref, err))
+	}
+	reply, err := r.api.ImagePull(ctx, ref, image.PullOptions{RegistryAuth: login})
 	if err != nil {
 		return err
 	}

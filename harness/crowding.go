@@ -19,6 +19,9 @@ const (
 	// starved is the slowdown that confirms it. A run that has priority, or
 	// cores of its own, is not held up by the crowd.
 	starved = 10
+	// trackedCost is how much more a crowd holds up a server whose disk is tracked. At each sync and
+	// most writes it waits for its agent to get a core, and then for a core again.
+	trackedCost = 3
 	// crowdedSpell is the length of each stall that a crowd is recorded as.
 	crowdedSpell = 2 * time.Second
 )
@@ -31,14 +34,14 @@ func (r *run) watchCrowding(ctx context.Context) {
 	if err != nil {
 		return
 	}
-	spell := crowding{since: time.Now()}
+	spell := newCrowding(time.Now(), r.layout.Tracked)
 	for pause.For(ctx, clockTick) == nil {
 		stat, err := proc.Stat()
 		if err != nil {
 			return
 		}
 		// The count of threads is the whole machine's, so that of cores must be too.
-		if length := spell.sample(time.Now(), int(stat.ProcessesRunning), len(stat.CPU)); length > 0 && slowdown() >= starved {
+		if length := spell.sample(time.Now(), int(stat.ProcessesRunning), len(stat.CPU)); length > 0 && float64(spell.cost)*slowdown() >= starved {
 			r.log.Append(history.Event{Stall: &history.Stall{Length: length}})
 		}
 	}
@@ -65,13 +68,24 @@ func slowdown() float64 {
 }
 
 // crowding is a spell in which every sample found a crowd.
-type crowding struct{ since time.Time }
+type crowding struct {
+	since time.Time
+	// cost is how many times each waiting thread counts.
+	cost int
+}
+
+func newCrowding(now time.Time, tracked bool) crowding {
+	if tracked {
+		return crowding{now, trackedCost}
+	}
+	return crowding{now, 1}
+}
 
 // sample returns the length of the stall that ends now, or 0.
 func (c *crowding) sample(now time.Time, threads, cores int) time.Duration {
 	length := now.Sub(c.since)
 	switch {
-	case threads < crowd*cores:
+	case c.cost*threads < crowd*cores:
 		length = 0
 	case length < crowdedSpell:
 		return 0

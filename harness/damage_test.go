@@ -124,6 +124,8 @@ steps:
   - {partition: follower, for: 1s, when: 1s}
   - {kill: follower, for: 1s}
   - {delay: {nodes: follower, by: 20ms}, for: 1s}
+  - backup: leader
+  - {restore: {}, when: 500ms}
   - wait: 3s
 `, harness.Options{})
 	wantExit(t, result, 0, "")

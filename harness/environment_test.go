@@ -2,6 +2,7 @@ package harness_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -87,22 +88,22 @@ steps:
 }
 
 func TestAServerIsStartedAgainAfterItsDiskWasFull(t *testing.T) {
-	// A server that starts needs room for its next log.
+	// etcd has room set aside for its log, and none for its database, which the keys make grow.
 	r, h := run(t, `
 system: etcd
 steps:
   - disk-full: {nodes: n3, size: 200MiB}
-  - restart: n3
-  - wait: 8s
+  - write-keys: {count: 1000, via: [n1, n2], may-fail: true}
+  - wait: 5s
 `, harness.Options{})
 	wantNoAlarm(t, r)
 	if e := steps(h, "disk-full"); len(e) != 1 || e[0].Step.Outcome != history.OK || !strings.Contains(e[0].Step.Probe, "refused") {
 		t.Errorf("the step ended as %+v", e)
 	}
-	for _, e := range h.Events {
-		if e.Exit != nil && e.Exit.Permit == "its disk was full" {
-			return
-		}
+	if !slices.ContainsFunc(h.Events, func(e history.Event) bool { return e.Exit != nil && e.Exit.Permit == "its disk was full" }) {
+		t.Error("no server gave up on the full disk")
 	}
-	t.Error("no server gave up on the full disk")
+	if boots := identities(h, "n3"); len(boots) < 2 {
+		t.Errorf("n3 was not started again: %+v", boots)
+	}
 }

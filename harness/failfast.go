@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/internal/pause"
 )
 
@@ -20,10 +21,25 @@ func (r *run) watchForViolation(ctx context.Context) {
 		began := time.Now()
 		// What keeps the history from being read is reported when the run is judged.
 		h, err := r.folder.History()
-		if err == nil && len(Judge(ctx, h, r.options).Findings) > 0 {
-			r.abort(errViolation)
+		if err == nil && r.endsEarly(ctx, h) {
 			return
 		}
 		gap = max(leastGap, idleShare*time.Since(began))
 	}
+}
+
+// endsEarly ends the run if its history so far is reason enough, and reports whether it did.
+func (r *run) endsEarly(ctx context.Context, h *history.History) bool {
+	findings := Judge(ctx, h, r.options).Findings
+	if r.try != nil {
+		reason := r.reasonToEndTry(ctx, h, findings)
+		if reason != nil {
+			r.cutTry(reason)
+		}
+		return reason != nil
+	}
+	if len(findings) > 0 {
+		r.abort(errViolation)
+	}
+	return len(findings) > 0
 }

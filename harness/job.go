@@ -13,6 +13,7 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"github.com/sunder-harness/sunder/checkers"
+	"github.com/sunder-harness/sunder/harness/internal/try"
 	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/nemesis/plan"
 	"github.com/sunder-harness/sunder/results"
@@ -51,6 +52,10 @@ func (j *Job) Run(ctx context.Context) (results.Result, error) {
 		}
 	}
 	result := results.Summarize(folder.Dir, h, judgement)
+	// The folder of a try that found nothing is thrown away, so no page is drawn for it.
+	if try.From(ctx) != nil && result.Verdict == checkers.Inconclusive {
+		return result, refused
+	}
 	if err := folder.Save(h, result); err != nil {
 		result.Verdict = checkers.Worst(result.Verdict, checkers.Error)
 		return result, err

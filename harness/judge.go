@@ -14,6 +14,7 @@ import (
 	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/internal/checkers/integrity"
 	"github.com/sunder-harness/sunder/internal/checkers/recovery"
+	"github.com/sunder-harness/sunder/internal/checkers/rewind"
 	"github.com/sunder-harness/sunder/nemesis"
 )
 
@@ -29,22 +30,23 @@ func Judge(ctx context.Context, h *history.History, o Options) checkers.Judgemen
 		}
 		return j
 	}
-	all := []checkers.Checker{membership.Checker(), replicas.Checker(), availability.Checker(), revisions.Scripted(nemesis.Scripted)}
-	all = append(all, checkers.Func(mustsucceed.Check))
+	epochs := rewind.EpochsOf(h)
+	all := []checkers.Checker{membership.Checker(), replicas.Checker(), availability.Checker(), epochs.Each(revisions.Scripted(nemesis.Scripted))}
+	all = append(all, checkers.Func(mustsucceed.Check), checkers.Func(epochs.Check))
 	for _, name := range h.Header.Workloads {
-		all = append(all, o.checkerOf(name))
+		all = append(all, epochs.Each(o.checkerOf(name)))
 	}
 	all = append(all, recovery.Checker())
 	for _, own := range o.Checkers {
 		all = append(all, own)
 	}
 	j := checkers.Judge(ctx, h, all...)
-	j.Properties = merge(j.Properties)
+	j.Properties, j.Recoveries = merge(j.Properties), epochs.Recoveries()
 	markSymptoms(j.Findings)
 	if len(h.Header.Workloads) == 0 && !slices.ContainsFunc(h.Events, func(e history.Event) bool { return e.Op != nil }) {
 		j.Notes = append(j.Notes, "no data was checked, since the run had no workload")
 	}
-	j.Notes = append(j.Notes, h.Header.Limits...)
+	j.Notes = slices.Concat(j.Notes, portClashNotes(h), h.Header.Limits)
 	explainEnding(&j, h)
 	if err := integrity.Complete(h); err != nil {
 		j.Verdict = checkers.Worst(j.Verdict, checkers.Inconclusive)
@@ -145,7 +147,7 @@ func (o Options) checkerOf(workload string) checkers.Checker {
 
 // properties lists every property that a run can break.
 func (o Options) properties() []string {
-	names := append(membership.Properties(), replicas.Property, availability.Property, recovery.Property, mustsucceed.Property)
+	names := append(membership.Properties(), replicas.Property, availability.Property, recovery.Property, mustsucceed.Property, rewind.Property)
 	for _, w := range o.AllWorkloads() {
 		for _, name := range w.Properties {
 			if !slices.Contains(names, name) {

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/sunder-harness/sunder/cluster"
+	"github.com/sunder-harness/sunder/internal/checkers/access"
 	"github.com/sunder-harness/sunder/internal/fingerprint"
 	"github.com/sunder-harness/sunder/internal/nearest"
 	"github.com/sunder-harness/sunder/internal/secret"
@@ -37,7 +38,8 @@ type Job struct {
 	layout    *plan.Layout
 	supplied  map[string]servers.Binary
 	// later holds the main program at the versions that steps change to, where supplied.
-	later map[string]servers.Binary
+	later      map[string]servers.Binary
+	askVersion asker
 	// stated is the version that the user gave, if they gave one.
 	stated    string
 	tailoring systems.Tailoring
@@ -52,7 +54,8 @@ type Job struct {
 // validates it. It makes no node, and so takes the runtime to have every
 // [cluster.Feature]. Every error is one of the input.
 func Resolve(scenario *plan.Scenario, o Options) (*Job, error) {
-	return resolve(scenario, o, func(cluster.Feature) error { return nil })
+	ask := func(p systems.Program, b servers.Binary) ([]byte, error) { return askHere(context.Background(), p, b) }
+	return resolve(scenario, o, ask, func(cluster.Feature) error { return nil })
 }
 
 // Prepare is [PrepareContext] with no way to interrupt it.
@@ -62,11 +65,13 @@ func Prepare(scenario *plan.Scenario, o Options) (*Job, error) {
 
 // PrepareContext is [Resolve] for the runtime as it is. If the plan needs or may
 // draw a [cluster.Feature], the runtime is surveyed on idle nodes, and the plan is
-// made again without what it lacks. If ctx ends, so does the survey, and
+// made again without what it lacks. A supplied binary that cannot run here is asked
+// for its version on an idle node too. If ctx ends, so does the survey, and
 // [Job.Run] with that context reports the interruption.
 func PrepareContext(ctx context.Context, scenario *plan.Scenario, o Options) (*Job, error) {
+	ask := func(p systems.Program, b servers.Binary) ([]byte, error) { return o.askAnywhere(ctx, p, b) }
 	needsFeature := false
-	job, err := resolve(scenario, o, func(cluster.Feature) error {
+	job, err := resolve(scenario, o, ask, func(cluster.Feature) error {
 		needsFeature = true
 		return nil
 	})
@@ -77,12 +82,12 @@ func PrepareContext(ctx context.Context, scenario *plan.Scenario, o Options) (*J
 	if len(missing) == 0 {
 		return job, err
 	}
-	return resolve(scenario, o, func(f cluster.Feature) error { return missing[f] })
+	return resolve(scenario, o, ask, func(f cluster.Feature) error { return missing[f] })
 }
 
-func resolve(scenario *plan.Scenario, o Options, runtimeLacks func(cluster.Feature) error) (*Job, error) {
+func resolve(scenario *plan.Scenario, o Options, ask asker, runtimeLacks func(cluster.Feature) error) (*Job, error) {
 	sc := *scenario
-	j := &Job{Scenario: &sc, options: o}
+	j := &Job{Scenario: &sc, options: o, askVersion: ask}
 	for _, part := range []func() error{j.findSystem, j.findRoleImages, j.findVersion, j.checkScripts, j.findUpgrade, j.configure, j.findWorkloads, j.checkConsistency, j.checkExpect} {
 		if err := part(); err != nil {
 			return nil, err
@@ -138,6 +143,9 @@ func (j *Job) findWorkloads() error {
 		w, err := nearest.Find("workload", string(name), all, func(w workloads.Workload) string { return w.Name })
 		if err == nil && !w.Fits(conn) {
 			err = fmt.Errorf("%s cannot serve the workload %q", j.system.Name, name)
+			if _, hasUsers := conn.(workloads.Gatekeeper); hasUsers && w.Name == access.Workload {
+				err = fmt.Errorf("%w without --secure", err)
+			}
 		}
 		if err != nil {
 			return sc.ErrorAt("workload", err)
@@ -190,6 +198,9 @@ func (j *Job) plan(runtimeLacks func(cluster.Feature) error) (err error) {
 	if err != nil {
 		return err
 	}
+	j.system.Programs = slices.DeleteFunc(slices.Clone(j.system.Programs), func(p systems.Program) bool {
+		return p.Verb != "" && !slices.ContainsFunc(sc.Steps, func(s plan.Step) bool { return s.Verb == p.Verb })
+	})
 	if sc.Concurrency == 0 {
 		// Two on each node, so that one can read while the other waits on a write.
 		for _, slot := range j.layout.Slots {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -57,12 +56,14 @@ func (j *Job) findVersion() (err error) {
 		if err != nil {
 			return fmt.Errorf("--binary: %w", err)
 		}
-		j.supplied[p.Name], err = suppliedProgram(p, b.Path)
+		j.supplied[p.Name], err = j.suppliedProgram(p, b.Path)
 		if err != nil {
 			return err
 		}
 		if p.Name == main.Name {
-			reported = j.compareVersion(b.Path, askVersion(context.Background(), p, j.supplied[p.Name]))
+			// If it cannot be asked, the run itself will tell why.
+			output, _ := j.askVersion(p, j.supplied[p.Name])
+			reported = j.compareVersion(b.Path, output)
 		}
 	}
 	sc.Version = cmp.Or(j.stated, reported, j.system.Version)
@@ -70,8 +71,8 @@ func (j *Job) findVersion() (err error) {
 }
 
 // suppliedProgram takes the user's file, which is an executable or the command of a package.
-func suppliedProgram(p systems.Program, file string) (servers.Binary, error) {
-	binary, err := servers.File(file)
+func (j *Job) suppliedProgram(p systems.Program, file string) (servers.Binary, error) {
+	binary, err := servers.FileFor(j.options.Agent, file)
 	if errors.Is(err, servers.ErrScript) && p.Layout != nil {
 		return servers.Cache{}.Unwrap(p.Name, file, *p.Layout)
 	}
@@ -103,18 +104,6 @@ func (j *Job) findImage() error {
 
 // hasSource reports whether the program can be had outside an image.
 func hasSource(p systems.Program) bool { return p.Package != "" || p.Archive != nil || p.Command != "" }
-
-// askVersion returns what a binary prints about its version. One that cannot
-// run here prints nothing, and may still run on the nodes.
-func askVersion(ctx context.Context, p systems.Program, b servers.Binary) []byte {
-	if len(p.VersionArgs) == 0 {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, versionTimeout)
-	defer cancel()
-	output, _ := exec.CommandContext(ctx, b.Path, p.VersionArgs...).CombinedOutput()
-	return output
-}
 
 // versionIn returns the version in a program's output, or "".
 func versionIn(output []byte) string {
@@ -244,7 +233,7 @@ func (j *Job) obtain(ctx context.Context, p systems.Program, version string) (hi
 		err = fmt.Errorf("there is no way to get %s %s: pass --binary %s=PATH, or --image", p.Name, server.Version, p.Name)
 	}
 	if err == nil && (server.Source == "command" || server.Source == "binary" && j.companion(p)) {
-		output := askVersion(ctx, p, binary)
+		output, _ := j.options.askAnywhere(ctx, p, binary) // the version is then unknown
 		short, _ := servers.Normalize(string(shortVersionText.Find(output)))
 		server.Version = cmp.Or(versionIn(output), short, runlog.UnknownVersion)
 	}

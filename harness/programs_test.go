@@ -19,6 +19,7 @@ import (
 	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/nemesis/plan"
 	"github.com/sunder-harness/sunder/systems"
+	"github.com/sunder-harness/sunder/systems/servers"
 )
 
 // standInRuntime is a runtime in name only.
@@ -34,7 +35,8 @@ func obtainAll(t *testing.T, runtime string, o Options, later []string, all ...s
 	o.Runtime = standInRuntime{name: runtime}
 	j := &Job{
 		Scenario: &plan.Scenario{}, options: o, layout: &plan.Layout{Versions: later},
-		system: systems.System{Name: "tiny", Version: "v1.0.0", Programs: all},
+		system:     systems.System{Name: "tiny", Version: "v1.0.0", Programs: all},
+		askVersion: func(p systems.Program, b servers.Binary) ([]byte, error) { return askHere(t.Context(), p, b) },
 	}
 	if err := j.findVersion(); err != nil {
 		return j, nil, err

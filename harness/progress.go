@@ -30,6 +30,7 @@ var phaseNews = map[history.Phase]string{
 func (r *run) observe(e history.Event) {
 	r.board.Observe(e)
 	r.recovery.observe(e)
+	r.coverage.observe(e)
 	switch {
 	case e.Op != nil:
 		r.meter.count(e.Op.Outcome)

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"context"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -13,9 +14,22 @@ import (
 	"github.com/sunder-harness/sunder/workloads"
 )
 
-// recoveryGap is the pause between a recovering client's turns. It does not follow
-// the run's rate, at which a rare kind of operation could take minutes to come up.
-const recoveryGap = 20 * time.Millisecond
+// briskGap is the pause between a recovering client's turns once it has sped up.
+const briskGap = 20 * time.Millisecond
+
+// recoveryGap is the pause after a recovering client's turn, counted from 0, where so many
+// clients share a rate. They begin at that rate, which is enough for common operations. At a low
+// one a rare kind of operation could take minutes to come up, so they speed up with every turn,
+// and all their slow turns together take at most half a window.
+func recoveryGap(rate, clients, turn int, window time.Duration) time.Duration {
+	const speedUp = 0.9
+	if rate == 0 {
+		return 0
+	}
+	atRate := time.Duration(clients) * time.Second / time.Duration(rate)
+	longest := time.Duration(float64(window/2) * (1 - speedUp) * math.Pow(speedUp, float64(turn)))
+	return min(atRate, max(briskGap, longest))
+}
 
 // ledger is the recovery checker's own account, kept while the run goes on.
 type ledger struct {
@@ -46,7 +60,8 @@ func (r *run) owes(node history.Identity) bool {
 func (l *load) recover(ctx context.Context) (needed bool) {
 	until := max(l.deadline(), l.log.Now()) + l.header.Rules.Window/2
 	var clients sync.WaitGroup
-	for i, node := range recovery.Servers(l.header, l.board.MustServe()) {
+	nodes := recovery.Servers(l.header, l.board.MustServe())
+	for i, node := range nodes {
 		for w, generator := range l.generators {
 			name := l.workloads[w].Name
 			if !l.recovery.owes(name, node.Node) {
@@ -54,23 +69,26 @@ func (l *load) recover(ctx context.Context) (needed bool) {
 			}
 			needed = true
 			turn := generator.Client(rand.New(rand.NewPCG(^uint64(*l.scenario.Seed), uint64(w+1)<<32|uint64(i))))
-			clients.Go(func() { l.recoverThrough(ctx, name, node, turn, until) })
+			clients.Go(func() { l.recoverThrough(ctx, name, node, turn, len(nodes), until) })
 		}
 	}
 	clients.Wait()
 	return needed
 }
 
-func (l *load) recoverThrough(ctx context.Context, workload string, node history.Identity, turn func(context.Context, *workloads.Session), until time.Duration) {
+func (l *load) recoverThrough(ctx context.Context, workload string, node history.Identity, turn func(context.Context, *workloads.Session), clients int, until time.Duration) {
 	session := l.session(workload, node)
 	defer func() { _ = session.Conn.Close() }()
-	for l.recovery.owes(workload, node.Node) && l.log.Now() < until {
+	var calm int
+	for i := 0; l.recovery.owes(workload, node.Node) && l.log.Now() < until; i++ {
+		began := time.Now()
 		turn(ctx, session)
-		wait := recoveryGap
+		wait := recoveryGap(*l.scenario.Rate, clients, i, l.header.Rules.Window) - time.Since(began)
+		calm++
 		if session.Failing() {
-			wait = backOff
+			wait, calm = max(wait, backOff), 0
 		}
-		if pause.For(ctx, wait) != nil {
+		if l.try != nil && calm == calmTurns || pause.For(ctx, wait) != nil {
 			return
 		}
 	}

@@ -42,8 +42,19 @@ func (r *run) replicas() (members []replica) {
 func (r *run) dateDivergence(ctx context.Context) {
 	r.dating.Lock()
 	defer r.dating.Unlock()
+	if !r.diverged && r.scenario.MaySkip {
+		r.logDivergence(ctx)
+	}
+	// Further crashes would tell a try nothing more.
+	if r.diverged && r.try != nil {
+		r.cutTry(errViolation)
+	}
+}
+
+// logDivergence logs the members' digests if they differ. The caller holds r.dating.
+func (r *run) logDivergence(ctx context.Context) {
 	members := r.replicas()
-	if r.diverged || !r.scenario.MaySkip || len(members) < 2 {
+	if len(members) < 2 {
 		return
 	}
 	digests := slices.DeleteFunc(r.digestAll(ctx, members, 0), func(d history.Replica) bool { return d.Error != "" })

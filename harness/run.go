@@ -14,6 +14,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/sunder-harness/sunder/cluster"
+	"github.com/sunder-harness/sunder/harness/internal/try"
 	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/internal/checkers/recovery"
 	"github.com/sunder-harness/sunder/internal/pause"
@@ -55,13 +56,17 @@ type run struct {
 	// dating is held by dateDivergence, which sets diverged once it has seen replicas differ.
 	dating   sync.Mutex
 	diverged bool
+
+	// try is nil in an ordinary run, which notes no coverage.
+	try      *try.Try
+	coverage coverage
 }
 
 // execute makes the nodes, records what happens on them, and removes them.
 func (r *run) execute(parent context.Context) (leftovers, err error) {
 	ctx, abort := context.WithCancelCause(parent)
 	defer abort(nil)
-	r.abort = abort
+	r.abort, r.try = abort, try.From(ctx)
 	programs, failure := r.fetch(ctx)
 	if failure == nil {
 		failure = r.create(ctx, programs)
@@ -90,7 +95,7 @@ func (r *run) execute(parent context.Context) (leftovers, err error) {
 		failure = cause
 	}
 	failedFast := errors.Is(failure, errViolation)
-	end := &history.End{Interrupted: parent.Err() != nil || failedFast, FailedFast: failedFast}
+	end := &history.End{Interrupted: parent.Err() != nil || failedFast || errors.Is(failure, errTried), FailedFast: failedFast}
 	if failure != nil && !end.Interrupted {
 		end.Error = failure.Error()
 		r.logger.Error("the run failed", zap.Error(failure))
@@ -122,11 +127,16 @@ func (r *run) supervise(ctx context.Context, abort func(error), programs *progra
 		logs[name] = r.folder.NodeLogs(name)
 		defer func() { err = errors.Join(err, logs[name].Close()) }()
 	}
+	output := r.unlessFlooded(r.notingCrashes(func(node, process string, line []byte) { logs[node].Write(process, r.log.Now(), line) }))
+	if r.try != nil {
+		var lines lineKinds
+		output = lines.noting(output)
+		defer func() { r.try.Lines = lines.list() }()
+	}
 	r.nemesis, err = nemesis.New(ctx, nemesis.Config{
 		Scenario: r.scenario, Layout: r.layout, System: r.system, Adapter: r.adapter,
 		Network: r.network, Program: programs.path, Log: r.log, Board: r.board,
-		Output:   r.unlessFlooded(r.notingCrashes(func(node, process string, line []byte) { logs[node].Write(process, r.log.Now(), line) })),
-		Redactor: r.redactor, Abort: abort, Keep: r.options.Keep, BetweenCrashes: r.dateDivergence,
+		Output: output, Redactor: r.redactor, Abort: abort, Keep: r.options.Keep, BetweenCrashes: r.dateDivergence,
 	})
 	if err != nil {
 		return err
@@ -137,7 +147,9 @@ func (r *run) supervise(ctx context.Context, abort func(error), programs *progra
 	}
 
 	// It runs once the watchers have stopped, and so leaves no trace in the views.
-	defer r.gather(ctx)
+	if r.try == nil {
+		defer r.gather(ctx)
+	}
 	watching, stop := context.WithCancel(ctx)
 	var watchers sync.WaitGroup
 	defer watchers.Wait()
@@ -145,11 +157,17 @@ func (r *run) supervise(ctx context.Context, abort func(error), programs *progra
 	watchers.Go(func() { r.watchClock(watching, abort) })
 	watchers.Go(func() { r.watchCrowding(watching) })
 	r.watchNodes(watching, &watchers)
-	if r.options.FailFast {
+	if r.options.FailFast || r.try != nil {
 		watchers.Go(func() { r.watchForViolation(watching) })
+	}
+	if r.try != nil {
+		r.traceTry(watching, &watchers, programs)
 	}
 
 	err = r.phases(ctx)
+	if r.try != nil && errors.Is(context.Cause(ctx), errViolation) {
+		r.afterViolation(ctx)
+	}
 	if err != nil && !r.options.Keep {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), undoTimeout)
 		defer cancel()
@@ -222,6 +240,9 @@ func (r *run) phases(ctx context.Context) error {
 	}
 
 	r.enter(history.PhaseSettle)
+	if r.try != nil {
+		return r.endTry(ctx, load)
+	}
 	settled, err := r.settle(ctx, load)
 	if err != nil {
 		return err
@@ -243,11 +264,15 @@ func (r *run) phases(ctx context.Context) error {
 	}
 
 	r.enter(history.PhaseJoined)
-	// A cluster that was in trouble already would only miss a second deadline.
 	if settled {
-		if err := r.settleAgain(ctx, load, recovered); err != nil {
-			return err
-		}
+		err = r.settleAgain(ctx, load, recovered)
+	} else {
+		// A cluster that was in trouble already would only miss a second deadline. But the
+		// checkers count on a quiet time before closing reads, in which the newcomer catches up.
+		err = pause.For(ctx, rules.Window/2)
+	}
+	if err != nil {
+		return err
 	}
 
 	r.enter(history.PhaseReread)

@@ -2,7 +2,6 @@ package harness
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,7 +22,7 @@ func (j *Job) supplyLater(b Binary) (taken bool, err error) {
 	if notVersion != nil && b.Name != UpgradeBinary {
 		return false, nil
 	}
-	binary, err := suppliedProgram(j.main(), b.Path)
+	binary, err := j.suppliedProgram(j.main(), b.Path)
 	if err != nil {
 		return true, err
 	}
@@ -37,8 +36,12 @@ func (j *Job) findUpgrade() (err error) {
 	if binary, ok := j.later[UpgradeBinary]; ok {
 		delete(j.later, UpgradeBinary)
 		main := j.main()
+		output, err := j.askVersion(main, binary)
+		sc.UpgradeTo = versionIn(output)
+		if sc.UpgradeTo == "" && err != nil {
+			return fmt.Errorf("--upgrade-to: cannot ask %s for its version: %w", binary.Path, err)
+		}
 		// The exit of some other program would be held against the system.
-		sc.UpgradeTo = versionIn(askVersion(context.Background(), main, binary))
 		if sc.UpgradeTo == "" && len(main.VersionArgs) > 0 {
 			return fmt.Errorf("--upgrade-to: %s %s prints no version: is it %s?", binary.Path, strings.Join(main.VersionArgs, " "), main.Name)
 		}
@@ -68,6 +71,7 @@ func (j *Job) findUpgrade() (err error) {
 
 // planUpgrade turns the scenario's upgrade-to into steps, so that the saved plan
 // says it all. Steps that already change to that version are left as they are.
+// The steps name no nodes, so they also reach members that have joined by then.
 func (j *Job) planUpgrade(subject plan.Subject) (err error) {
 	sc := j.Scenario
 	u := nemesis.Upgrade{To: sc.UpgradeTo, Faults: j.options.Faults, Subject: subject, Kinds: j.options.Kinds()}

@@ -83,6 +83,8 @@ type Rules struct {
 	LeaderWrites bool `json:"leader_writes,omitempty"`
 	// CompactsItself means that the store discards old revisions without being asked.
 	CompactsItself bool `json:"compacts_itself,omitempty"`
+	// AccessLags means that a member may go by a user's old roles for a while, so that only a settled cluster must agree.
+	AccessLags bool `json:"access_lags,omitempty"`
 	// Consistency is the isolation level that transactions are held to, such as
 	// "snapshot-isolation". Empty means "strict-serializable".
 	Consistency string `json:"consistency,omitempty"`

@@ -53,7 +53,8 @@ type Op struct {
 	// that it named had been compacted.
 	Compacted bool `json:"compacted,omitempty"`
 	// Watch is the ID of the operation that opened the watch, and Edits is what
-	// the watch has delivered since the last Receive.
+	// the watch has delivered since the last Receive. A Receive with a Revision that is
+	// not Compacted tells of a progress notification, which came after those edits.
 	Watch int64  `json:"watch,omitempty"`
 	Edits []Edit `json:"edits,omitempty"`
 
@@ -108,7 +109,13 @@ func (o *Op) Annotation() (s string) {
 
 // Local reports whether a node answers the operation without the others, so that
 // its success says nothing about the cluster.
-func (o *Op) Local() bool { return o.F == Watch || o.F == Receive || o.F == Defragment }
+func (o *Op) Local() bool {
+	switch o.F {
+	case Watch, Receive, Defragment, Register, SetHealth, Deregister, ReadAgent:
+		return true
+	}
+	return false
+}
 
 // Func names what an operation does.
 type Func string
@@ -143,4 +150,36 @@ const (
 	OpenLease Func = "lease"
 	Acquire   Func = "acquire"
 	Release   Func = "release"
+)
+
+// The functions of a lease, beside OpenLease and a Read of its key. An Attach or a
+// Renew that is told that the lease is gone ends OK and is Refused.
+const (
+	Attach Func = "attach"
+	Renew  Func = "renew"
+)
+
+// The functions of access control. Key is the user. A TryRead or a TryWrite is of the key
+// of the user in Value, and ends OK with Allowed or Denied in Found.
+const (
+	AddUser    Func = "add-user"
+	RevokeRole Func = "revoke-role"
+	TryRead    Func = "try-read"
+	TryWrite   Func = "try-write"
+)
+
+// What a TryRead or a TryWrite can find.
+const (
+	Allowed = "allowed"
+	Denied  = "denied"
+)
+
+// The functions of a service catalog. A read lists services in its Parts. That of an agent
+// has the agent's name in Value, and in Term the longest time between two of its syncs.
+const (
+	Register    Func = "register"
+	SetHealth   Func = "set-health"
+	Deregister  Func = "deregister"
+	ReadAgent   Func = "read-agent"
+	ReadCatalog Func = "read-catalog"
 )

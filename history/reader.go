@@ -9,7 +9,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/sunder-harness/sunder/history/internal/plain"
+	"github.com/sunder-harness/sunder/internal/history/plain"
 )
 
 // maxLine is far above the largest event, a final read of a big set.

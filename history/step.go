@@ -39,6 +39,9 @@ type Step struct {
 	Packets *Packets `json:"packets,omitempty"`
 	// Change is the step's claim on the roster.
 	Change *Change `json:"change,omitempty"`
+	// Rewind and Resumed are on the two parts of a recovery between which writes may be lost.
+	Rewind  *Rewind  `json:"rewind,omitempty"`
+	Resumed *Resumed `json:"resumed,omitempty"`
 	// OperatorError says which of the system's rules the step breaks.
 	OperatorError string `json:"operator_error,omitempty"`
 	Error         string `json:"error,omitempty"`

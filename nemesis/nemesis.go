@@ -14,6 +14,7 @@ import (
 	"github.com/sunder-harness/sunder/nemesis/internal/nodes"
 	"github.com/sunder-harness/sunder/nemesis/internal/steps"
 	"github.com/sunder-harness/sunder/nemesis/internal/verbs/point"
+	"github.com/sunder-harness/sunder/nemesis/internal/verbs/recovery"
 	"github.com/sunder-harness/sunder/nemesis/internal/verbs/requests"
 	"github.com/sunder-harness/sunder/nemesis/plan"
 	"github.com/sunder-harness/sunder/systems"
@@ -83,7 +84,7 @@ type Nemesis struct {
 //
 // Deprecated: It is exported for sunder's own packages.
 func New(ctx context.Context, cfg Config) (*Nemesis, error) {
-	runner := &steps.Runner{KindOf: kindOf, BeforeChange: members.Resume, BetweenCrashes: cfg.BetweenCrashes}
+	runner := &steps.Runner{KindOf: kindOf, BeforeChange: members.MakeWay, BetweenCrashes: cfg.BetweenCrashes}
 	c, err := nodes.Connect(ctx, nodes.Config{
 		Scenario: cfg.Scenario, Layout: cfg.Layout, System: cfg.System, Adapter: cfg.Adapter,
 		Network: cfg.Network, Program: cfg.Program, Log: cfg.Log, Board: cfg.Board.board,
@@ -130,7 +131,10 @@ func (n *Nemesis) BeginRequests(r *workloads.Recorder) { requests.Begin(n.runner
 
 // Run executes the plan's steps, and returns when the last has ended and the
 // faults that remain have had time to act.
-func (n *Nemesis) Run(ctx context.Context) error { return n.runner.RunPlan(ctx) }
+func (n *Nemesis) Run(ctx context.Context) error {
+	defer recovery.Follow(ctx, n.runner)()
+	return n.runner.RunPlan(ctx)
+}
 
 // Skip records that none of the plan's steps will run, so that the run cannot pass merely
 // because no fault was applied.

@@ -60,6 +60,11 @@ func Subject(system systems.System, adapter systems.Adapter) plan.Subject {
 			return fmt.Errorf("%s cannot %s", system.Name, a)
 		},
 	}
+	if adjustable, ok := adapter.(systems.Adjustable); ok {
+		subject.CheckSetting = func(key, value string) error {
+			return adjustable.CheckSetting(systems.KeyValue{Key: key, Value: value})
+		}
+	}
 	for _, layer := range adapter.Rules().Layers {
 		subject.Layers = append(subject.Layers, layer.Name)
 	}

@@ -61,7 +61,7 @@ pack() {
 # put_docs OS ARCH DIR adds the manual with its examples, and the licences of all that is linked in.
 put_docs() {
 	local file path dir
-	for file in LICENSE README.md docs/*.* docs/*/*.* $(git ls-files examples); do
+	for file in LICENSE README.md CONTRIBUTING.md docs/*.* docs/*/*.* upstream/*.md $(git ls-files examples); do
 		put "$file" "$3/$file"
 	done
 	CGO_ENABLED=0 GOOS=$1 GOARCH=$2 go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/sunder |

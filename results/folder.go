@@ -17,12 +17,13 @@ import (
 
 	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/internal/atomicfile"
+	"github.com/sunder-harness/sunder/internal/history/runlog"
 )
 
 // The contents of a run folder.
 const (
 	scenarioFile   = "scenario.yaml"
-	historyFile    = "history.jsonl"
+	historyFile    = runlog.File
 	resultFile     = "result.json"
 	reportFile     = "report.html"
 	junitFile      = "junit.xml"

@@ -8,9 +8,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/internal/atomicfile"
+	"github.com/sunder-harness/sunder/internal/results/searchlog"
 	"github.com/sunder-harness/sunder/results/internal/page"
 )
 
@@ -22,7 +24,7 @@ func WriteIndex(file string, runs []Folder) error {
 	if err != nil {
 		return err
 	}
-	entries := make([]page.Entry, len(runs))
+	entries, links := make([]page.Entry, len(runs)), make([]string, len(runs))
 	for i, f := range runs {
 		dir, err := filepath.Abs(f.Dir)
 		if err != nil {
@@ -32,18 +34,39 @@ func WriteIndex(file string, runs []Folder) error {
 		if err != nil {
 			return err
 		}
-		entries[i] = indexEntry(os.DirFS(filepath.Dir(dir)), filepath.Base(dir), filepath.ToSlash(rel))
+		links[i] = filepath.ToSlash(rel)
+		entries[i] = indexEntry(os.DirFS(filepath.Dir(dir)), filepath.Base(dir), links[i])
 		if r, unread := f.Result(); unread == nil {
 			if err := f.Confirm(r); err != nil {
 				entries[i].Verdict, entries[i].Headline = checkers.Inconclusive, err.Error()
 			}
 		}
 	}
+	searches := searchesBeside(links, func(dir string) []searchlog.Search { return searchlog.Read(os.DirFS(filepath.Join(base, dir)), ".") })
 	var index bytes.Buffer
-	if err := page.WriteIndex(&index, entries); err != nil {
+	if err := page.WriteIndex(&index, entries, searches); err != nil {
 		return err
 	}
 	return atomicfile.Write(file, index.Bytes())
+}
+
+// searchesBeside returns those of the guided campaigns whose folders hold the runs. The paths are relative to the index.
+func searchesBeside(runs []string, read func(dir string) []searchlog.Search) (searches []page.Search) {
+	var dirs []string
+	for _, run := range runs {
+		dirs = append(dirs, path.Dir(run))
+	}
+	// A campaign that has made only tries has no run.
+	if len(runs) == 0 {
+		dirs = []string{"."}
+	}
+	slices.Sort(dirs)
+	for _, dir := range slices.Compact(dirs) {
+		for _, s := range read(dir) {
+			searches = append(searches, page.Search{Search: s, Dir: dir})
+		}
+	}
+	return searches
 }
 
 // indexEntry describes the run in dir, which the index reaches by the path link.

@@ -31,6 +31,18 @@ func TestAResultSurvivesAMove(t *testing.T) {
 	}
 }
 
+func TestAFindingThatLastsAMomentHasOneTime(t *testing.T) {
+	h := staleRead().history()
+	for length, want := range map[time.Duration]string{time.Millisecond: ">at 5.00 s</a>", time.Second: ">at 5.00 s to 6.00 s</a>"} {
+		report := checkers.Report{Findings: []checkers.Finding{{Property: "set", Summary: "lost", From: sec(5), To: sec(5) + length}}}
+		path := filepath.Join(t.TempDir(), "page.html")
+		expect.NoError(t, WriteReport(path, h, Summarize("d", h, checkers.Combine("etcd", report))))
+		if page, err := os.ReadFile(path); !bytes.Contains(page, []byte(want)) {
+			t.Errorf("the page lacks %q: %v", want, err)
+		}
+	}
+}
+
 func TestSummarizeKeepsTheContract(t *testing.T) {
 	s := empty()
 	for id, outcome := range []history.Outcome{history.OK, history.OK, history.Fail, history.Unknown, history.Begin} {

@@ -11,6 +11,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/sunder-harness/sunder/internal/results/searchlog"
 	"github.com/sunder-harness/sunder/results/internal/page"
 )
 
@@ -73,8 +74,9 @@ func (s server) serveIndex(w http.ResponseWriter, dir string) (answered bool) {
 	for i, run := range dirs {
 		entries[i] = indexEntry(tree, run, run)
 	}
+	searches := searchesBeside(dirs, func(dir string) []searchlog.Search { return searchlog.Read(tree, dir) })
 	var index bytes.Buffer
-	if err := page.WriteIndex(&index, entries); err != nil {
+	if err := page.WriteIndex(&index, entries, searches); err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return true
 	}

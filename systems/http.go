@@ -106,9 +106,15 @@ func Status(err error, code int) (*StatusError, bool) {
 // Do sends a request and returns the body of its answer. A failure to connect
 // is workloads.Definite.
 func (h *HTTP) Do(ctx context.Context, method, path string, header http.Header, body []byte) ([]byte, error) {
+	answer, _, err := h.Exchange(ctx, method, path, header, body)
+	return answer, err
+}
+
+// Exchange is Do, and returns the answer's header too.
+func (h *HTTP) Exchange(ctx context.Context, method, path string, header http.Header, body []byte) ([]byte, http.Header, error) {
 	req, err := http.NewRequestWithContext(ctx, method, h.base+path, bytes.NewReader(body))
 	if err != nil {
-		return nil, workloads.Definite(err)
+		return nil, nil, workloads.Definite(err)
 	}
 	maps.Copy(req.Header, h.always)
 	maps.Copy(req.Header, header)
@@ -118,14 +124,17 @@ func (h *HTTP) Do(ctx context.Context, method, path string, header http.Header, 
 		if errors.As(err, &wrapped) {
 			err = wrapped.Err
 		}
-		return nil, err
+		return nil, nil, err
 	}
 	defer func() { _ = resp.Body.Close() }()
-	data, err := io.ReadAll(io.LimitReader(resp.Body, maxAnswer))
+	data, err := io.ReadAll(http.MaxBytesReader(nil, resp.Body, maxAnswer))
+	if errors.As(err, new(*http.MaxBytesError)) {
+		err = fmt.Errorf("the answer is over %d MiB", maxAnswer>>20)
+	}
 	if err == nil && resp.StatusCode/100 != 2 {
 		err = &StatusError{Code: resp.StatusCode, Body: string(data)}
 	}
-	return data, err
+	return data, resp.Header, err
 }
 
 // Close drops the idle connections.

@@ -71,6 +71,8 @@ type System struct {
 	OtherUsers bool
 	// Learners means that a node can join without a vote and be promoted later.
 	Learners bool
+	// RunsAlone means that one voter is a working cluster. A guided campaign then tries that size unasked.
+	RunsAlone bool
 	// RemovedMayReturn means that the system takes a removed member in again if
 	// it comes back with its data.
 	RemovedMayReturn bool
@@ -80,6 +82,10 @@ type System struct {
 	// Succeeds means that a new node takes a dead member's place by starting
 	// with Launch.Replaces, and that nothing is removed beforehand.
 	Succeeds bool
+
+	// ForcesSeveral means that a forced cluster can begin with all the survivors. Otherwise it
+	// begins with one; see [Forcer].
+	ForcesSeveral bool
 
 	// Tested lists the versions that sunder has been run with. Any other gets a
 	// notice, unless the list is empty.
@@ -125,6 +131,8 @@ type Program struct {
 	Layout *servers.Layout
 	// VersionArgs make it print its version.
 	VersionArgs []string
+	// Verb, if set, means that only a plan with a step of this verb needs the program.
+	Verb string
 }
 
 // Setting is a key of --set.
@@ -211,6 +219,12 @@ type Named interface {
 	NamesOf(id history.Identity, number int) []string
 }
 
+// Adjustable is an optional ability of an Adapter that honours Launch.Set.
+type Adjustable interface {
+	// CheckSetting says why one start of one node cannot have a setting, or returns nil.
+	CheckSetting(KeyValue) error
+}
+
 // Confidential is an optional ability of an Adapter that hands secrets to its servers.
 type Confidential interface {
 	// Secrets are redacted wherever a server or a client prints them.
@@ -240,13 +254,17 @@ type Preparer interface {
 type Launch struct {
 	Self history.Identity
 	// Founder is true for a node that belongs to the first cluster and has never
-	// lost its data.
+	// lost its data. A cluster that is made anew for a restore then counts as the first.
 	Founder bool
 	// Members are the cluster's members as the harness has told it, at the
 	// addresses that it knows them by. A clone finds its original here.
 	Members []history.Identity
 	// Replaces is the dead member whose place the node takes; see System.Succeeds.
 	Replaces *history.Identity
+	// Forced is true for the starts of a survivor that is to go on alone; see [Forcer].
+	Forced bool
+	// Set holds the settings that a step gives to this one start; see [Adjustable].
+	Set []KeyValue
 	// Founders is how many voters the first cluster has.
 	Founders int
 	// First lists the nodes of the first cluster, those that start as clones included.

@@ -35,6 +35,8 @@ type Session struct {
 	workload string
 	process  int
 	last     history.Outcome
+	// took is how long the last request did, and giveUp, if set, when to cancel the next.
+	took, giveUp time.Duration
 	// atEnd is what the client still has to do after its last turn. A func would
 	// keep a Session from being compared, which the API promises.
 	atEnd interface{ catchUp(context.Context) }
@@ -55,10 +57,8 @@ func (s *Session) Do(ctx context.Context, op history.Op, send func(context.Conte
 	op.Workload, op.Process, op.Node = s.workload, s.process, s.Node
 	r.Log.Append(history.Event{Op: &op})
 
-	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
-	defer cancel()
 	done, told := op, new(atomic.Pointer[annotation])
-	err := send(context.WithValue(ctx, annotationKey{}, told), &done)
+	err := s.send(context.WithValue(ctx, annotationKey{}, told), func(ctx context.Context) error { return send(ctx, &done) })
 	if err != nil {
 		done = op
 		done.Error = err.Error()
@@ -81,7 +81,7 @@ func (s *Session) Do(ctx context.Context, op history.Op, send func(context.Conte
 func (s *Session) Failing() bool { return s.last == history.Fail || s.last == history.Unknown }
 
 // Finish ends a client that has taken its last turn in a healed cluster. One
-// that keeps a watch open waits for it to catch up.
+// that keeps a watch open waits for it to catch up, and one of leases renews a last one.
 func (s *Session) Finish(ctx context.Context) {
 	if s.atEnd != nil {
 		s.atEnd.catchUp(ctx)

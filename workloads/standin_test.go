@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -22,6 +23,8 @@ type storeStandIn struct {
 	// refused and lost are the shares of requests that are turned down, and that
 	// get no answer. Half of the latter take effect.
 	refused, lost float64
+	// heedsCancel has Apply return no answer once its context has ended.
+	heedsCancel bool
 	// outcomes has what each request should be logged as, and changed whether it changed data.
 	outcomes []history.Outcome
 	changed  []bool
@@ -33,6 +36,9 @@ type storeStandIn struct {
 	compacted int64
 	sets      map[string][]int64
 	leases    int
+	services  workloads.Listing
+	// expiries holds when each lease of the lease workload ends.
+	expiries map[string]time.Time
 }
 
 // serve runs a request, or loses it.
@@ -170,7 +176,76 @@ func (s *storeStandIn) Release(_ context.Context, lock, lease string) error {
 	return err
 }
 
-func (s *storeStandIn) Apply(_ context.Context, parts []history.Part) (workloads.Answer, error) {
+const standInTerm = 100 * time.Millisecond
+
+func (s *storeStandIn) GrantLease(context.Context) (lease string, _ time.Duration, err error) {
+	err = s.do(func() {
+		lease = strconv.Itoa(len(s.expiries))
+		s.expiries[lease] = time.Now().Add(standInTerm)
+	})
+	return lease, standInTerm, err
+}
+
+func (s *storeStandIn) ifAlive(lease string, effect func()) (alive bool, err error) {
+	err = s.do(func() {
+		alive = time.Now().Before(s.expiries[lease])
+		if alive {
+			effect()
+		}
+	})
+	return alive, err
+}
+
+func (s *storeStandIn) AttachKey(_ context.Context, lease string) (bool, error) {
+	return s.ifAlive(lease, func() { s.revision++ })
+}
+
+func (s *storeStandIn) RenewLease(_ context.Context, lease string) (bool, error) {
+	return s.ifAlive(lease, func() { s.expiries[lease] = time.Now().Add(standInTerm) })
+}
+
+func (s *storeStandIn) HasKey(_ context.Context, lease string) (bool, error) {
+	return s.ifAlive(lease, func() {})
+}
+
+func (s *storeStandIn) AddUser(_ context.Context, user string) error {
+	return s.do(func() { s.put(user, "role") })
+}
+
+func (s *storeStandIn) RevokeRole(_ context.Context, user string) error {
+	return s.do(func() { s.put(user, "") })
+}
+
+func (s *storeStandIn) ReadAs(_ context.Context, user, owner string) (allowed bool, err error) {
+	err = s.do(func() { allowed = user == owner && s.get(user) != "" })
+	return allowed, err
+}
+
+func (s *storeStandIn) WriteAs(ctx context.Context, user, owner string) (bool, error) {
+	return s.ReadAs(ctx, user, owner)
+}
+
+func (s *storeStandIn) Register(_ context.Context, service, version string) error {
+	return s.do(func() { s.services["n1/"+service] = version })
+}
+
+func (s *storeStandIn) SetHealth(context.Context, string, bool) error { return s.do(func() {}) }
+
+func (s *storeStandIn) Deregister(_ context.Context, service string) error {
+	return s.do(func() { delete(s.services, "n1/"+service) })
+}
+
+func (s *storeStandIn) ReadAgent(ctx context.Context) (workloads.Listing, string, time.Duration, error) {
+	held, _, err := s.ReadCatalog(ctx, 0)
+	return held, "n1", time.Second, err
+}
+
+func (s *storeStandIn) ReadCatalog(context.Context, int64) (listed workloads.Listing, index int64, err error) {
+	err = s.do(func() { listed, index = maps.Clone(s.services), int64(len(s.outcomes)) })
+	return listed, index, err
+}
+
+func (s *storeStandIn) Apply(ctx context.Context, parts []history.Part) (workloads.Answer, error) {
 	a := workloads.Answer{Parts: slices.Clone(parts)}
 	err := s.serve(func() error {
 		a.Revision = s.revision
@@ -195,6 +270,9 @@ func (s *storeStandIn) Apply(_ context.Context, parts []history.Part) (workloads
 		s.revision = a.Revision
 		return nil
 	})
+	if s.heedsCancel && ctx.Err() != nil {
+		return workloads.Answer{}, ctx.Err()
+	}
 	return a, err
 }
 

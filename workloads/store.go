@@ -40,6 +40,22 @@ type Stream interface {
 	Next() ([]history.Edit, error)
 }
 
+// ProgressStream is a Stream that can tell how far it has got.
+type ProgressStream interface {
+	Stream
+	// RequestProgress asks for a notification, for which Next returns no edits. The store may ignore it.
+	RequestProgress()
+	// Progress is the revision of the last notification that Next has met.
+	Progress() int64
+}
+
+// SharedStream is a Stream that can carry several watches.
+type SharedStream interface {
+	Stream
+	// AddWatch opens another watch of the same keys, whose edits Next reads and drops.
+	AddWatch()
+}
+
 // CompactedError says that a request did nothing, or that a watch has ended,
 // because a revision that it needs is gone.
 type CompactedError struct {

@@ -21,6 +21,8 @@ const (
 	season = 1000
 	// recent is how far back most requests for an old revision reach.
 	recent = 100
+	// turnsPerCancel is how rarely a client cancels a request.
+	turnsPerCancel = 40
 )
 
 func watchWorkload() Workload {
@@ -49,12 +51,16 @@ type traffic struct {
 	// compacting has a bit for each season.
 	compacting uint64
 	clients    int
+	// asksProgress is set in half of the runs, so that a store whose notifications are wrong still shows its other bugs.
+	asksProgress bool
 
 	turns, values atomic.Int64
 	// latest and compacted are the highest such revisions that a client has heard of.
 	latest, compacted atomic.Int64
 	// written is the revision of the last acknowledged put under the prefix.
 	written atomic.Int64
+	// rewinds counts the times that the store was found to have gone back, as after a restore.
+	rewinds atomic.Int64
 	// seen is the value that some client saw last under each key.
 	seen [storeKeys]atomic.Pointer[string]
 }
@@ -67,8 +73,10 @@ func (t *traffic) Client(rng *rand.Rand) func(context.Context, *Session) {
 		first := rng.Uint64() & odd
 		t.compacting = first | (first^odd)<<1
 	}
-	// Half the clients keep their watch for as long as it lives, as a cache does.
-	f := &follower{traffic: t, rng: rng, restless: t.clients%2 == 0}
+	if t.clients == 1 {
+		t.asksProgress = rng.IntN(2) == 1
+	}
+	f := &follower{traffic: t, rng: rng, habit: habits[(t.clients-1)%len(habits)]}
 	return func(ctx context.Context, s *Session) {
 		s.atEnd = f
 		f.tend(ctx, s)
@@ -82,7 +90,12 @@ func (t *traffic) Client(rng *rand.Rand) func(context.Context, *Session) {
 		case compacting && draw >= season-5:
 			s.Defragment(ctx)
 		default:
-			t.note(s.Apply(ctx, t.draw(t, rng)...))
+			parts := t.draw(t, rng)
+			// A delete of unknown outcome would excuse the loss of its key for the rest of the run.
+			if rng.IntN(turnsPerCancel) == 0 && !slices.ContainsFunc(parts, func(p history.Part) bool { return p.F == history.Delete }) {
+				s.cancelNext(rng.Float64())
+			}
+			t.apply(ctx, s, parts...)
 		}
 	}
 }
@@ -94,7 +107,7 @@ func (t *traffic) Final(ctx context.Context, s *Session) {
 		w    *Watcher
 	)
 	write := func() history.Op {
-		last = s.Apply(ctx, t.put(0))
+		last = t.apply(ctx, s, t.put(0))
 		return last
 	}
 	open := func() (op history.Op) {
@@ -146,10 +159,23 @@ func (t *traffic) past(rng *rand.Rand) int64 {
 	return max(1, latest-rng.Int64N(recent))
 }
 
-func (t *traffic) note(op history.Op) {
+// apply sends a request, and learns from its answer where the store is.
+func (t *traffic) apply(ctx context.Context, s *Session, parts ...history.Part) history.Op {
+	known := t.latest.Load()
+	op := s.Apply(ctx, parts...)
 	if op.Outcome != history.OK || op.Compacted {
-		return
+		return op
 	}
+	if op.Revision < known && t.latest.CompareAndSwap(known, op.Revision) {
+		t.compacted.Store(0)
+		t.written.Store(0)
+		t.rewinds.Add(1)
+	}
+	t.note(op)
+	return op
+}
+
+func (t *traffic) note(op history.Op) {
 	raise(&t.latest, op.Revision)
 	if !op.Refused && slices.ContainsFunc(op.Parts, func(p history.Part) bool { return p.F == history.Write }) {
 		raise(&t.written, op.Revision)
@@ -166,53 +192,5 @@ func (t *traffic) note(op history.Op) {
 func raise(v *atomic.Int64, to int64) {
 	for was := v.Load(); was < to && !v.CompareAndSwap(was, to); {
 		was = v.Load()
-	}
-}
-
-// follower keeps one client's watch open.
-type follower struct {
-	*traffic
-	rng      *rand.Rand
-	restless bool
-	watcher  *Watcher
-	// from is where the next watch starts.
-	from int64
-}
-
-func (f *follower) tend(ctx context.Context, s *Session) {
-	w := f.watcher
-	switch {
-	case w == nil:
-		f.watcher, _ = s.Watch(ctx, f.prefix, f.from)
-		return
-	case f.rng.IntN(4) > 0:
-		// Logging a few turns' edits at once keeps the history small.
-		return
-	}
-	last := w.Flush(ctx)
-	switch {
-	case last.Compacted:
-		f.from = last.Revision
-	case w.over:
-		f.from = w.next
-	case f.restless && f.rng.IntN(3) == 0:
-		w.Close(ctx)
-		f.from = []int64{0, w.next, f.latest.Load() + 2, f.past(f.rng), f.past(f.rng)}[f.rng.IntN(5)]
-	default:
-		return
-	}
-	f.watcher = nil
-}
-
-// catchUp waits for the client's watch to deliver the last put, so that one
-// which has fallen silent does not go unnoticed.
-func (f *follower) catchUp(ctx context.Context) {
-	w := f.watcher
-	if w == nil {
-		return
-	}
-	w.Flush(ctx)
-	if written := f.written.Load(); !w.over && w.next <= written {
-		w.await(ctx, written)
 	}
 }

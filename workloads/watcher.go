@@ -11,19 +11,28 @@ import (
 )
 
 // Watcher is a client's end of a watch. It takes edits as they come, so that a
-// client which is busy does not slow the store down, and logs them when asked.
+// client slows the store down only on purpose, and logs them when asked.
 type Watcher struct {
 	session *Session
 	open    history.Op
+	stream  Stream
 	cancel  context.CancelFunc
 	// next is the revision to resume from, and over is set once the end is logged.
 	next int64
 	over bool
 
 	mu      sync.Mutex
-	edits   []history.Edit
+	batches []batch
 	reached int64
 	err     error
+	// resume is not nil while the stream is left unread, and is closed to read on.
+	resume chan struct{}
+}
+
+// A batch is edits, and the progress notification that followed them, if one has.
+type batch struct {
+	edits    []history.Edit
+	progress int64
 }
 
 // Watch opens a watch on a Store, which lasts until it is closed, or ctx or the
@@ -40,25 +49,73 @@ func (s *Session) Watch(ctx context.Context, prefix string, from int64) (*Watche
 		cancel()
 		return nil, open
 	}
-	w := &Watcher{session: s, open: open, cancel: cancel, next: from}
+	w := &Watcher{session: s, open: open, stream: stream, cancel: cancel, next: from}
 	if from == 0 {
 		w.next = open.Revision + 1
 	}
-	go w.take(stream)
+	go w.take(life)
 	return w, open
 }
 
-func (w *Watcher) take(stream Stream) {
+func (w *Watcher) take(life context.Context) {
 	defer w.cancel()
-	for err := error(nil); err == nil; {
-		var edits []history.Edit
-		edits, err = stream.Next()
-		w.mu.Lock()
-		w.edits, w.err = append(w.edits, edits...), err
-		for _, e := range edits {
-			w.reached = max(w.reached, e.Revision)
+	for {
+		edits, err := w.stream.Next()
+		resume := w.keep(edits, err)
+		if err != nil {
+			return
 		}
-		w.mu.Unlock()
+		if resume != nil {
+			select {
+			case <-resume:
+			case <-life.Done():
+			}
+		}
+	}
+}
+
+// keep notes what Next returned, and returns what to wait for before the next.
+func (w *Watcher) keep(edits []history.Edit, err error) (resume <-chan struct{}) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.batches) == 0 || w.batches[len(w.batches)-1].progress > 0 {
+		w.batches = append(w.batches, batch{})
+	}
+	last := &w.batches[len(w.batches)-1]
+	last.edits, w.err = append(last.edits, edits...), err
+	if stream, ok := w.stream.(ProgressStream); ok && len(edits) == 0 && err == nil {
+		last.progress = stream.Progress()
+	}
+	for _, e := range edits {
+		w.reached = max(w.reached, e.Revision)
+	}
+	return w.resume
+}
+
+// setReading stops or resumes the reading of the stream, so that edits back up in the store.
+func (w *Watcher) setReading(reading bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	switch {
+	case reading && w.resume != nil:
+		close(w.resume)
+		w.resume = nil
+	case !reading && w.resume == nil:
+		w.resume = make(chan struct{})
+	}
+}
+
+func (w *Watcher) requestProgress() {
+	if stream, ok := w.stream.(ProgressStream); ok {
+		stream.RequestProgress()
+	}
+}
+
+func (w *Watcher) crowd(watches int) {
+	if stream, ok := w.stream.(SharedStream); ok {
+		for range watches {
+			stream.AddWatch()
+		}
 	}
 }
 
@@ -66,13 +123,16 @@ func (w *Watcher) take(stream Stream) {
 // It returns the last operation that it logged, if any.
 func (w *Watcher) Flush(ctx context.Context) (last history.Op) {
 	w.mu.Lock()
-	edits, reached, err := w.edits, w.reached, w.err
-	w.edits = nil
+	batches, reached, err := w.batches, w.reached, w.err
+	w.batches = nil
 	w.mu.Unlock()
-	if len(edits) > 0 {
-		w.next = max(w.next, reached+1)
+	for _, b := range batches {
+		if len(b.edits) == 0 && b.progress == 0 {
+			continue
+		}
+		w.next = max(w.next, reached+1, b.progress+1)
 		last = w.receive(ctx, 0, func(_ context.Context, op *history.Op) error {
-			op.Edits = edits
+			op.Edits, op.Revision = b.edits, b.progress
 			return nil
 		})
 	}

@@ -41,7 +41,10 @@ type Generator interface {
 
 // All lists the built-in workloads.
 func All() []Workload {
-	return []Workload{register(), setWorkload(), lockWorkload(), watchWorkload(), mixedWorkload(), appendWorkload()}
+	return []Workload{
+		register(), setWorkload(), lockWorkload(), watchWorkload(), mixedWorkload(), appendWorkload(),
+		leaseWorkload(), usersWorkload(), servicesWorkload(),
+	}
 }
 
 type definite struct{ error }

@@ -16,13 +16,19 @@ import (
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/checkers/linearizability"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/checkers/recovery"
 	"github.com/sunder-harness/sunder/workloads"
 )
 
 // play has four clients take turns, and ends as a run does. The connection is
 // mended for the end, unless it never worked.
-func play(t *testing.T, w workloads.Workload, refused, lost float64) (h *history.History, store *storeStandIn) {
-	store = &storeStandIn{rng: rand.New(rand.NewPCG(1, 0)), refused: refused, lost: lost, revision: 1, sets: map[string][]int64{}}
+func play(t *testing.T, w workloads.Workload, refused, lost float64) (*history.History, *storeStandIn) {
+	return playWith(t, w, func(_ int, s *storeStandIn) { s.refused, s.lost = refused, lost })
+}
+
+// playWith lets the test change the store before each turn.
+func playWith(t *testing.T, w workloads.Workload, before func(turn int, s *storeStandIn)) (h *history.History, store *storeStandIn) {
+	store = &storeStandIn{rng: rand.New(rand.NewPCG(1, 0)), revision: 1, sets: map[string][]int64{}, expiries: map[string]time.Time{}, services: workloads.Listing{}}
 	if !w.Fits(store) {
 		t.Fatal("the stand-in does not fit")
 	}
@@ -45,16 +51,19 @@ func play(t *testing.T, w workloads.Workload, refused, lost float64) (h *history
 			turns = append(turns, generator.Client(rand.New(rand.NewPCG(2, i))))
 		}
 		for i := range 1200 {
+			before(i, store)
 			turns[i%4](ctx, sessions[i%4])
 		}
-		if refused+lost < 1 {
+		if store.refused+store.lost < 1 {
 			store.refused, store.lost = 0, 0
 		}
 		for _, s := range sessions {
 			s.Finish(ctx)
 		}
 		log.Append(history.Event{Phase: history.PhaseFinal})
-		generator.Final(ctx, recorder.Session(w.Name, "n1", store))
+		closing := recorder.Session(w.Name, "n1", store)
+		closing.Patience = time.Second
+		generator.Final(ctx, closing)
 		log.Append(history.Event{End: &history.End{}})
 		if h, err = history.Load(&file); err != nil {
 			t.Fatal(err)
@@ -175,4 +184,39 @@ func TestOutcomeOf(t *testing.T) {
 			t.Errorf("%v is %s, want %s", c.err, got, c.want)
 		}
 	}
+}
+
+func TestClientsOfAStoreGoOnAfterItLosesItsPast(t *testing.T) {
+	h, store := playWith(t, workloadNamed("mixed"), func(turn int, s *storeStandIn) {
+		if turn == 1000 {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.edits, s.revision, s.compacted = nil, 1, 0
+		}
+	})
+	for _, e := range h.Events[len(h.Events)-200:] {
+		if op := e.Op; op != nil && (op.At > store.revision+100 || slices.ContainsFunc(op.Parts, func(p history.Part) bool { return p.At > store.revision })) {
+			t.Fatalf("the store is at revision %d, and a client is still at %+v", store.revision, op)
+		}
+	}
+}
+
+func TestSomeRequestsAreCancelledHalfWay(t *testing.T) {
+	h, _ := playWith(t, workloadNamed("mixed"), func(_ int, s *storeStandIn) { s.heedsCancel = true })
+	cancelled := 0
+	for _, op := range requests(h) {
+		if op.Outcome == history.Unknown && op.Error == recovery.Cancelled {
+			cancelled++
+		} else if op.Outcome != history.OK {
+			t.Fatalf("%+v went wrong", op)
+		}
+	}
+	if cancelled < 5 || cancelled > 50 {
+		t.Errorf("%d of 1200 requests were cancelled", cancelled)
+	}
+}
+
+func workloadNamed(name string) workloads.Workload {
+	all := workloads.All()
+	return all[slices.IndexFunc(all, func(w workloads.Workload) bool { return w.Name == name })]
 }

@@ -24,7 +24,8 @@ jobs:
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod
-      - uses: actions/cache@v5
+      - id: servers
+        uses: actions/cache/restore@v5
         with:
           path: ~/.cache/sunder
           key: servers-${{ hashFiles('systems/**/*.go', 'scenarios/**') }}
@@ -32,6 +33,12 @@ jobs:
       - name: Allow the user namespaces of the local runtime
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
+      # actions/cache alone would save nothing after a failed test.
+      - if: ${{ !cancelled() && steps.servers.outputs.cache-hit != 'true' }}
+        uses: actions/cache/save@v5
+        with:
+          path: ~/.cache/sunder
+          key: ${{ steps.servers.outputs.cache-primary-key }}
 
   workflows:
     runs-on: ubuntu-24.04

@@ -76,12 +76,12 @@ jobs:
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           pattern: sunder-*
           path: sunder-runs/nightly
       - run: make nightly-report CAMPAIGN_OUT=sunder-runs/nightly
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: nightly-report
           path: sunder-runs/nightly

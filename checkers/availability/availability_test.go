@@ -98,6 +98,13 @@ func (s *story) write(outcome history.Outcome, length time.Duration) {
 	}
 }
 
+// lists logs a view in which n3 has a role, beside the voters n1 and n2.
+func (s *story) lists(role history.Role) {
+	s.log(history.Event{View: &history.View{Observer: "n2", Members: []history.Member{
+		{Name: "n1", Role: history.Voter}, {Name: "n2", Role: history.Voter}, {Name: "n3", Role: role},
+	}}})
+}
+
 func (s *story) fail() { s.write(history.Fail, 5*second) }
 
 func (s *story) judge(t *testing.T) checkers.Report { return check(t.Context(), &s.History) }
@@ -163,10 +170,21 @@ func TestWhatCountsAsAnOutage(t *testing.T) {
 			s.fail()
 			s.start("n1")
 		}, held},
-		{"a voter that was demoted", func(s *story) {
-			s.log(history.Event{View: &history.View{Observer: "n2", Members: []history.Member{
-				{Name: "n1", Role: history.Voter}, {Name: "n2", Role: history.Voter}, {Name: "n3", Role: history.Learner},
-			}}})
+		{"a voter that is listed without a vote", func(s *story) {
+			s.lists(history.Learner)
+			s.exit("n1")
+			s.fail()
+		}, held},
+		{"a voter that the system itself demoted", func(s *story) {
+			s.Header.Rules.EvictsUnreachable = true
+			s.lists(history.Voter)
+			s.lists(history.Learner)
+			s.exit("n1")
+			s.fail()
+		}, broken},
+		{"a newcomer that has not got its vote yet", func(s *story) {
+			s.Header.Rules.EvictsUnreachable = true
+			s.lists(history.Learner)
 			s.exit("n1")
 			s.fail()
 		}, held},

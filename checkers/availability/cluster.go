@@ -21,6 +21,9 @@ type cluster struct {
 	others []history.Group
 	// acting holds the steps whose effect may be there now.
 	acting map[int]*history.Step
+	// evicts is Rules.EvictsUnreachable, and hasVoted holds every member that a view has listed as a voter.
+	evicts   bool
+	hasVoted []history.Member
 	// abused is set by an operator's error, after which a system promises nothing.
 	abused bool
 }
@@ -41,7 +44,7 @@ type node struct {
 func periodsOf(h *history.History) periods {
 	c := &cluster{
 		names: h.Header.Nodes[:min(len(h.Header.Nodes), len(shape{}.cut))], nodes: map[string]*node{},
-		monitor: membership.NewMonitor(h.Header.Rules), acting: map[int]*history.Step{},
+		monitor: membership.NewMonitor(h.Header.Rules), acting: map[int]*history.Step{}, evicts: h.Header.Rules.EvictsUnreachable,
 	}
 	if groups := h.Header.Rules.Groups; len(groups) > 0 {
 		c.others = groups[1:]
@@ -88,6 +91,9 @@ func (c *cluster) observe(e history.Event) bool {
 	case e.View != nil:
 		n := c.node(e.View.Observer)
 		newLeader, newVoters := n.seeLeader(e.View), n.seeVoters(e.View)
+		if newVoters {
+			c.noteVoters(n.voters[e.View.Layer])
+		}
 		return newLeader || newVoters
 	case e.Phase == history.PhaseSettle:
 		clear(c.acting)
@@ -128,6 +134,18 @@ func (n *node) seeVoters(v *history.View) (changed bool) {
 	n.voters[v.Layer] = voters
 	return !known || !slices.Equal(old, voters)
 }
+
+func (c *cluster) noteVoters(voters []history.Member) {
+	for _, m := range voters {
+		if !slices.Contains(c.hasVoted, m) {
+			c.hasVoted = append(c.hasVoted, m)
+		}
+	}
+}
+
+// demoted is asked about a voter of the roster that a view does not list as one. It reports
+// whether the system itself has taken that vote away.
+func (c *cluster) demoted(n *node) bool { return c.evicts && slices.ContainsFunc(c.hasVoted, n.is) }
 
 func (c *cluster) step(s *history.Step) {
 	if s.Outcome != history.Begin {
@@ -259,12 +277,13 @@ func (c *cluster) countVoters(s *shape, away set) (up set, whole bool) {
 			s.fit |= slot
 		}
 	}
-	// A system may withhold a newcomer's vote, or take that of a node that was away.
+	// A system may withhold a newcomer's vote. If it takes away that of a voter which is up, the
+	// outage that follows is its own doing.
 	for i := range s.fit.all {
 		for _, voters := range c.node(c.names[i]).voters {
 			s.voters = max(s.voters, len(voters))
 			for j := range s.fit.all {
-				if !slices.ContainsFunc(voters, c.node(c.names[j]).is) {
+				if n := c.node(c.names[j]); !slices.ContainsFunc(voters, n.is) && !c.demoted(n) {
 					s.fit &^= only(j)
 				}
 			}

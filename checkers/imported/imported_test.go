@@ -148,6 +148,9 @@ func simulated(t *testing.T, sim simulation) *bytes.Buffer {
 
 // A history that is drawn, judged as a run, exported and read again keeps its verdict.
 func TestSimulationsSurviveTheRoundTrip(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes half a minute under the race detector")
+	}
 	for _, sim := range []simulation{
 		{Ops: 5000, Clients: 64, TimedOut: 0.05},
 		{Ops: 5000, Clients: 64, TimedOut: 0.05, Stale: true},
@@ -213,6 +216,21 @@ func TestBudgetCoversReading(t *testing.T) {
 	got = outcome(Check(t.Context(), simulated(t, simulation{Ops: 20000, Clients: 2}), Options{Budget: linearizability.Budget{Memory: 1 << 20}}))
 	if got != ": undecided the history is too large for the memory budget of 1 MiB" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestAReadFullOfStraysIsAViolationWithinTheBudget(t *testing.T) {
+	var strays strings.Builder
+	for i := range 10000 {
+		fmt.Fprint(&strays, i+2, " ")
+	}
+	text := "0 :invoke :add 1\n0 :ok :add 1\n0 :invoke :read nil\n0 :ok :read #{" + strays.String() + "1}\n"
+	for memory, stops := range map[int64]bool{1 << 20: true, 1 << 30: false} {
+		r, err := Check(t.Context(), strings.NewReader(text), Options{Model: "set", Budget: linearizability.Budget{Memory: memory}})
+		stopped := strings.Contains(strings.Join(r.Report.Notes, " "), "stopped early")
+		if found := r.Report.Findings; err != nil || len(found) != 1 || found[0].Kind != "unexpected-element" || stopped != stops {
+			t.Errorf("in %d bytes: %+v, %v", memory, r.Report, err)
+		}
 	}
 }
 

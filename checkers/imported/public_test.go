@@ -12,9 +12,20 @@ import (
 	"github.com/sunder-harness/sunder/checkers"
 )
 
-// publicDir holds histories that Porcupine, Knossos and elle-cli test with. It
-// lies beside the repository, as they have licences of their own.
-const publicDir = "../../../shared/histories"
+// publicFile reads from the folder of histories that Porcupine, Knossos and elle-cli
+// test with. They are not in the repository, as they have licences of their own.
+func publicFile(t testing.TB, path string) []byte {
+	t.Helper()
+	dir := os.Getenv("SUNDER_HISTORIES")
+	if dir == "" {
+		t.Skip("needs other projects' histories: set SUNDER_HISTORIES, as CONTRIBUTING.md says")
+	}
+	data, err := os.ReadFile(filepath.Join(dir, path))
+	if err != nil {
+		t.Fatalf("SUNDER_HISTORIES: %v", err)
+	}
+	return data
+}
 
 type publicHistory struct {
 	path, model, consistency string
@@ -24,16 +35,12 @@ type publicHistory struct {
 
 func publicHistories(t testing.TB) []publicHistory {
 	t.Helper()
-	table, err := os.ReadFile(filepath.Join(publicDir, "verdicts.tsv"))
-	if os.IsNotExist(err) {
-		t.Skip("the public histories are not in ../shared/histories, beside the repository")
-	} else if err != nil {
-		t.Fatal(err)
-	}
+	table := publicFile(t, "verdicts.tsv")
 	var rows []publicHistory
 	for _, line := range strings.Split(strings.TrimSpace(string(table)), "\n")[1:] {
 		cells := strings.Split(line, "\t")
 		row := publicHistory{path: cells[0], model: cells[1]}
+		var err error
 		if row.exit, err = strconv.Atoi(cells[3]); err != nil {
 			t.Fatal(err)
 		}
@@ -49,9 +56,7 @@ func publicHistories(t testing.TB) []publicHistory {
 			// The table miscounts: the file has as many invocations as bank.edn.
 			row.ops = 321
 		}
-		if row.data, err = os.ReadFile(filepath.Join(publicDir, row.path)); err != nil {
-			t.Fatal(err)
-		}
+		row.data = publicFile(t, row.path)
 		rows = append(rows, row)
 	}
 	return rows

@@ -46,16 +46,20 @@ func (e *element) learn(op *jepsen.Op) {
 	}
 }
 
-func judgeFinalSets(_ context.Context, f *file, _ linearizability.Budget) (checkers.Report, error) {
-	return judgeSets(f, false)
+func judgeFinalSets(_ context.Context, f *file, b linearizability.Budget) (checkers.Report, error) {
+	return judgeSets(f, false, b.Memory)
 }
 
-func judgeFullSets(_ context.Context, f *file, _ linearizability.Budget) (checkers.Report, error) {
-	return judgeSets(f, true)
+func judgeFullSets(_ context.Context, f *file, b linearizability.Budget) (checkers.Report, error) {
+	return judgeSets(f, true, b.Memory)
 }
+
+// strayCost is the memory, with room to grow, for an element that was read and never added.
+// The size of the history pays for the others, since each has an operation.
+const strayCost = 256
 
 // judgeSets looks at every read if full is set, and otherwise at the last.
-func judgeSets(f *file, full bool) (checkers.Report, error) {
+func judgeSets(f *file, full bool, memory int64) (checkers.Report, error) {
 	var sets []set
 	err := f.each(func(op operation) error {
 		s := at(&sets, op.key)
@@ -87,13 +91,16 @@ func judgeSets(f *file, full bool) (checkers.Report, error) {
 	var (
 		found                  anomalies
 		checked, stale, unread int
+		strays                 = memory / strayCost
 	)
 	for i := range sets {
 		s := &sets[i]
 		if len(s.reads) == 0 && len(s.elements) > 0 {
 			unread++
 		}
-		s.checkReads(f, full, &found)
+		if s.checkReads(f, full, &found, &strays); strays < 0 {
+			break
+		}
 		c, late := s.checkElements(f, &found)
 		checked, stale = checked+c, stale+late
 	}
@@ -107,6 +114,9 @@ func judgeSets(f *file, full bool) (checkers.Report, error) {
 		doubt(report, "no read followed a successful add")
 	case !full && slices.ContainsFunc(sets, set.addedAfterReads):
 		doubt(report, "elements were added after the last successful read, so that was not the final one")
+	}
+	if strays < 0 {
+		report.Notes = append(report.Notes, "the check stopped early, with no memory left for more elements that nobody added; --memory gives more")
 	}
 	if stale > 0 {
 		report.Notes = append(report.Notes, "reads missed "+text.Plural(stale, "element")+" for a while, which set-full allows")
@@ -124,8 +134,9 @@ func (s *set) element(f *file, v jepsen.Value) *element {
 	return at(&s.elements, s.numbers.number(f.History, v))
 }
 
-// checkReads finds what the reads hold and should not.
-func (s *set) checkReads(f *file, full bool, found *anomalies) {
+// checkReads finds what the reads hold and should not. It counts strays down for
+// each element that was never added, and stops if that falls below zero.
+func (s *set) checkReads(f *file, full bool, found *anomalies, strays *int64) {
 	for n, read := range s.reads {
 		for _, v := range read.items {
 			e := s.element(f, v)
@@ -142,6 +153,11 @@ func (s *set) checkReads(f *file, full bool, found *anomalies) {
 			if add := e.add; kind != "" {
 				e.flagged = true
 				found.add(kind, read.Op, func() checkers.Finding { return s.explainExtra(f, kind, read, add, f.Brief(v)) })
+			}
+			if kind != "" && e.add == nil {
+				if *strays--; *strays < 0 {
+					return
+				}
 			}
 			// A read that was called later cannot have returned before this call.
 			if e.learn(read.Op); e.known.Return.Position < read.Call.Position && e.lastIn != int32(n+1) {

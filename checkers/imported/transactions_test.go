@@ -2,8 +2,6 @@ package imported
 
 import (
 	"bytes"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -115,12 +113,7 @@ func TestSimulatedStoresGetEllesVerdicts(t *testing.T) {
 		"committed": {[4]string{missed, missed, missed}, "is strong-read-committed"},
 		"dirty":     {[4]string{dirty, dirty, dirty, dirty}, "is strong-read-uncommitted"},
 	} {
-		data, err := os.ReadFile(filepath.Join(publicDir, "transactions", name+".edn.gz"))
-		if os.IsNotExist(err) {
-			t.Skip("the histories are not in ../shared/histories, beside the repository")
-		} else if err != nil {
-			t.Fatal(err)
-		}
+		data := publicFile(t, "transactions/"+name+".edn.gz")
 		for i, level := range levels {
 			r, err := Check(t.Context(), bytes.NewReader(data), Options{Consistency: level})
 			if err != nil {

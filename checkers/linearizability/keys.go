@@ -104,7 +104,7 @@ func report(breaches []*breach, errs []error, ops int, b Budget) checkers.Report
 	for _, b := range breaches {
 		alike[b.kind]++
 	}
-	r := checkers.Report{Properties: []checkers.Property{p}}
+	r := checkers.Report{Properties: []checkers.Property{p}, GaveUp: len(errs) > 0}
 	for _, b := range breaches {
 		n := alike[b.kind]
 		if n == 0 {

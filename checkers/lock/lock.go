@@ -15,8 +15,8 @@ import (
 	"sort"
 
 	"github.com/sunder-harness/sunder/checkers"
-	"github.com/sunder-harness/sunder/checkers/internal/ops"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/checkers/ops"
 	"github.com/sunder-harness/sunder/internal/text"
 )
 

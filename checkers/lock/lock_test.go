@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sunder-harness/sunder/checkers/internal/opstest"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/checkers/opstest"
 )
 
 func lease(name string, term time.Duration) history.Op {

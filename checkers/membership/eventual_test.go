@@ -250,6 +250,13 @@ func TestSingleLeader(t *testing.T) {
 		}},
 		{name: "a term that goes back", rules: raft, nodes: 3, play: func(r *run) { r.term = 1; r.settle() },
 			leads: "single-leader/term-goes-back", summary: "raft settled under n1 in term 1, although n1 had led it in term 2"},
+		{name: "a term that a recovered cluster has again", rules: raft, nodes: 3, play: func(r *run) {
+			r.term = 3
+			r.wait(5 * sec)
+			r.step(history.Step{Verb: "rewind", Outcome: history.OK, Rewind: &history.Rewind{}})
+			r.leader, r.term = "id-n2", 2
+			r.settle()
+		}},
 		{name: "a term that goes back after an operator error", rules: raft, nodes: 3, play: func(r *run) {
 			r.step(history.Step{Verb: "wipe", Outcome: history.OK, OperatorError: "the data was wiped"})
 			r.term = 1

@@ -23,11 +23,12 @@ var noResurrection = property{
 const kindReturned = "removed-member-returns"
 
 // noteDrops remembers which removed members a view no longer lists. Until an
-// observer has dropped a member, listing it is lag and not a return.
+// observer has dropped a member, listing it is lag and not a return. Nor is it one if a recovery
+// has brought back data from before the removal; the roster must then hold again by the deadline.
 func (m *Monitor) noteDrops(n *node, layer history.Layer, e history.Event) {
-	maps.DeleteFunc(n.dropped, func(d drop, at int) bool { return d.entry.definite != Absent || at < d.entry.cause })
+	maps.DeleteFunc(n.dropped, func(d drop, at int) bool { return d.entry.definite != Absent || d.entry.rewound || at < d.entry.cause })
 	for _, en := range m.roster.entries {
-		if en.Presence != Absent || e.View.Began < en.since {
+		if en.Presence != Absent || en.rewound || e.View.Began < en.since {
 			continue
 		}
 		if _, ok := n.dropped[drop{layer.Name, en}]; !ok && !m.roster.lists(layer, e.View, en) {

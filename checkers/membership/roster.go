@@ -37,6 +37,8 @@ type entry struct {
 	// cause and since are the index and time of the last step that took effect.
 	cause int
 	since time.Duration
+	// rewound means that the store has gone back to before that step.
+	rewound bool
 }
 
 // doubt is a change that may or may not have happened.
@@ -53,6 +55,11 @@ type roster struct {
 
 func (r *roster) step(e history.Event) {
 	s := e.Step
+	if s.Rewind != nil {
+		for _, en := range r.entries {
+			en.rewound = en.rewound || en.since > s.Rewind.Kept
+		}
+	}
 	chosen, change := r.withdraw(s.ID)
 	if s.Change != nil {
 		change = s.Change
@@ -204,7 +211,7 @@ func (en *entry) claim(e history.Event, c history.Change) {
 // about the same things.
 func (en *entry) apply(c history.Change) {
 	presence := presenceAfter(c.Action)
-	en.definite = cmp.Or(presence, en.definite)
+	en.definite, en.rewound = cmp.Or(presence, en.definite), en.rewound && presence == Absent
 	var set history.Member
 	if c.Action == history.Add || c.Action == history.Update {
 		set = c.Member

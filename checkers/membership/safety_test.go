@@ -26,6 +26,13 @@ func TestNoResurrection(t *testing.T) {
 		{name: "a lasting ghost in a cut history", rules: ring, nodes: 4,
 			play:  func(r *run) { r.remove("n4"); r.always(ghost); r.wait(40 * sec) },
 			leads: returns, undecided: []string{"every-node-serves", "no-stuck-member", "roster", "views-agree"}},
+		{name: "a member that a restore brings back for a while", rules: ring, nodes: 4, play: func(r *run) {
+			r.remove("n4")
+			r.step(history.Step{Verb: "rewind", Outcome: history.OK, Rewind: &history.Rewind{}})
+			r.during(0, 60*sec, ghost)
+			r.wait(60 * sec)
+			r.settle()
+		}},
 		{name: "a tombstone", rules: ring, nodes: 4,
 			play: func(r *run) { r.remove("n4"); r.always(adds("", member("n4"), history.Left)); r.sitOut() }},
 		{name: "an observer that never heard of the removal", rules: ring, nodes: 4,

@@ -151,6 +151,11 @@ type termWatcher struct {
 func (w *termWatcher) observe(m *Monitor, e history.Event) {
 	switch {
 	case w.found.status != "":
+	case e.Step != nil && e.Step.Rewind != nil:
+		// The recovered cluster counts its terms on from those of a survivor, or from the beginning.
+		clear(w.claims)
+		clear(w.leaders)
+		clear(w.terms.highest)
 	case e.View == nil:
 		w.found = w.terms.observe(m, e)
 	case e.View.Error == "":

@@ -3,8 +3,8 @@ package replicas
 import (
 	"testing"
 
-	"github.com/sunder-harness/sunder/checkers/internal/opstest"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/checkers/opstest"
 )
 
 func TestDigests(t *testing.T) {

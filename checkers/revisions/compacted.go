@@ -3,8 +3,8 @@ package revisions
 import (
 	"fmt"
 
-	"github.com/sunder-harness/sunder/checkers/internal/ops"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/checkers/ops"
 )
 
 const kindNotCompacted = "not-compacted"

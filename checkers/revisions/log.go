@@ -7,8 +7,8 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/sunder-harness/sunder/checkers/internal/ops"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/checkers/ops"
 )
 
 // log is what clients have learned of the store's edits. It has gaps where a

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sunder-harness/sunder/checkers/internal/opstest"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/checkers/opstest"
 )
 
 // model is a correct store with concurrent clients, whose requests may time out

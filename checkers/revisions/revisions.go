@@ -14,9 +14,9 @@ import (
 	"slices"
 
 	"github.com/sunder-harness/sunder/checkers"
-	"github.com/sunder-harness/sunder/checkers/internal/ops"
 	"github.com/sunder-harness/sunder/checkers/linearizability"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/checkers/ops"
 	"github.com/sunder-harness/sunder/internal/text"
 )
 
@@ -65,7 +65,7 @@ type judge struct {
 	// doubt keeps both properties from holding, and behind that of watches.
 	doubt, behind string
 
-	answered, acknowledged, watches, delivered int
+	answered, acknowledged, watches, delivered, notifications int
 }
 
 func examine(ctx context.Context, h *history.History, workload string) *judge {
@@ -100,7 +100,11 @@ func examine(ctx context.Context, h *history.History, workload string) *judge {
 }
 
 func (j *judge) watchReport(doubt string) checkers.Report {
-	return j.watch.Report(text.Plural(j.delivered, "event")+" delivered to "+text.Plural(j.watches, "watcher"), cmp.Or(j.doubt, doubt, j.behind))
+	delivered := text.Plural(j.delivered, "event")
+	if j.notifications > 0 {
+		delivered += " and " + text.Plural(j.notifications, "progress notification")
+	}
+	return j.watch.Report(delivered+" delivered to "+text.Plural(j.watches, "watcher"), cmp.Or(j.doubt, doubt, j.behind))
 }
 
 func (j *judge) orderReport(doubt string) checkers.Report {

@@ -3,8 +3,8 @@ package revisions
 import (
 	"testing"
 
-	"github.com/sunder-harness/sunder/checkers/internal/opstest"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/checkers/opstest"
 )
 
 type (
@@ -32,6 +32,10 @@ func refused(o op, found string) op {
 
 func open(from, now int64) op  { return op{F: history.Watch, At: from, Revision: now} }
 func receive(edits ...edit) op { return op{F: history.Receive, Edits: edits} }
+
+func progress(revision int64, edits ...edit) op {
+	return op{F: history.Receive, Revision: revision, Edits: edits}
+}
 
 func edited(revision int64, key, value string) edit {
 	return edit{Revision: revision, Key: key, Value: value}
@@ -65,6 +69,10 @@ func TestAnomalies(t *testing.T) {
 		{"a watch that began before it was told", []op{open(0, 4), receive(noA, b3)}, "held"},
 		{"a watch that compaction ends", []op{open(2, 5), receive(a1), {F: history.Receive, At: 5}, {F: history.Receive, Compacted: true}}, "held"},
 		{"a watch waited for in vain", []op{open(2, 5), receive(a1), {F: history.Receive, At: 5, Outcome: history.Fail}}, "undecided"},
+		{"progress after the events", []op{open(2, 5), progress(3, a1, a2), progress(2), progress(9, noA, b3)}, "held"},
+		{"progress of a watch from the future", []op{open(2, 5), receive(a1), open(9, 5), progress(5)}, "held"},
+		{"progress before the events", []op{open(2, 5), progress(3, a1), receive(a2)}, "watch/early-progress"},
+		{"progress past events that never come", []op{open(2, 5), receive(a1), open(0, 4), progress(5)}, "watch/early-progress"},
 		{"a silent watch", []op{open(2, 5)}, "undecided"},
 		{"a first delete lost", []op{open(4, 5), receive(b3)}, "watch/missing-delete"},
 		{"a first put lost", []op{open(0, 2), receive(noA)}, "watch/missing-put"},

@@ -1,21 +1,15 @@
 package revisions
 
 import (
-	"time"
-
-	"github.com/sunder-harness/sunder/checkers/internal/ops"
 	"github.com/sunder-harness/sunder/history"
-	"github.com/sunder-harness/sunder/internal/stall"
+	"github.com/sunder-harness/sunder/internal/checkers/ops"
 )
 
 // run is what a history says beside the operations of the workload being judged.
 type run struct {
 	history.Header
-	// healed is the position at which PhaseSettle begins.
-	healed   int
-	closing  ops.Closing
-	deadline time.Duration
-	stalls   stall.Times
+	heal    ops.Heal
+	closing ops.Closing
 	// lastExit holds the position of each node's last exit.
 	lastExit map[string]int
 	// compactions are those of all workloads, by their IDs, except those that were turned down.
@@ -28,13 +22,9 @@ type compaction struct {
 }
 
 func runOf(h *history.History) *run {
-	r := &run{Header: h.Header, healed: ops.Never, closing: ops.ClosingOf(h), lastExit: map[string]int{}, compactions: map[int64]compaction{}}
+	r := &run{Header: h.Header, heal: ops.HealOf(h), closing: ops.ClosingOf(h), lastExit: map[string]int{}, compactions: map[int64]compaction{}}
 	for i, e := range h.Events {
 		switch op := e.Op; {
-		case e.Phase == history.PhaseSettle:
-			r.healed, r.deadline = i, e.Time+r.Rules.Deadline
-		case e.Stall != nil && e.Stall.Length >= r.Rules.Patience:
-			r.stalls = r.stalls.With(e.Time, e.Stall.Length)
 		case e.Exit != nil:
 			r.lastExit[e.Exit.Node] = i
 		case op == nil || op.F != history.Compact:

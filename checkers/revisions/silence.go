@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/sunder-harness/sunder/checkers/internal/ops"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/checkers/ops"
 	"github.com/sunder-harness/sunder/internal/stall"
 )
 
@@ -20,7 +20,7 @@ func (j *judge) checkCaughtUp(w watch, last int64) {
 	ended := j.run.lastExit[w.open.Node] > w.open.Call ||
 		slices.ContainsFunc(w.receives, func(op *ops.Op) bool { return op.At == 0 && op.Outcome == history.Fail })
 	for _, wait := range w.receives {
-		if wait.At <= last || ended && wait.Call > j.run.healed && j.run.Edition > 0 {
+		if wait.At <= last || ended && wait.Call > j.run.heal.Position && j.run.Edition > 0 {
 			continue
 		}
 		switch proof := j.reached(w.open.Node, wait.At); {
@@ -36,7 +36,7 @@ func (j *judge) checkCaughtUp(w watch, last int64) {
 // overdue reports whether a wait lasted a window, and past the deadline, on a machine that was not stalling.
 func (r *run) overdue(wait *ops.Op) bool {
 	waited := stall.Span{From: wait.From, To: wait.To}
-	return wait.Call > r.healed && wait.To >= r.deadline && waited.Length() >= r.Rules.Window && r.stalls.Lost(waited) <= waited.Length()/4
+	return wait.Call > r.heal.Position && wait.To >= r.heal.Deadline && waited.Length() >= r.Rules.Window && r.heal.Stalls.Lost(waited) <= waited.Length()/4
 }
 
 // reached returns a request that a node answered at a revision or a later one, or nil.

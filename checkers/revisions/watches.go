@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sunder-harness/sunder/checkers/internal/ops"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/checkers/ops"
 )
 
 // checkWatches judges each watch from the revision that it asked for. A client
@@ -24,6 +24,7 @@ func (j *judge) checkWatches() {
 			w := watch{op, receives[op.ID]}
 			got, last := j.checkOrder(w)
 			j.checkComplete(w, got, last)
+			j.checkProgress(w)
 			j.checkCutOff(w, last)
 			j.checkCaughtUp(w, last)
 		}

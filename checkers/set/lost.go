@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sunder-harness/sunder/checkers/internal/ops"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/checkers/ops"
 	"github.com/sunder-harness/sunder/internal/text"
 )
 
@@ -60,7 +60,7 @@ func describeGroup(group []*element) string {
 	slices.Sort(by)
 	from, to := group[0].proof().To, group[len(group)-1].proof().To
 	when := "at " + ops.Seconds(from)
-	if len(group) > 1 {
+	if ops.Seconds(from) != ops.Seconds(to) {
 		when = fmt.Sprintf("from %s to %s", ops.Seconds(from), ops.Seconds(to))
 	}
 	return fmt.Sprintf("%s, acknowledged by %s %s", ranges(values), text.List(slices.Compact(by)), when)

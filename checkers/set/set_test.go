@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/sunder-harness/sunder/checkers/internal/opstest"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/checkers/opstest"
 )
 
 func add(element int64, outcome history.Outcome) history.Op {

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sunder-harness/sunder/checkers/internal/opstest"
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/internal/checkers/opstest"
 )
 
 func txn(f history.Func, value string) history.Op {

@@ -49,6 +49,13 @@ func testIdentity(t *testing.T, runtime cluster.Runtime) {
 		equal(t, "at least 100 spares", len(addresses.Spare) >= 100, true)
 	})
 
+	t.Run("a server may have the probe port on loopback", func(t *testing.T) {
+		jmx := netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), cluster.ProbePort)
+		a.startReady(t, puppet("jmx", "chatter", "listen", jmx.String()))
+		equal(t, "the holder", holder(t, network, a.Addr()), a.Name)
+		wantSummary(t, nodes, "links: 0 cut, 6 open")
+	})
+
 	t.Run("a node moves, and another takes its address", func(t *testing.T) {
 		old, spare := a.Addr(), network.Addresses().Spare[0]
 		a.startServer(t)

@@ -100,7 +100,7 @@ func TestJumpHosts(t *testing.T) {
 
 func TestBadInputIsRefused(t *testing.T) {
 	t.Setenv("HOME", t.TempDir())
-	writeDotSSH(t, "config", "Host loop\n  ProxyJump loop\nHost alias\n  HostName a\n")
+	writeDotSSH(t, "config", "Host loop\n  ProxyJump round\nHost round\n  ProxyJump loop\nHost alias\n  HostName a\n")
 	for text, want := range map[string]string{
 		"hosts: []":                      "no host is listed",
 		"hots: [a]":                      `"hosts"`,

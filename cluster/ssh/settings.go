@@ -2,23 +2,19 @@ package ssh
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
 	"net"
 	"os"
+	"os/exec"
 	"os/user"
 	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/kevinburke/ssh_config"
 )
 
 const (
-	systemConfig = "/etc/ssh/ssh_config"
 	// maxJumps ends a chain of jump hosts that goes round in a circle.
 	maxJumps       = 8
 	connectTimeout = time.Minute
@@ -27,11 +23,26 @@ const (
 // destination admits nothing that a ProxyCommand's shell would act on.
 var destination = regexp.MustCompile(`^(?:ssh://)?(?:(\w[\w.@-]*)@)?(?:(\w[\w.-]*)|\[([0-9a-fA-F:.]+)\])(?::(\d+))?$`)
 
-// settings are OpenSSH's configuration files. The first to have a value gives it.
+// settings are the user's SSH configuration.
 type settings struct {
-	files      []*ssh_config.Config
+	source     source
 	home, user string
 }
+
+// source is a way to read the configuration.
+type source interface {
+	lookUp(q query) (options, error)
+}
+
+// query is a destination as it was written. Its user and port may be empty.
+type query struct {
+	user, alias, port string
+	// jumped means that the way to it is settled, whatever the configuration says.
+	jumped bool
+}
+
+// options returns a destination's values for a keyword. If only one counts, it is the first.
+type options func(keyword string) []string
 
 // target is how to log in to one SSH server.
 type target struct {
@@ -59,43 +70,26 @@ func (t *target) route() string {
 	return t.proxyCommand + " " + t.address()
 }
 
-func loadSettings(file string) (settings, error) {
-	s := settings{user: os.Getenv("USER")}
+func loadSettings(file string) (s settings, err error) {
+	s.user = os.Getenv("USER")
 	s.home, _ = os.UserHomeDir()
+	accountHome := s.home
 	if current, err := user.Current(); err == nil {
-		s.home, s.user = cmp.Or(s.home, current.HomeDir), current.Username
+		s.home, s.user, accountHome = cmp.Or(s.home, current.HomeDir), current.Username, current.HomeDir
 	}
 	if file != "" {
-		return s, s.read(s.expandHome(file))
+		file = s.expandHome(file)
+		if _, err := os.Stat(file); err != nil {
+			return s, err
+		}
 	}
-	if err := s.read(filepath.Join(s.home, ".ssh", "config")); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return s, fmt.Errorf("%w; --ssh-config names another file", err)
+	program, err := exec.LookPath("ssh")
+	if err != nil {
+		s.source, err = parseFiles(file, s.home)
+		return s, err
 	}
-	// Distributions put Match blocks here that the parser refuses, and that no user can mend.
-	_ = s.read(systemConfig)
+	s.source = newOpenSSH(program, file, s.home, accountHome)
 	return s, nil
-}
-
-func (s *settings) read(file string) error {
-	content, err := os.ReadFile(file)
-	if err != nil {
-		return err
-	}
-	config, err := ssh_config.DecodeBytes(content)
-	if err != nil {
-		return fmt.Errorf("%s: %w", file, err)
-	}
-	s.files = append(s.files, config)
-	return nil
-}
-
-func (s settings) all(alias, key string) (values []string) {
-	for _, file := range s.files {
-		// The only error is for a kind of node that the parser never makes.
-		found, _ := file.GetAll(alias, key)
-		values = append(values, found...)
-	}
-	return values
 }
 
 func (s settings) expandHome(name string) string {
@@ -113,14 +107,21 @@ func (s settings) resolve(name string, via *target, depth int) (*target, error) 
 		return nil, fmt.Errorf("%q is not a host: write [USER@]HOST[:PORT]", name)
 	}
 	alias := parts[2] + parts[3]
-	get := func(key string) string { return cmp.Or(s.all(alias, key)...) }
+	if err := checkPort(name, cmp.Or(parts[4], "22")); err != nil {
+		return nil, err
+	}
+	all, err := s.source.lookUp(query{user: parts[1], alias: alias, port: parts[4], jumped: via != nil})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	get := func(keyword string) string { return cmp.Or(all(keyword)...) }
 	t := &target{
 		name: name, user: cmp.Or(parts[1], get("User"), s.user), port: cmp.Or(parts[4], get("Port"), "22"),
 		hostName:       strings.ToLower(strings.ReplaceAll(cmp.Or(get("HostName"), alias), "%h", alias)),
 		identitiesOnly: strings.EqualFold(get("IdentitiesOnly"), "yes"), timeout: connectTimeout, jump: via,
 	}
-	if port, err := strconv.ParseUint(t.port, 10, 16); err != nil || port == 0 {
-		return nil, fmt.Errorf("%s: %q is not a port", name, t.port)
+	if err := checkPort(name, t.port); err != nil {
+		return nil, err
 	}
 	t.keyName = t.address()
 	if get("HostKeyAlias") != "" {
@@ -139,11 +140,11 @@ func (s settings) resolve(name string, via *target, depth int) (*target, error) 
 		}
 		return expanded
 	}
-	t.knownHosts = paths(strings.Fields(
+	t.knownHosts = paths(fileList(
 		cmp.Or(get("UserKnownHostsFile"), "~/.ssh/known_hosts ~/.ssh/known_hosts2") + " " +
 			cmp.Or(get("GlobalKnownHostsFile"), "/etc/ssh/ssh_known_hosts"))...)
-	t.certificates = paths(s.all(alias, "CertificateFile")...)
-	t.identities = paths(s.all(alias, "IdentityFile")...)
+	t.certificates = paths(all("CertificateFile")...)
+	t.identities = paths(all("IdentityFile")...)
 	if get("IdentityFile") == "" {
 		t.identities = paths("~/.ssh/id_ed25519", "~/.ssh/id_ecdsa", "~/.ssh/id_rsa")
 	}
@@ -160,7 +161,6 @@ func (s settings) resolve(name string, via *target, depth int) (*target, error) 
 			return nil, fmt.Errorf("the jump hosts of %s go round in a circle: give the first one ProxyJump none", name)
 		}
 		for hop := range strings.SplitSeq(tokens.Replace(jumps), ",") {
-			var err error
 			t.jump, err = s.resolve(strings.TrimSpace(hop), t.jump, depth+1)
 			if err != nil {
 				return nil, err
@@ -170,4 +170,25 @@ func (s settings) resolve(name string, via *target, depth int) (*target, error) 
 		t.proxyCommand = tokens.Replace(command)
 	}
 	return t, nil
+}
+
+func checkPort(name, port string) error {
+	if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 {
+		return fmt.Errorf("%s: %q is not a port", name, port)
+	}
+	return nil
+}
+
+// fileList splits the names of files. ssh -G does not quote a name with a space in it,
+// so a word that follows an absolute name and is not absolute itself is taken to continue it.
+func fileList(text string) (names []string) {
+	absolute := func(name string) bool { return strings.ContainsAny(name[:1], "/~%") }
+	for word := range strings.FieldsSeq(text) {
+		if last := len(names) - 1; last >= 0 && absolute(names[last]) && !absolute(word) && word != "none" {
+			names[last] += " " + word
+		} else {
+			names = append(names, word)
+		}
+	}
+	return names
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/sunder-harness/sunder/harness"
 	"github.com/sunder-harness/sunder/harness/campaign"
+	"github.com/sunder-harness/sunder/internal/text"
 	"github.com/sunder-harness/sunder/nemesis/plan"
 	"github.com/sunder-harness/sunder/results"
 )
@@ -37,6 +38,7 @@ func (s *session) campaignCommand() *urfave.Command {
 Built in: ` + strings.Join(s.campaignNames(), ", ") + `.
 
 sunder campaign etcd --version 3.5.0 --budget 15m --parallel 2
+sunder campaign etcd --guided --corpus corpus --budget 1h
 sunder campaign nightly --shard 2/3 --seed 7 --known known.yaml --out nightly
 sunder campaign track-record --system etcd --seeds 3
 sunder campaign my-campaign.yaml --dry-run`,
@@ -48,7 +50,7 @@ sunder campaign my-campaign.yaml --dry-run`,
 			&urfave.Int64Flag{Name: "seed", Usage: "the `SEED` that decides every run", DefaultText: "today's date"},
 			&urfave.IntFlag{Name: "seeds", Usage: "give each combination `N` runs", DefaultText: "the file's, or until the budget is spent"},
 			&urfave.StringSliceFlag{Name: "known", Usage: "a `FILE` of signatures that do not fail the campaign"},
-			&urfave.IntFlag{Name: "replays", Usage: "repeat `N` times the run that first shows a new signature", Value: 3},
+			&urfave.IntFlag{Name: "replays", Usage: "repeat `N` times the run that first shows a new signature", Value: 3, DefaultText: "3, or 0 with --guided"},
 			&urfave.StringFlag{Name: "max-size", Usage: "delete the oldest passing runs beyond `SIZE`", Value: "1GB"},
 			&urfave.StringSliceFlag{Name: "system", Usage: "keep only the runs of these `SYSTEMS`"},
 			&urfave.StringSliceFlag{Name: "version", Usage: "the `VERSIONS` to run"},
@@ -60,6 +62,8 @@ sunder campaign my-campaign.yaml --dry-run`,
 			&urfave.StringSliceFlag{Name: "set", Usage: "a setting for every run, as `KEY=VALUE`"},
 			&urfave.StringFlag{Name: "time-limit", Usage: "the `DURATION` of each run's load and faults"},
 			&urfave.IntFlag{Name: "rate", Usage: "`N` operations a second for each workload; 0 is flat out", DefaultText: "the system's"},
+			&urfave.BoolFlag{Name: "guided", Usage: "steer the random plans by what earlier ones reached"},
+			&urfave.StringFlag{Name: "corpus", Usage: "the `FOLDER` in which --guided keeps what it learns", DefaultText: "corpus, in the campaign's folder"},
 			&urfave.BoolFlag{Name: "dry-run", Usage: "print the plans, and run nothing"},
 		),
 		Action: s.campaign,
@@ -98,6 +102,7 @@ func (s *session) campaign(c *urfave.Context) error {
 		return s.runQuietly(ctx, run.Scenario, own)
 	}
 	o.Ended = func(run campaign.Case, r results.Result) { s.tellRun(run, r, c.Bool("json")) }
+	o.Progress = s.searchProgress(o.Budget)
 	work, err := matrix.Open(o)
 	if err != nil {
 		return err
@@ -108,7 +113,7 @@ func (s *session) campaign(c *urfave.Context) error {
 	if err := s.checkServers(matrix, work, base); err != nil {
 		return err
 	}
-	s.say(fmt.Sprintf("campaign %s with seed %d in %s, which holds %d runs so far", matrix.Name, *work.Seed, work.Dir, work.Finished()))
+	s.say(fmt.Sprintf("campaign %s with seed %d in %s, which holds %s so far", matrix.Name, *work.Seed, work.Dir, text.Plural(work.Finished(), "run")))
 	summary, err := work.Run(c.Context)
 	if summary != nil && !c.Bool("json") {
 		s.print(campaignText(summary))
@@ -123,6 +128,14 @@ func campaignOptions(c *urfave.Context, file *campaign.File) (campaign.Options, 
 	o := campaign.Options{Dir: c.String("out"), Parallel: cmp.Or(c.Int("parallel"), file.Parallel, 1), Replays: c.Int("replays"), Known: file.Known}
 	if o.Dir == "" {
 		o.Dir = filepath.Join(harness.DefaultOut, fmt.Sprintf("%s-campaign-%04x", time.Now().UTC().Format("20060102-150405"), rand.N(1<<16)))
+	}
+	o.Guided, o.Corpus = c.Bool("guided"), c.String("corpus")
+	if o.Guided && c.Bool("dry-run") {
+		return o, errors.New("--dry-run cannot list the plans of a guided campaign, since each depends on the runs before it")
+	}
+	// A guided campaign has run a bug's plan again before it reports it.
+	if o.Guided && !c.IsSet("replays") {
+		o.Replays = 0
 	}
 	if c.IsSet("seed") {
 		o.Seed = new(c.Int64("seed"))
@@ -193,7 +206,14 @@ func (s *session) listCases(matrix *campaign.Campaign, work *campaign.Session, f
 
 func (s *session) tellRun(run campaign.Case, r results.Result, asJSON bool) {
 	line := fmt.Sprintf("%-12s  %s, round %d", r.Verdict, run.Cell, run.Round)
-	if run.Replay != "" {
+	switch {
+	case run.Try && r.Dir == "":
+		return // the status line counts it
+	case run.Try && len(r.Findings) > 0:
+		line, asJSON = fmt.Sprintf("%-12s  %s, to %s", "lead", run.Cell, run.Why), false
+	case run.Why != "":
+		line = fmt.Sprintf("%-12s  %s, to %s", r.Verdict, run.Cell, run.Why)
+	case run.Replay != "":
 		line += " again"
 	}
 	line += fmt.Sprintf(", %.0f s", r.Duration.Seconds())
@@ -215,7 +235,11 @@ func campaignText(sum *campaign.Summary) string {
 		b.WriteString(indented("  ", fmt.Sprintf("%s: %s, %s", g.Standing, g.ID(), g.Seen())))
 		b.WriteString(indented("    ", g.Reason))
 		if g.Standing == campaign.Fresh {
-			b.WriteString(indented("    ", g.Summary+"\nreport: "+results.Folder{Dir: g.Dirs[0]}.ReportPath()))
+			lines := slices.Concat([]string{g.Summary}, g.Details(), []string{"report: " + results.Folder{Dir: g.Dirs[0]}.ReportPath()})
+			if g.Plan != "" {
+				lines = append(lines, "plan: "+g.Plan)
+			}
+			b.WriteString(indented("    ", strings.Join(lines, "\n")))
 		}
 	}
 	b.WriteString(table("  ", sum.Table()))

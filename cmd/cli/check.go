@@ -7,7 +7,8 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
+	"path/filepath"
+	"runtime/debug"
 	"strings"
 
 	urfave "github.com/urfave/cli/v2"
@@ -15,13 +16,14 @@ import (
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/checkers/imported"
 	"github.com/sunder-harness/sunder/checkers/linearizability"
-	"github.com/sunder-harness/sunder/checkers/transactions"
-	"github.com/sunder-harness/sunder/harness"
 	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/internal/history/runlog"
 	"github.com/sunder-harness/sunder/internal/ownfile"
 	"github.com/sunder-harness/sunder/results"
 )
+
+// programSize is about the memory that sunder takes before it reads anything.
+const programSize = 32 << 20
 
 func (s *session) checkCommand() *urfave.Command {
 	return &urfave.Command{
@@ -68,6 +70,10 @@ func (s *session) check(c *urfave.Context) error {
 	if o.Draw && len(paths) > 1 {
 		return errors.New("--report draws one history, and there are several")
 	}
+	if c.IsSet("memory") && !o.Draw {
+		// The budget counts what is in use. Unless it is told, Go lets as much again pile up as garbage.
+		defer debug.SetMemoryLimit(debug.SetMemoryLimit(max(o.Budget.Memory-programSize, programSize)))
+	}
 	var (
 		all []results.Result
 		bad []error
@@ -98,42 +104,35 @@ func (s *session) check(c *urfave.Context) error {
 }
 
 // judge checks a run folder, a file or standard input. The history is nil for a
-// Jepsen file that is not to be drawn.
+// Jepsen file that is not to be drawn, and for a run that was not read to its end.
 func (s *session) judge(ctx context.Context, path string, o imported.Options) (results.Result, *history.History, error) {
-	input := s.stdin
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		h, err := results.Folder{Dir: path}.History()
-		return s.judgeRun(ctx, path, h, err, o)
+	if o.Budget.Time > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, o.Budget.Time)
+		defer cancel()
 	}
-	if path != "-" {
-		file, err := os.Open(path)
+	input, name := s.stdin, path
+	info, err := os.Stat(path)
+	isRun := err == nil && info.IsDir()
+	if isRun {
+		name = filepath.Join(path, runlog.File)
+	}
+	if name != "-" {
+		file, err := os.Open(name)
 		if err != nil {
 			return results.Result{}, nil, errors.Unwrap(err)
 		}
 		defer func() { _ = file.Close() }()
 		input = file
 	}
+	if isRun {
+		return s.judgeRun(ctx, path, input, o)
+	}
 	r, h, err := judgeImported(ctx, path, input, o)
 	if run, ok := errors.AsType[*runlog.NotJepsenError](err); ok {
-		h, err := history.Load(run.Text)
-		return s.judgeRun(ctx, path, h, err, o)
+		return s.judgeRun(ctx, path, run.Text, o)
 	}
 	return r, h, err
-}
-
-func (s *session) judgeRun(ctx context.Context, path string, h *history.History, err error, o imported.Options) (results.Result, *history.History, error) {
-	if err != nil {
-		return results.Result{}, nil, err
-	}
-	if o.Model+o.Keys+o.Initial != "" || o.Total != nil || o.NegativeBalances {
-		return results.Result{}, nil, errors.New("a run's history names its own models, so --model, --keys, --initial, --total and --negative-balances do not apply")
-	}
-	h.Header.Rules.Consistency = cmp.Or(o.Consistency, h.Header.Rules.Consistency)
-	j := harness.Judge(ctx, h, harness.Options{Systems: s.Systems, Workloads: s.Workloads, Checkers: s.Checkers, Budget: o.Budget})
-	if o.Consistency != "" && !slices.ContainsFunc(j.Properties, func(p checkers.Property) bool { return p.Name == transactions.Property }) {
-		return results.Result{}, nil, errors.New("--consistency is for transactions, and the run has no workload of them, such as append")
-	}
-	return results.Summarize(path, h, j), h, nil
 }
 
 func judgeImported(ctx context.Context, path string, input io.Reader, o imported.Options) (results.Result, *history.History, error) {

@@ -4,11 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"runtime"
 
 	urfave "github.com/urfave/cli/v2"
 
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/cluster"
+	"github.com/sunder-harness/sunder/internal/systems/confine"
 	"github.com/sunder-harness/sunder/systems"
 	"github.com/sunder-harness/sunder/systems/servers"
 )
@@ -61,6 +63,8 @@ func (s *session) doctor(c *urfave.Context) error {
 			s.diagnose(fmt.Sprintf("%s can %s", r.Name(), feature), "tried on a node", lacks[feature])
 		}
 	}
+	confined, err := confine.Method()
+	s.diagnose("drivers", confined, err)
 	goPath, err := exec.LookPath("go")
 	if err != nil {
 		err = errors.New("not on the PATH, so no server can be built: install Go, or pass --binary or --image")
@@ -78,6 +82,8 @@ func whereabouts(p systems.Program, version string) string {
 		return binary.Path
 	}
 	switch {
+	case p.Package == "" && p.Archive != nil && runtime.GOARCH != "amd64":
+		return "not in the cache, and old versions are published only for amd64: if the download fails, pass --binary"
 	case p.Package != "" || p.Archive != nil:
 		return "not in the cache yet: the first run gets it, which can take minutes"
 	case p.Command != "":

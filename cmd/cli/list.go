@@ -128,7 +128,7 @@ func (s *session) faultRows() (rows [][]string, _ error) {
 			groups = append(groups, []string{word, "= " + strings.Join(verbs, ", ")})
 		}
 	}
-	return slices.Concat(rows, groups, [][]string{{plan.All, "= every fault that is not an operator error"}}), nil
+	return slices.Concat(rows, groups, [][]string{{plan.All, "= every fault but operator errors and recoveries"}}), nil
 }
 
 // stepRows lists the verbs that only scenarios use.

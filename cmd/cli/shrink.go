@@ -139,7 +139,7 @@ func (j *shrinking) Run(ctx context.Context, sc *plan.Scenario) results.Result {
 	outcome := string(r.Verdict)
 	switch {
 	case replay.Shows(r.Judgement, j.goal):
-		outcome = "it showed"
+		outcome = "the finding came back"
 	case len(r.Findings) > 0:
 		outcome = "only " + r.Findings[0].ID()
 	case r.Verdict == checkers.Error:
@@ -216,7 +216,7 @@ func (j *shrinking) finish(best shrink.Outcome, asJSON bool) error {
 		case best.Errors > 0:
 			why = fmt.Sprintf("the harness failed in %d of them, so something simpler may show it", best.Errors)
 		default:
-			why = "the search was cut short: shrink " + text.ShellWord(best.Proof.Dir) + " to go on"
+			why = "the search was cut short. To go on: sunder shrink " + text.ShellWord(best.Proof.Dir)
 		}
 		ending, out.File, out.Dir = checkers.Pass, j.file, best.Proof.Dir
 		report = indented("", fmt.Sprintf("%s\nfrom %s to %s in %d trials: %s\nreport: %s\nsunder run %s",

@@ -84,7 +84,10 @@ func writeFinding(b *strings.Builder, f checkers.Finding) {
 	}
 	var rows [][]string
 	for _, op := range f.Witness {
-		span := fmt.Sprintf("%.3f s to %.3f s", op.Call.Seconds(), op.Return.Seconds())
+		span := fmt.Sprintf("%.3f s", op.Call.Seconds())
+		if end := fmt.Sprintf("%.3f s", op.Return.Seconds()); end != span {
+			span += " to " + end
+		}
 		if op.Outcome == history.Unknown {
 			span = fmt.Sprintf("%.3f s, outcome unknown", op.Call.Seconds())
 		}

@@ -3,7 +3,11 @@
 package main
 
 import (
+	"bytes"
+	"compress/gzip"
 	"encoding/json"
+	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -81,6 +85,27 @@ func TestCheckInventsNoTimes(t *testing.T) {
 		}
 		if history == staleRegister && (!strings.Contains(stdout, "line 4: read nil") || !strings.Contains(body, `left: 62.50%; width: 25.00%`)) {
 			t.Errorf("the read is not shown on its line, after the write: %s%s", stdout, body)
+		}
+	}
+}
+
+func TestCheckHoldsARunToTheLimitsThatAreGiven(t *testing.T) {
+	header, events, _ := strings.Cut(contentOf(t, storedRun(t, 1), "history.jsonl"), "\n")
+	// Blank lines change no verdict, and pack so well that only the unpacked size is over the limit.
+	long := header + strings.Repeat("\n", 1<<20) + events
+	var packed bytes.Buffer
+	zipped := gzip.NewWriter(&packed)
+	_, err := io.WriteString(zipped, long)
+	dir := t.TempDir()
+	expect.NoError(t, errors.Join(err, zipped.Close(), os.WriteFile(filepath.Join(dir, "history.jsonl"), packed.Bytes(), 0o600)))
+	for _, path := range []string{dir, filepath.Join(dir, "history.jsonl"), "-"} {
+		for flag, want := range map[string]string{"--memory=4": "memory budget of 4 MiB", "--timeout=1ns": "the time ran out"} {
+			if code, stdout, stderr := call(t, long, "check", path, flag); code != 3 || !strings.Contains(stdout, want) {
+				t.Errorf("%s %s: exit %d, %s%s", path, flag, code, stdout, stderr)
+			}
+		}
+		if code, stdout, stderr := call(t, long, "check", path, "--memory=100", "--timeout=10m"); code != 1 {
+			t.Errorf("%s within its limits: exit %d, %s%s", path, code, stdout, stderr)
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -27,11 +28,19 @@ type project struct {
 	dir, name string
 }
 
+// compose stands for the docker compose that the manual names, or else for the older docker-compose.
+const compose = "docker-compose"
+
+var hasComposePlugin = sync.OnceValue(func() bool { return exec.Command("docker", "compose", "version").Run() == nil })
+
 // tool runs a command in the folder. It outlasts the test's context, so that it can clean up.
 func (p project) tool(name string, args ...string) (output string, code int) {
 	p.t.Helper()
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(p.t.Context()), 10*time.Minute)
 	defer cancel()
+	if name == compose && hasComposePlugin() {
+		name, args = "docker", append([]string{"compose"}, args...)
+	}
 	cmd := exec.CommandContext(ctx, name, args...)
 	// A busy engine can take longer than the minute that Compose gives it.
 	cmd.Dir, cmd.Env = p.dir, append(os.Environ(), "COMPOSE_HTTP_TIMEOUT=600")
@@ -65,7 +74,7 @@ func (p project) down() {
 			p.t.Errorf("docker %v finds nothing of the project even before down", kind)
 		}
 	}
-	p.must("docker-compose", "down", "-v")
+	p.must(compose, "down", "-v")
 	for _, kind := range kinds {
 		if left := p.list(kind...); len(left) > 0 {
 			p.t.Errorf("after down -v, docker %v still finds %v", kind, left)
@@ -76,7 +85,10 @@ func (p project) down() {
 func needCompose(t *testing.T, more ...string) {
 	t.Parallel()
 	need(t, "docker")
-	for _, tool := range append(more, "docker", "docker-compose") {
+	if !hasComposePlugin() {
+		more = append(more, compose)
+	}
+	for _, tool := range append(more, "docker") {
 		if _, err := exec.LookPath(tool); err != nil {
 			t.Skipf("needs the %s command", tool)
 		}
@@ -108,8 +120,8 @@ func TestAPythonDriverRunsUnderCompose(t *testing.T) {
 	if code := export.exit(); code != 0 {
 		t.Fatalf("exit %d\n%s", code, &export.said)
 	}
-	t.Cleanup(func() { p.must("docker-compose", "down", "-v", "--rmi", "all") })
-	output, code := p.tool("docker-compose", "up", "--exit-code-from", "controller")
+	t.Cleanup(func() { p.must(compose, "down", "-v", "--rmi", "all") })
+	output, code := p.tool(compose, "up", "--exit-code-from", "controller")
 	// A busy machine may leave it inconclusive.
 	if r, err := (results.Folder{Dir: p.dir}).Result(); code != 0 && code != 3 || err != nil || r.Ops.OK == 0 {
 		t.Fatalf("exit %d, %v\n%s", code, err, output)
@@ -143,12 +155,12 @@ func TestAnExportedRunFailsTheSameWayUnderCompose(t *testing.T) {
 		}
 	}
 	t.Cleanup(func() {
-		if output, code := p.tool("docker-compose", "down", "-v", "--rmi", "all"); code != 0 {
+		if output, code := p.tool(compose, "down", "-v", "--rmi", "all"); code != 0 {
 			t.Errorf("the project was not removed:\n%s", output)
 		}
 	})
 
-	output, code := p.tool("docker-compose", "up", "--exit-code-from", "controller")
+	output, code := p.tool(compose, "up", "--exit-code-from", "controller")
 	again, err := results.Folder{Dir: p.dir}.Result()
 	if code != 1 || err != nil || !replay.Shows(again.Judgement, signature) || !strings.Contains(output, signature+" came back") {
 		t.Fatalf("exit %d, %v; want 1 and %s\n%s", code, err, signature, output)
@@ -173,8 +185,8 @@ func TestAnExportedRunFailsTheSameWayUnderCompose(t *testing.T) {
 	}
 	p.down()
 
-	p.must("docker-compose", "-f", "docker-compose.yml", "-f", "hold.yml", "up", "-d")
-	controller := p.must("docker-compose", "ps", "-q", "controller")
+	p.must(compose, "-f", "docker-compose.yml", "-f", "hold.yml", "up", "-d")
+	controller := p.must(compose, "ps", "-q", "controller")
 	p.must("docker", "wait", controller)
 	output = p.must("docker", "logs", controller)
 	kept := regexp.MustCompile(`n2 is kept at (\S+), listening on 2379 2380\n`).FindStringSubmatch(output)
@@ -182,10 +194,10 @@ func TestAnExportedRunFailsTheSameWayUnderCompose(t *testing.T) {
 	if kept == nil || hint == nil {
 		t.Fatalf("the controller did not say how to reach the nodes:\n%s", output)
 	}
-	if version := p.must("docker-compose", "exec", "-T", hint[1], hint[2], "--version"); !strings.Contains(version, "etcd Version") {
+	if version := p.must(compose, "exec", "-T", hint[1], hint[2], "--version"); !strings.Contains(version, "etcd Version") {
 		t.Errorf("the command that the controller gave printed %q", version)
 	}
-	if running := p.must("docker", "top", p.must("docker-compose", "ps", "-q", "n2")); !strings.Contains(running, kept[1]+":2379") {
+	if running := p.must("docker", "top", p.must(compose, "ps", "-q", "n2")); !strings.Contains(running, kept[1]+":2379") {
 		t.Errorf("no server is held at %s:\n%s", kept[1], running)
 	}
 	p.down()

@@ -127,11 +127,16 @@ func TestBuiltInScenariosAndTheirControlsAreValid(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		control, err := sc.Controlled()
-		if err != nil {
-			t.Fatal(err)
+		variants := []*plan.Scenario{sc}
+		// A scenario that is expected to pass needs no control.
+		if len(sc.Expect) > 0 || sc.Control != nil {
+			control, err := sc.Controlled()
+			if err != nil {
+				t.Fatal(err)
+			}
+			variants = append(variants, control)
 		}
-		for _, variant := range []*plan.Scenario{sc, control} {
+		for _, variant := range variants {
 			if _, err := harness.Prepare(variant, harness.Options{Systems: p.Systems, Runtime: p.Runtimes[0]}); err != nil {
 				t.Error(err)
 			}

@@ -34,9 +34,9 @@ func TestTheComposeExample(t *testing.T) {
 
 	t.Run("survives faults beside the user's own project", func(t *testing.T) {
 		own.t = t
-		t.Cleanup(func() { own.must("docker-compose", "down", "-v") })
-		own.must("docker-compose", "up", "-d")
-		published := own.must("docker-compose", "port", "alpha", "2379")
+		t.Cleanup(func() { own.must(compose, "down", "-v") })
+		own.must(compose, "up", "-d")
+		published := own.must(compose, "port", "alpha", "2379")
 		etcdctl := func(args ...string) string {
 			return own.must("etcdctl", append([]string{"--endpoints", published, "--dial-timeout=2m", "--command-timeout=2m"}, args...)...)
 		}
@@ -72,8 +72,8 @@ func TestTheComposeExample(t *testing.T) {
 		if code := export.exit(); code != 0 {
 			t.Fatalf("exit %d\n%s", code, &export.said)
 		}
-		t.Cleanup(func() { exported.must("docker-compose", "down", "-v", "--rmi", "all") })
-		output, code := exported.tool("docker-compose", "up", "--exit-code-from", "controller")
+		t.Cleanup(func() { exported.must(compose, "down", "-v", "--rmi", "all") })
+		output, code := exported.tool(compose, "up", "--exit-code-from", "controller")
 		if again, err := (results.Folder{Dir: exported.dir}).Result(); code != 1 || err != nil || !replay.Shows(again.Judgement, signature) {
 			t.Errorf("exit %d, %v; want 1 and %s\n%s", code, err, signature, output)
 		}

@@ -8,13 +8,21 @@
 programs:
   - {name: nats-server, command: /usr/sbin/nats-server, version-args: [--version]}
 
+settings:
+  sync:
+    doc: when JetStream syncs its files; "always" needs NATS 2.10 or later
+    choices: [periodically, always]
+
 files:
   - path: nats.conf
     text: |
       server_name: {{.Name}}
       listen: 0.0.0.0:4222
       http: 0.0.0.0:8222
-      jetstream { store_dir: "{{.DataDir}}", max_file: 1GB, max_mem: 64MB }
+      jetstream {
+        store_dir: "{{.DataDir}}", max_file: 1GB, max_mem: 64MB
+        {{if eq .Set.sync "always"}}sync_interval: always{{end}}
+      }
       cluster {
         name: sunder
         listen: 0.0.0.0:6222

@@ -4,6 +4,9 @@
 // in numbered rounds, and one run of a cell is a case. The case of a given cell and round
 // depends only on the campaign's seed. So shards need not talk to each other, and a journal of
 // the finished rounds is enough to resume a campaign.
+//
+// A guided campaign gives that up for its random cells: their cases depend on what earlier ones
+// reached, and come from the packages below this one. Begin with internal/search.
 package campaign
 
 import (
@@ -62,6 +65,8 @@ type cell struct {
 	controls []plan.Word
 	// faults and workloads are those that a random plan draws from.
 	faults, workloads []plan.Word
+	// pace is the system's, as the user's configuration stretches it.
+	pace systems.Pace
 }
 
 func (c *cell) version() string { return cmp.Or(c.base.Version, c.system.Version) }
@@ -218,7 +223,7 @@ func (c *Campaign) addCell(e Entry, base *plan.Scenario, workload plan.Word) err
 		if err != nil {
 			return err
 		}
-		added.config = job.Tailoring().Digest
+		added.config, added.pace = job.Tailoring().Digest, cmp.Or(job.Tailoring().Pace, system.Pace)
 	}
 	if added.random {
 		if err := c.findChoices(added); err != nil {

@@ -121,8 +121,7 @@ func (c *Campaign) draw(cell *cell, round int, seed int64) (*plan.Scenario, erro
 	if len(cell.workloads) > 0 {
 		sc.Workload = rotation{name + "/workloads", familiesOf(cell.workloads, func(w plan.Word) string { return string(w) }), workloadCounts}.choose(round)
 	}
-	// A user's own configuration is tested as it is, unless they ask for more.
-	if *cmp.Or(cell.entry.Vary, new(c.harness.Config == "")) {
+	if c.varies(cell) {
 		drawn := plan.Settings{}
 		for _, v := range cell.system.Variations {
 			if rng.IntN(3) == 0 {
@@ -140,6 +139,12 @@ func (c *Campaign) draw(cell *cell, round int, seed int64) (*plan.Scenario, erro
 	faults := orElse(drawFaults(rng, chosen, c.fitting(&sc, cell.faults)), plan.None)
 	sc.Comment = fmt.Sprintf("Round %d of the campaign %s, drawn from the faults: %s.", round, c.Name, join(faults))
 	return c.prepare(&sc, faults)
+}
+
+// varies reports whether a cell draws the system's variations. A user's own configuration is
+// tested as it is, unless they ask for more.
+func (c *Campaign) varies(cell *cell) bool {
+	return *cmp.Or(cell.entry.Vary, new(c.harness.Config == ""))
 }
 
 // family names the set of similar faults that share one turn in the rotation. That is the

@@ -17,6 +17,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/sunder-harness/sunder/checkers"
+	"github.com/sunder-harness/sunder/internal/results/searchlog"
 	"github.com/sunder-harness/sunder/nemesis/plan"
 	"github.com/sunder-harness/sunder/results"
 	"github.com/sunder-harness/sunder/systems/servers"
@@ -30,6 +31,7 @@ type header struct {
 	Name   string `json:"name"`
 	Seed   int64  `json:"seed"`
 	Matrix string `json:"matrix"`
+	Guided bool   `json:"guided,omitempty"`
 }
 
 // record is what a campaign keeps of a run, even after its folder is pruned.
@@ -51,6 +53,10 @@ type record struct {
 	Duration time.Duration `json:"duration"`
 	// At is how much of the budget had been spent when the run ended.
 	At time.Duration `json:"at"`
+	// Try is set if the run was one, and says how much had been reached after it.
+	Try *searchlog.Sample `json:"try,omitempty"`
+	// Why is what a guided campaign made the run for.
+	Why string `json:"why,omitempty"`
 }
 
 // sighting is a finding of one run. Findings that are only symptoms of another are not kept.
@@ -73,7 +79,7 @@ func (r record) shows(id string) bool {
 }
 
 func recordOf(cell *cell, c Case, result results.Result) record {
-	r := record{Cell: c.Cell, Round: c.Round, Replay: c.Replay, Version: cell.version(), Verdict: checkers.Worst(result.Verdict), Seed: result.Seed, Duration: result.Duration}
+	r := record{Cell: c.Cell, Round: c.Round, Replay: c.Replay, Why: c.Why, Version: cell.version(), Verdict: checkers.Worst(result.Verdict), Seed: result.Seed, Duration: result.Duration}
 	r.Failed = result.HarnessFailed || r.Verdict == checkers.Error
 	if result.Dir != "" {
 		r.Run, r.Bytes = filepath.Base(result.Dir), sizeOf(result.Dir)

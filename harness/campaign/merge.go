@@ -104,6 +104,7 @@ func merge(shards []*Summary) *Summary {
 		sum.Verdict, sum.Spent = checkers.Worst(sum.Verdict, s.Verdict), max(sum.Spent, s.Spent)
 		sum.folders = append(sum.folders, s.Dir)
 		sum.Runs.merge(s.Runs)
+		sum.Tries += s.Tries
 		for _, reason := range s.Reasons {
 			sum.Reasons = append(sum.Reasons, fmt.Sprintf("shard %d: %s", s.Shard.Index, reason))
 		}
@@ -132,15 +133,24 @@ func (t *Tally) merge(other Tally) {
 }
 
 func (s *Summary) mergeGroup(g *Group) {
-	i := slices.IndexFunc(s.Findings, func(have *Group) bool { return have.ID() == g.ID() && have.Standing == g.Standing })
+	i := slices.IndexFunc(s.Findings, func(have *Group) bool {
+		// Two bugs of one shard can share a fingerprint, and stay apart.
+		sameShard := filepath.Dir(have.Dirs[len(have.Dirs)-1]) == filepath.Dir(g.Dirs[0])
+		return have.ID() == g.ID() && have.Standing == g.Standing && !sameShard
+	})
 	if i < 0 {
 		s.Findings = append(s.Findings, g)
 		return
 	}
 	have := s.Findings[i]
 	have.After, have.Dirs = min(have.After, g.After), append(have.Dirs, g.Dirs...)
+	have.Symptoms, have.Needs = union(have.Symptoms, g.Symptoms), union(have.Needs, g.Needs)
 	have.Replayed.Shown += g.Replayed.Shown
 	have.Replayed.Runs += g.Replayed.Runs
+}
+
+func union(a, b []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
 }
 
 func (s *Summary) mergeRow(row *Row) {

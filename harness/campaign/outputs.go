@@ -15,6 +15,7 @@ import (
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/internal/atomicfile"
 	"github.com/sunder-harness/sunder/internal/ownfile"
+	"github.com/sunder-harness/sunder/internal/results/searchlog"
 	"github.com/sunder-harness/sunder/internal/text"
 	"github.com/sunder-harness/sunder/results"
 )
@@ -33,11 +34,16 @@ var outputKinds = map[string]ownfile.Kind{
 	junitFile:    {What: "the summary of a campaign", Mark: regexp.MustCompile(`<testsuites name="sunder"[^>]*>\s*<testsuite name="campaign `)},
 	markdownFile: {What: "the summary of a campaign", Mark: regexp.MustCompile(`^\s*## sunder campaign `)},
 	indexFile:    ownfile.Page,
+
+	searchlog.File: {What: "the log of a guided campaign", Mark: regexp.MustCompile(`^\{"format":\d+,"searches":`)},
 }
 
 // mayWriteIn refuses a folder in which a campaign would replace a file that no campaign wrote.
-func mayWriteIn(dir string) error {
+func mayWriteIn(dir string, guided bool) error {
 	for _, name := range slices.Sorted(maps.Keys(outputKinds)) {
+		if name == searchlog.File && !guided {
+			continue
+		}
 		if err := outputKinds[name].MayReplace(filepath.Join(dir, name)); err != nil {
 			return fmt.Errorf("%w: choose another --out", err)
 		}
@@ -51,7 +57,7 @@ func (s *Summary) IndexPath() string { return filepath.Join(s.Dir, indexFile) }
 // write saves the summary as JSON, JUnit XML, Markdown and an HTML index.
 func (s *Session) write(sum *Summary) error {
 	// Hours may have passed since the folder was opened.
-	if err := mayWriteIn(s.Dir); err != nil {
+	if err := mayWriteIn(s.Dir, s.Guided); err != nil {
 		return err
 	}
 	data, err := json.MarshalIndent(sum, "", "  ")
@@ -60,7 +66,7 @@ func (s *Session) write(sum *Summary) error {
 	for _, r := range s.folders() {
 		folders = append(folders, results.Folder{Dir: filepath.Join(s.Dir, r.Run)})
 	}
-	return errors.Join(err, results.WriteChecks(&junit, sum.Title(), sum.Spent, sum.checks()),
+	return errors.Join(err, s.writeSearches(sum), results.WriteChecks(&junit, sum.Title(), sum.Spent, sum.checks()),
 		atomicfile.Write(filepath.Join(s.Dir, summaryFile), append(data, '\n')),
 		atomicfile.Write(filepath.Join(s.Dir, junitFile), junit.Bytes()),
 		atomicfile.Write(filepath.Join(s.Dir, markdownFile), []byte(sum.Markdown())),
@@ -77,7 +83,11 @@ func (s *Summary) Title() string {
 
 // Headline says how much was run.
 func (s *Summary) Headline() string {
-	return fmt.Sprintf("%s in %v, seed %d", text.Plural(s.Runs.Total(), "run"), s.Spent.Round(time.Second), s.Seed)
+	made := text.Plural(s.Runs.Total(), "run")
+	if s.Tries > 0 {
+		made += " and " + text.Tries(s.Tries)
+	}
+	return fmt.Sprintf("%s in %v, seed %d", made, s.Spent.Round(time.Second), s.Seed)
 }
 
 // Seen says how often and how soon the signature showed.
@@ -113,7 +123,7 @@ func (s *Summary) checks() []results.Check {
 		checks = append(checks, results.Check{Name: row.Name, Verdict: row.Verdict, Lines: row.Reasons})
 	}
 	for _, g := range s.Findings {
-		check := results.Check{Name: g.ID(), Verdict: checkers.Violation, Lines: append([]string{g.Summary, g.Seen()}, g.Dirs...)}
+		check := results.Check{Name: g.ID(), Verdict: checkers.Violation, Lines: slices.Concat([]string{g.Summary, g.Seen()}, g.Details(), g.Dirs)}
 		if g.Standing != Fresh {
 			check.Name, check.Excused = fmt.Sprintf("%s (%s)", g.ID(), g.Standing), true
 			check.Lines[0] = strings.TrimPrefix(g.Reason+": "+g.Summary, ": ")
@@ -142,6 +152,9 @@ func (s *Summary) Markdown() string {
 		doc.Heading(3, "New: "+g.ID())
 		doc.Paragraph(g.Summary)
 		doc.Paragraph(strings.TrimSuffix("Seen "+g.Seen()+"; "+g.Reason, "; ") + ".")
+		for _, line := range g.Details() {
+			doc.Paragraph(line)
+		}
 		doc.Evidence(results.Folder{Dir: g.Dirs[0]}, g.ID())
 	}
 	if len(excused) > 1 {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/sunder-harness/sunder/checkers"
+	"github.com/sunder-harness/sunder/harness/campaign/internal/search"
 	"github.com/sunder-harness/sunder/harness/replay"
 )
 
@@ -21,6 +22,11 @@ const (
 type task struct {
 	cell int
 	Case
+	// replayed is the folder of the run that a replay repeats.
+	replayed string
+	// guided is the case of a search, and err why it could give none.
+	guided *search.Case
+	err    error
 }
 
 // progress is how far a cell has come.
@@ -83,9 +89,9 @@ func (q *schedule) note(r record) {
 	p := &q.cells[i]
 	// In a cell with a fixed number of seeds, an inconclusive round is tried once more.
 	// Otherwise one stall of the machine could decide the campaign's verdict.
-	if again := (task{i, Case{Cell: r.Cell, Round: r.Round}}); r.Replay == "" && p.done[r.Round] {
+	if again := (task{cell: i, Case: Case{Cell: r.Cell, Round: r.Round}}); r.Replay == "" && p.done[r.Round] {
 		q.retries = slices.DeleteFunc(q.retries, func(t task) bool { return t == again })
-	} else if r.Replay == "" && r.Verdict == checkers.Inconclusive && q.campaign.cells[i].entry.Seeds != nil {
+	} else if r.Replay == "" && r.Verdict == checkers.Inconclusive && q.campaign.cells[i].entry.Seeds != nil && q.guides[i] == nil {
 		q.retries = append(q.retries, again)
 	}
 	p.done[r.Round] = true
@@ -93,13 +99,16 @@ func (q *schedule) note(r record) {
 	if !r.Failed {
 		p.errors = 0
 	}
+	if r.Try != nil {
+		return
+	}
 	if replay.Conclusive(r.Verdict) {
 		p.conclusive, p.spent = p.conclusive+1, p.spent+r.Duration
 	}
 	for _, f := range r.Findings {
 		if standing, _ := q.standing(f, r.Version); standing == Fresh && !q.seen[f.id()] {
 			q.seen[f.id()] = true
-			owed := task{i, Case{Cell: r.Cell, Round: r.Round, Replay: f.id()}}
+			owed := task{cell: i, Case: Case{Cell: r.Cell, Round: r.Round, Replay: f.id()}, replayed: r.Run}
 			q.replays = append(q.replays, slices.Repeat([]task{owed}, q.Replays)...)
 		}
 	}
@@ -115,8 +124,26 @@ func (q *schedule) canRun(cell int) bool {
 	return q.cells[cell].errors < maxErrors && (q.Budget == 0 || time.Since(q.began)+q.meanDuration(cell) <= q.Budget)
 }
 
-// take returns a retry or a replay if one is due, or else the earliest round of any cell.
+// owed returns what a guided cell's search must run to confirm or to shrink a bug.
+func (q *schedule) owed() (task, bool) {
+	for i, g := range q.guides {
+		if g == nil || q.cells[i].errors >= maxErrors {
+			continue
+		}
+		// A lead that has been put off may need a few long runs yet.
+		ending := q.cells[i].round == 0 || q.Budget > 0 && time.Since(q.began)+4*q.meanDuration(i) > q.Budget
+		if c, err := g.Owed(ending); c != nil || err != nil {
+			return task{cell: i, Case: Case{Cell: q.campaign.cells[i].name}, guided: c, err: err}, true
+		}
+	}
+	return task{}, false
+}
+
+// take returns what is owed, or a retry or a replay if one is due, or else the earliest round of any cell.
 func (q *schedule) take() (task, bool) {
+	if t, ok := q.owed(); ok {
+		return t, true
+	}
 	if i := slices.IndexFunc(q.retries, func(t task) bool { return q.canRun(t.cell) }); i >= 0 {
 		t := q.retries[i]
 		q.retries = slices.Delete(q.retries, i, i+1)
@@ -137,7 +164,7 @@ func (q *schedule) take() (task, bool) {
 	case first < 0:
 		return task{}, false
 	}
-	t := task{first, Case{Cell: q.campaign.cells[first].name, Round: q.cells[first].round}}
+	t := task{cell: first, Case: Case{Cell: q.campaign.cells[first].name, Round: q.cells[first].round}}
 	q.advance(first)
 	q.credit++
 	return t, true

@@ -10,6 +10,9 @@ import (
 	"time"
 
 	"github.com/sunder-harness/sunder/checkers"
+	"github.com/sunder-harness/sunder/harness/campaign/internal/mutate"
+	"github.com/sunder-harness/sunder/harness/replay"
+	"github.com/sunder-harness/sunder/nemesis/plan"
 	"github.com/sunder-harness/sunder/results"
 )
 
@@ -35,6 +38,13 @@ type Options struct {
 	Runner func(ctx context.Context, c Case, dir string) results.Result
 	// Ended, if set, is called for each run that goes into the journal.
 	Ended func(Case, results.Result)
+
+	// Guided steers the random plans by what earlier ones reached, so the seed no longer fixes them.
+	Guided bool
+	// Corpus is the folder in which a guided campaign keeps what it learns. By default it is inside Dir.
+	Corpus string
+	// Progress, if set, is called about once a second in a guided campaign.
+	Progress func(Progress)
 }
 
 // Session is a campaign in its folder, new or resumed.
@@ -49,6 +59,8 @@ type Session struct {
 	// overdue names the runs that were cut short when they had already taken longer than their
 	// cell's mean.
 	overdue []string
+	// guides has one for each cell, which is nil unless the cell is guided.
+	guides []*guide
 }
 
 // Open reads the campaign's journal from the folder, if there is one. It writes nothing, and
@@ -57,7 +69,7 @@ func (c *Campaign) Open(o Options) (*Session, error) {
 	if o.Shard.Count > 1 {
 		o.Dir = filepath.Join(o.Dir, fmt.Sprintf("shard-%d-of-%d", o.Shard.Index, o.Shard.Count))
 	}
-	if err := mayWriteIn(o.Dir); err != nil {
+	if err := cmp.Or(c.checkGuided(o), mayWriteIn(o.Dir, o.Guided)); err != nil {
 		return nil, err
 	}
 	j, err := readJournal(o.Dir)
@@ -66,12 +78,14 @@ func (c *Campaign) Open(o Options) (*Session, error) {
 	}
 	year, month, day := time.Now().UTC().Date()
 	if j.intactSize == 0 {
-		j.header = header{Format, c.Name, *cmp.Or(o.Seed, new(int64(year*10000+int(month)*100+day))), c.matrixDigest()}
+		j.header = header{Format, c.Name, *cmp.Or(o.Seed, new(int64(year*10000+int(month)*100+day))), c.matrixDigest(), o.Guided}
 	}
 	o.Seed = cmp.Or(o.Seed, &j.header.Seed)
 	switch {
 	case j.header.Matrix != c.matrixDigest():
 		return nil, fmt.Errorf("%s holds runs of other plans or another build, from the campaign %s: repeat its command to resume it, or choose another --out", o.Dir, j.header.Name)
+	case j.header.Guided != o.Guided:
+		return nil, fmt.Errorf("%s holds this campaign %s --guided: repeat its command to resume it, or choose another --out", o.Dir, map[bool]string{true: "with", false: "without"}[j.header.Guided])
 	case j.header.Seed != *o.Seed:
 		return nil, fmt.Errorf("%s holds this campaign with seed %d: give that seed to resume it, or choose another --out", o.Dir, j.header.Seed)
 	}
@@ -85,6 +99,8 @@ func (s *Session) Finished() int { return len(s.journal.records) }
 type finishedRun struct {
 	task
 	result results.Result
+	// run is the folder's content, for a search.
+	run *replay.Run
 	// cutShort means that the budget or an interrupt may have stopped the run early.
 	cutShort bool
 }
@@ -97,6 +113,9 @@ func (s *Session) Run(parent context.Context) (*Summary, error) {
 		return nil, err
 	}
 	defer func() { _ = release() }()
+	if err := s.openGuides(); err != nil {
+		return nil, err
+	}
 	s.resumed = s.Finished()
 	s.began = time.Now()
 	if s.Finished() > 0 {
@@ -113,40 +132,66 @@ func (s *Session) Run(parent context.Context) (*Summary, error) {
 		finished = make(chan finishedRun)
 		running  int
 		failure  error
+		tick     = time.NewTicker(time.Second)
 	)
+	defer tick.Stop()
 	for {
 		for running < s.Parallel && ctx.Err() == nil {
 			t, ok := queue.take()
 			if !ok {
 				break
 			}
+			s.guideTask(&t)
 			running++
 			go func() { finished <- s.runTask(ctx, t) }()
 		}
 		if running == 0 {
 			break
 		}
-		running--
-		if err := s.recordRun(<-finished, queue); err != nil {
-			failure = cmp.Or(failure, err)
-			stop()
+		select {
+		case <-tick.C:
+			s.tellProgress()
+		case e := <-finished:
+			running--
+			if err := s.recordRun(e, queue); err != nil {
+				failure = cmp.Or(failure, err)
+				stop()
+			}
 		}
 	}
 	summary := s.summarize(parent.Err() != nil)
-	return summary, errors.Join(failure, s.prune(), s.write(summary))
+	return summary, errors.Join(failure, s.dropSettledTries(), s.prune(), s.write(summary))
 }
 
 func (s *Session) runTask(ctx context.Context, t task) finishedRun {
 	e := finishedRun{task: t}
-	var err error
-	e.Scenario, err = s.campaign.draw(s.campaign.cells[t.cell], t.Round, *s.Seed)
-	if err != nil {
-		e.result.Verdict, e.result.Reasons = checkers.Error, []string{"make the plan: " + err.Error()}
-		return e
+	if t.guided == nil && t.err == nil {
+		e.Scenario, e.err = s.scenarioOf(t)
 	}
-	e.result = s.Runner(ctx, e.Case, s.Dir)
+	switch {
+	case e.err != nil:
+		e.result.Verdict, e.result.Reasons = checkers.Error, []string{"make the plan: " + e.err.Error()}
+		return e
+	case t.guided != nil:
+		s.runGuided(ctx, &e)
+	default:
+		e.result = s.Runner(ctx, e.Case, s.Dir)
+	}
 	e.cutShort = ctx.Err() != nil
 	return e
+}
+
+// scenarioOf draws a round's plan. That of a guided cell cannot be drawn again, so a replay reads it.
+func (s *Session) scenarioOf(t task) (*plan.Scenario, error) {
+	if s.guides[t.cell] == nil {
+		return s.campaign.draw(s.campaign.cells[t.cell], t.Round, *s.Seed)
+	}
+	run, err := replay.Open(filepath.Join(s.Dir, t.replayed), s.campaign.harness.OwnFaults...)
+	if err != nil {
+		return nil, err
+	}
+	fitted, err := s.campaign.space(s.campaign.cells[t.cell]).Fit(mutate.Plan{Scenario: run.Scenario})
+	return fitted.Scenario, err
 }
 
 // recordRun adds a run to the journal. One that was cut short and is inconclusive is left out,
@@ -154,17 +199,20 @@ func (s *Session) runTask(ctx context.Context, t task) finishedRun {
 // taken longer than usual, which can mean that the cluster was failing to recover.
 func (s *Session) recordRun(e finishedRun, queue *schedule) error {
 	if e.cutShort && checkers.Worst(e.result.Verdict) == checkers.Inconclusive {
-		if usual := queue.meanDuration(e.cell); usual > 0 && e.result.Duration > usual {
+		if usual := queue.meanDuration(e.cell); !e.Try && usual > 0 && e.result.Duration > usual {
 			s.overdue = append(s.overdue, filepath.Base(e.result.Dir))
 			return nil
 		}
 		return os.RemoveAll(e.result.Dir)
 	}
-	r := recordOf(s.campaign.cells[e.cell], e.Case, e.result)
+	r, err := recordOf(s.campaign.cells[e.cell], e.Case, e.result), error(nil)
+	if e.guided != nil {
+		r, err = s.noteGuided(&e)
+	}
 	r.At = time.Since(s.began)
 	queue.note(r)
 	if s.Ended != nil {
 		s.Ended(e.Case, e.result)
 	}
-	return errors.Join(s.journal.add(r), s.prune())
+	return errors.Join(err, s.journal.add(r), s.prune())
 }

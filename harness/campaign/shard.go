@@ -56,6 +56,10 @@ type Case struct {
 	// finding whose rate is being measured.
 	Replay   string
 	Scenario *plan.Scenario
+	// Why says what a guided campaign runs the case for. Try means that the run is a cheap one,
+	// which cannot pass. Its result then has only the findings that await an ordinary run.
+	Why string
+	Try bool
 }
 
 // Cases lists a shard's cases up to a round, in the order in which they start.

@@ -105,7 +105,9 @@ func (s *standIn) open() (*campaign.Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.Runner = s.runCase
+	if !s.Guided {
+		s.Runner = s.runCase
+	}
 	return c.Open(s.Options)
 }
 

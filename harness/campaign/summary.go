@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/sunder-harness/sunder/checkers"
+	"github.com/sunder-harness/sunder/harness/campaign/internal/corpus"
 	"github.com/sunder-harness/sunder/harness/replay"
 )
 
@@ -39,6 +40,8 @@ type Summary struct {
 	Dir     string        `json:"dir"`
 	Spent   time.Duration `json:"spent"`
 	Runs    Tally         `json:"runs"`
+	// Tries counts the cheap runs of a guided campaign, which are not among Runs.
+	Tries int `json:"tries,omitempty"`
 	// Findings are in the order in which they first showed.
 	Findings []*Group `json:"findings"`
 	Cells    []*Row   `json:"cells"`
@@ -87,6 +90,13 @@ type Group struct {
 	// Dirs are the run folders, without the replays that Replayed counts.
 	Dirs     []string    `json:"dirs"`
 	Replayed replay.Rate `json:"replayed"`
+
+	// A guided campaign makes a group of each bug. Symptoms are the bug's other fingerprints, Needs
+	// says what each way to it takes, and Plan is the path of the shortest scenario that showed it.
+	Symptoms []string `json:"symptoms,omitempty"`
+	Needs    []string `json:"needs,omitempty"`
+	Plan     string   `json:"plan,omitempty"`
+	bug      *corpus.Entry
 }
 
 // ID is the group's fingerprint, or its signature if it was stored without one.
@@ -128,13 +138,14 @@ func (s *Session) summarize(interrupted bool) *Summary {
 		Format: Format, Name: s.campaign.Name, Seed: *s.Seed, Shard: s.Shard, Dir: s.Dir, Spent: time.Since(s.began),
 		Reasons: []string{}, Notes: []string{}, Findings: s.groups(), Cells: []*Row{},
 	}
-	for _, r := range s.journal.records {
+	for _, r := range s.ordinary() {
 		sum.Runs.add(r.Verdict)
 	}
+	sum.Tries = s.Finished() - sum.Runs.Total()
 	var verdicts []checkers.Verdict
 	for i, cell := range s.campaign.cells {
 		if s.campaign.next(s.Shard, i, 0) > 0 {
-			row := s.row(cell)
+			row := s.row(cell, s.doubts(i))
 			sum.Cells, verdicts = append(sum.Cells, row), append(verdicts, row.Verdict)
 		}
 	}
@@ -147,6 +158,11 @@ func (s *Session) summarize(interrupted bool) *Summary {
 	}
 	if left := s.casesLeft(); left > 0 {
 		sum.Notes = append(sum.Notes, fmt.Sprintf("runs not made: %d", left))
+	}
+	for _, g := range s.guides {
+		if g != nil && len(g.corpus.Unread) > 0 {
+			sum.Notes = append(sum.Notes, fmt.Sprintf("files of the corpus that were passed over: %d, such as %v", len(g.corpus.Unread), g.corpus.Unread[0]))
+		}
 	}
 	if len(s.overdue) > 0 {
 		sum.Notes = append(sum.Notes, "stopped after more than the usual time, and worth a replay: "+strings.Join(s.overdue, ", "))
@@ -171,15 +187,12 @@ func (s *Session) casesLeft() (left int) {
 
 func (s *Session) groups() []*Group {
 	groups := []*Group{}
-	for _, r := range s.journal.records {
+	for _, r := range s.ordinary() {
 		for _, f := range r.Findings {
-			standing, reason := s.standing(f, r.Version)
-			i := slices.IndexFunc(groups, func(g *Group) bool { return g.ID() == f.id() && g.Standing == standing })
-			if i < 0 {
-				i, groups = len(groups), append(groups, &Group{Signature: f.Signature, Fingerprint: f.Fingerprint, Standing: standing, Reason: reason, Summary: f.Summary, After: r.At})
-			}
-			if r.Replay != f.id() || len(groups[i].Dirs) == 0 {
-				groups[i].Dirs = append(groups[i].Dirs, filepath.Join(s.Dir, r.Run))
+			var g *Group
+			groups, g = s.groupOf(groups, r, f)
+			if dir := filepath.Join(s.Dir, r.Run); (r.Replay != f.id() || len(g.Dirs) == 0) && (g.bug == nil || !slices.Contains(g.Dirs, dir)) {
+				g.Dirs = append(g.Dirs, dir)
 			}
 		}
 		for _, g := range groups {
@@ -194,12 +207,20 @@ func (s *Session) groups() []*Group {
 	return groups
 }
 
-func (s *Session) row(cell *cell) *Row {
+func (s *Session) row(cell *cell, doubts []string) *Row {
 	row := &Row{Name: cell.name, Verdict: checkers.Pass}
 	var fresh, failures []string
 	var expected replay.Rate
+	var made int
 	for _, r := range s.journal.records {
 		if r.Cell != cell.name {
+			continue
+		}
+		if r.Failed {
+			failures = append(failures, strings.TrimPrefix(r.Run+": "+r.Reason, ": "))
+		}
+		made++
+		if r.Try != nil {
 			continue
 		}
 		row.Runs.add(r.Verdict)
@@ -207,9 +228,6 @@ func (s *Session) row(cell *cell) *Row {
 			if standing, _ := s.standing(f, r.Version); standing == Fresh && !slices.Contains(fresh, f.id()) {
 				fresh = append(fresh, f.id())
 			}
-		}
-		if r.Failed {
-			failures = append(failures, strings.TrimPrefix(r.Run+": "+r.Reason, ": "))
 		}
 		// Replays are of runs that were chosen for failing, and would bias the rate.
 		if replay.Conclusive(r.Verdict) && r.Replay == "" {
@@ -226,9 +244,12 @@ func (s *Session) row(cell *cell) *Row {
 	}
 	total, conclusive := row.Runs.Total(), row.Runs.conclusive()
 	fail(len(fresh) > 0, checkers.Violation, "new: %s", strings.Join(fresh, ", "))
-	fail(len(failures) > 0, checkers.Error, "the harness failed in %d of %d runs, first in %s", len(failures), total, orElse(failures, "")[0])
+	fail(len(failures) > 0, checkers.Error, "the harness failed in %d of %d runs, first in %s", len(failures), made, orElse(failures, "")[0])
 	fail(total == 0, checkers.Inconclusive, "no run ended within the budget")
 	fail(2*conclusive < total, checkers.Inconclusive, "only %d of %d runs came to a conclusion", conclusive, total)
+	for _, doubt := range doubts {
+		fail(true, checkers.Inconclusive, "%s", doubt)
+	}
 	if len(cell.base.Expect) > 0 {
 		row.Expected = &expected
 		fail(expected.Shown == 0 && expected.Runs >= minMisses, checkers.Inconclusive, "none of %d runs broke %s, as the scenario should", expected.Runs, join(cell.base.Expect))

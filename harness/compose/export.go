@@ -3,6 +3,10 @@
 //
 // The folder holds the programs themselves. Compose makes the nodes, and one more
 // container is the controller: this same program, which Open tells what to run.
+//
+// Each node's first process is the agent, which takes one connection on a Unix
+// socket in a shared volume. It idles after the run, since Compose would otherwise
+// stop the controller before it had written its report.
 package compose
 
 import (

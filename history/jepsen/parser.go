@@ -178,9 +178,14 @@ func (p *parser) value(build bool, depth int) Value {
 // weighEvery is how many items are collected between two looks at the memory.
 const weighEvery = 1 << 12
 
-// makeRoom prepares for more items of a long collection, whose distinct strings
-// can outgrow the memory by themselves.
+// workingSize is the memory for each item of the widest collection, beside its cell.
+// The parser and the checkers each make a few copies of the collection at hand.
+const workingSize = 16
+
+// makeRoom prepares for more items of a long collection, which can outgrow the
+// memory by itself.
 func (p *parser) makeRoom() {
+	p.widest = max(p.widest, len(p.stack))
 	if p.full != nil && p.full() {
 		p.fail("%w", ErrTooLarge)
 	} else if cap(p.stack)-len(p.stack) < weighEvery {

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/sunder-harness/sunder/history"
-	"github.com/sunder-harness/sunder/history/internal/plain"
+	"github.com/sunder-harness/sunder/internal/history/plain"
 )
 
 // The limits past which input is refused.
@@ -146,7 +146,8 @@ const mostSize = 3 << 30
 // Read reads a history in any Format, plain or gzipped, in UTF-8 or UTF-16. It
 // skips the nemesis. Bad input gives an *Error, and a history whose Size would
 // exceed memory gives ErrTooLarge, as does one operation whose text is longer
-// than a quarter of memory. The history of a sunder run is refused.
+// than a quarter of memory, or whose items leave no room to work on them.
+// The history of a sunder run is refused.
 func Read(ctx context.Context, r io.Reader, memory int64) (*History, error) {
 	return read(ctx, r, memory, firstWindow)
 }
@@ -159,7 +160,7 @@ func read(ctx context.Context, r io.Reader, memory int64, window int) (*History,
 	h := &History{values: newValues()}
 	pairs := newPairer(h)
 	s := &source{parser: parser{values: &h.values, buf: make([]byte, 0, window)}, ctx: ctx, r: r, line: 1}
-	s.full = func() bool { return h.Size()+pairs.size() > min(memory, mostSize) }
+	s.full = func() bool { return h.Size()+pairs.size()+int64(h.widest)*workingSize > min(memory, mostSize) }
 	// Parsing takes several times the length of the text.
 	s.longest = int(min(max(memory/4, firstWindow), MaxLength))
 	if err := s.attempt(func() { h.Format = s.format() }); err != nil {

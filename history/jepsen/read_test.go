@@ -242,7 +242,7 @@ func TestEndlessInputIsRefused(t *testing.T) {
 func TestOneOperationStaysWithinTheMemory(t *testing.T) {
 	const memory = 4 << 20
 	for start, line := range map[string]int{invoke + "{:value [": 2, "0 :invoke :read nil\n\n0 :ok :read [": 3} {
-		input := &io.LimitedReader{R: &endless{text: strings.Repeat("1 ", 2048)}, N: 60 << 20}
+		input := &io.LimitedReader{R: &endless{text: strings.Repeat("1234567 ", 512)}, N: 60 << 20}
 		_, err := Read(t.Context(), io.MultiReader(strings.NewReader(start), input), memory)
 		if want := fmt.Sprintf("the operation on line %d is longer than 1 MiB", line); !errors.Is(err, ErrTooLarge) || !strings.HasSuffix(err.Error(), want) {
 			t.Errorf("after %q: got %v", start, err)
@@ -258,6 +258,21 @@ func TestOneOperationStaysWithinTheMemory(t *testing.T) {
 	for _, text := range []string{"{:value [" + distinct.String() + "]}", "0 :invoke :write [" + distinct.String() + "]\n"} {
 		if _, err := Read(t.Context(), strings.NewReader(text), memory); !errors.Is(err, ErrTooLarge) || !strings.HasSuffix(err.Error(), "line 1") {
 			t.Errorf("%.20s: got %v", text, err)
+		}
+	}
+}
+
+func TestALongCollectionNeedsRoomToBeWorkedOn(t *testing.T) {
+	// The text and the cells of these items would both fit in 4 MiB.
+	items := strings.Repeat("1 ", 400_000)
+	for _, text := range []string{
+		"{:type :invoke :process 0 :f :txn :value [[:r 1 [" + items + "]]]}",
+		"0 :invoke :write #{" + items + "}\n",
+	} {
+		for memory, want := range map[int64]error{4 << 20: ErrTooLarge, 16 << 20: nil} {
+			if _, err := Read(t.Context(), strings.NewReader(text), memory); !errors.Is(err, want) {
+				t.Errorf("%.20s in %d bytes: got %v, want %v", text, memory, err, want)
+			}
 		}
 	}
 }

@@ -47,6 +47,8 @@ type values struct {
 	// cells holds each collection as length<<tagBits|shape, then its items.
 	cells     cells
 	atomBytes int64
+	// widest is about the most items that were collected at once.
+	widest int
 }
 
 func newValues() values {

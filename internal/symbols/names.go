@@ -30,6 +30,18 @@ func Plain(name string) string { return punctuation.Replace(name) }
 // Short drops the folders from a name, which is enough for a reader: wal.(*WAL).Save, or wal.go:12.
 func Short(name string) string { return lastFolder.FindString(name) }
 
+// Split cuts a function's name after its Go package, or else before its last "::". A name with neither has no package.
+func Split(name string) (pkg, rest string) {
+	if i := strings.LastIndex(name, "::"); i >= 0 {
+		return name[:i], name[i+2:]
+	}
+	folders := strings.LastIndex(name, "/") + 1
+	if last, rest, found := strings.Cut(name[folders:], "."); found {
+		return name[:folders] + last, rest
+	}
+	return "", name
+}
+
 // lastFolder keeps the folder before a module's major version, which says nothing alone: raft/v3.(*node).Step.
 var lastFolder = regexp.MustCompile(`([^/]*/v\d+\.)?[^/]*$`)
 

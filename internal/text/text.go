@@ -89,6 +89,14 @@ func Plural(n int, noun string) string {
 	return Count(n) + " " + noun
 }
 
+// Tries is [Plural] for the one noun that needs more than an s.
+func Tries(n int) string {
+	if n == 1 {
+		return "1 try"
+	}
+	return Count(n) + " tries"
+}
+
 // Clock writes a moment on the run's clock.
 func Clock(t time.Duration) string { return fmt.Sprintf("%.2f s", t.Seconds()) }
 

@@ -39,3 +39,20 @@ func (d *Draft) sequel(change *Step, pool []Kind) []Step {
 	}
 	return nil
 }
+
+// interrupt half the time lands a lasting fault on the nodes of an episode's recovery, just as
+// one of its small steps has ended.
+func (d *Draft) interrupt(steps []Step, kind Kind, all []Kind) []Step {
+	if d.Rand.IntN(2) == 0 {
+		return steps
+	}
+	i := slices.IndexFunc(steps, func(s Step) bool { return s.Verb == kind.Verb })
+	recovery := &steps[i]
+	fault := d.sequel(recovery, slices.DeleteFunc(all, func(k Kind) bool { return !k.Lasts || k.Changes }))
+	if fault == nil {
+		return steps
+	}
+	recovery.ID, recovery.Background = d.Name("e"), true
+	fault[0].When = &Trigger{After: recovery.ID, Part: Pick[Word](d, "rewind", "start"), Delay: d.Between(0, d.ShortFault)}
+	return slices.Insert(steps, i+1, fault[0], Step{Verb: Wait, Args: &Trigger{After: recovery.ID}})
+}

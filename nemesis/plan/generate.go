@@ -67,7 +67,7 @@ const Default = "default"
 
 // SelectedBy reports whether a word of --nemesis lets the generator draw the kind.
 func (k Kind) SelectedBy(word Word) bool {
-	return k.Generate != nil && (k.Verb == string(word) || slices.Contains(k.Groups, string(word)) || word == All && !k.OperatorError)
+	return k.Generate != nil && (k.Verb == string(word) || slices.Contains(k.Groups, string(word)) || word == All && !k.OperatorError && !k.Rewinds)
 }
 
 // Selectors lists the words that select kinds for the generator.
@@ -233,6 +233,10 @@ func (d *Draft) episode(pool, all []Kind) ([]Step, time.Duration) {
 	steps[0].When = d.gap(kind)
 	if kind.Lasts && !kind.Changes {
 		steps[0] = d.widen(steps[0])
+	}
+	if kind.Rewinds {
+		steps = d.interrupt(steps, kind, all)
+		return steps, d.estimate(steps...)
 	}
 	if len(steps) == 1 && d.Rand.IntN(3) == 0 {
 		return d.overlap(steps[0], all)

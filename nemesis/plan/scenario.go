@@ -130,6 +130,9 @@ type Kind struct {
 	Essential bool
 	// OperatorError keeps the kind out of "all".
 	OperatorError bool
+	// Rewinds marks a kind that may cost acknowledged writes, which also keeps it out of "all".
+	// The generator aims other faults at the middle of such a step.
+	Rewinds bool
 	// Exposes marks a kind that harms nothing, and brings out what the cluster
 	// believes about its target. It may follow any change, selected or not.
 	Exposes bool

@@ -42,6 +42,8 @@ type Subject struct {
 	Lacks func(Ability) error
 	// Version brings a version to its one spelling, or says why it is none.
 	Version func(string) (string, error)
+	// CheckSetting says why one start of one node cannot have a setting. It is nil if none can.
+	CheckSetting func(key, value string) error
 	// ShortFault and LongFault bound how long a generated fault lasts.
 	ShortFault, LongFault time.Duration
 }
@@ -64,8 +66,9 @@ type Scope struct {
 	step   int
 	steps  []Step
 	names  []string
-	// ids are those of the steps before this one.
-	ids map[Word]bool
+	// ids maps the IDs of the steps before this one to their verbs, and verbs holds the verbs of all of those.
+	ids   map[Word]string
+	verbs map[string]bool
 	// parts are the names of all the verbs' small steps.
 	parts []string
 	// slots holds the names that steps refer to, checked once all spares are known.
@@ -89,6 +92,33 @@ func (s *Scope) Need(abilities ...Ability) error {
 
 // Size is how many slots the founders and the steps so far have taken.
 func (s *Scope) Size() int { return len(s.layout.Slots) }
+
+// Founders is how many voters the main group begins with.
+func (s *Scope) Founders() (count int) {
+	for _, slot := range s.layout.Slots {
+		if slices.Contains(s.VotingKinds(), slot.Kind) {
+			count++
+		}
+	}
+	return count
+}
+
+// StepOf checks that an earlier step has the verb and the ID. An empty ID stands for any.
+func (s *Scope) StepOf(verb string, id Word) error {
+	if id == "" {
+		if !s.verbs[verb] {
+			return fmt.Errorf("no earlier step is a %q", verb)
+		}
+		return nil
+	}
+	if err := s.Step(id); err != nil {
+		return err
+	}
+	if s.ids[id] != verb {
+		return fmt.Errorf("the step %q is not a %q", id, verb)
+	}
+	return nil
+}
 
 // Targets checks a list of targets that may not be empty.
 func (s *Scope) Targets(targets Targets) error {
@@ -139,7 +169,7 @@ func (s *Scope) One(t Target) error {
 
 // Step checks that an earlier step has the ID.
 func (s *Scope) Step(id Word) error {
-	if s.ids[id] {
+	if s.ids[id] != "" {
 		return nil
 	}
 	_, err := findStep(s.steps[:s.step], id)

@@ -105,7 +105,7 @@ func Validate(sc *Scenario, subject Subject, kinds []Kind) (*Layout, error) {
 		}
 	}
 	layout.ChangesMembers = len(sc.Boot) > 0
-	s := &Scope{Subject: subject, layout: layout, steps: sc.Steps, ids: map[Word]bool{}}
+	s := &Scope{Subject: subject, layout: layout, steps: sc.Steps, ids: map[Word]string{}, verbs: map[string]bool{}}
 	for _, kind := range kinds {
 		for _, part := range kind.Parts {
 			s.parts = appendNew(s.parts, part)
@@ -180,7 +180,7 @@ func (s *Scope) check(step Step, kinds []Kind) error {
 	if step.Must != "" && mayFail(step.Args) {
 		return errors.New(`"must: succeed" and "may-fail" contradict each other`)
 	}
-	if s.ids[step.ID] {
+	if s.ids[step.ID] != "" {
 		return fmt.Errorf("an earlier step has the id %q", step.ID)
 	}
 	if step.When != nil {
@@ -202,8 +202,9 @@ func (s *Scope) check(step Step, kinds []Kind) error {
 		s.names = append(s.names, name)
 	}
 	if step.ID != "" {
-		s.ids[step.ID] = true
+		s.ids[step.ID] = step.Verb
 	}
+	s.verbs[step.Verb] = true
 	return nil
 }
 

@@ -1,7 +1,6 @@
-# How often each scenario of a known bug shows it, and that its control passes.
+# How often each built-in scenario shows what it should, and that its control passes.
 parallel: 2
 runs:
   - scenario: "*"
-    known-bugs: true
     control: true
     seeds: 10

@@ -95,6 +95,12 @@ func configure(c systems.Config) (systems.Adapter, error) {
 	return a, nil
 }
 
+// CheckSetting implements systems.Adjustable. What the whole cluster must agree on is refused too.
+func (a *adapter) CheckSetting(s systems.KeyValue) error {
+	shared := []string{"datacenter", cleanUp, "read", settings.Peers.Key}
+	return settings.CheckForOneStart(s.Key, s.Value, slices.Concat(placement, outward, needsSecure, credentials, shared)...)
+}
+
 func (a *adapter) Tailoring() systems.Tailoring {
 	t := a.user.Tailoring()
 	t.Secure, t.Pace = a.authority != nil, a.timers.pace(System().Pace)
@@ -102,6 +108,9 @@ func (a *adapter) Tailoring() systems.Tailoring {
 		if own != "" {
 			t.Secrets = append(t.Secrets, own)
 		}
+	}
+	if t.Secure {
+		t.Secrets = append(t.Secrets, a.tokenOf(clientUser).SecretID)
 	}
 	if a.gossipKey != "" && !t.Secure && len(t.Files) > 0 {
 		// Any value asks for a key of the run's own.

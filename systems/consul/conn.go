@@ -2,12 +2,17 @@ package consul
 
 import (
 	"context"
+	"encoding/json"
+	"fmt"
 	"net/http"
+	"strconv"
 	"strings"
 
 	"github.com/sunder-harness/sunder/systems"
 	"github.com/sunder-harness/sunder/workloads"
 )
+
+const tokenHeader = "X-Consul-Token"
 
 type conn struct {
 	*adapter
@@ -23,9 +28,13 @@ func (a *adapter) Connect(e systems.Endpoint) systems.Conn {
 		api := e.HTTP(httpPort)
 		return &conn{adapter: a, endpoint: e, api: api, agent: api}
 	}
-	const token = "X-Consul-Token"
+	// Only the observer and the operator can run commands.
+	token := a.management
+	if e.Run == nil {
+		token = a.tokenOf(clientUser).SecretID
+	}
 	api := a.authority.HTTP(e, httpsPort)
-	return &conn{adapter: a, endpoint: e, api: api.With(token, a.management), agent: api.With(token, a.recovery)}
+	return &conn{adapter: a, endpoint: e, api: api.With(tokenHeader, token), agent: api.With(tokenHeader, a.recovery)}
 }
 
 func (c *conn) Close() error {
@@ -36,6 +45,18 @@ func (c *conn) Close() error {
 func (c *conn) do(ctx context.Context, method, path string, body []byte) ([]byte, error) {
 	answer, err := c.api.Do(ctx, method, path, nil, body)
 	return answer, classify(err)
+}
+
+// query decodes the answer to a GET, and returns the index of the last change to it.
+func (c *conn) query(ctx context.Context, path string, answer any) (int64, error) {
+	body, header, err := c.api.Exchange(ctx, http.MethodGet, path, nil, nil)
+	if err != nil {
+		return 0, classify(err)
+	}
+	if err := json.Unmarshal(body, answer); err != nil {
+		return 0, fmt.Errorf("read the answer to %s: %w", path, err)
+	}
+	return strconv.ParseInt(header.Get("X-Consul-Index"), 10, 64)
 }
 
 // refusals mean that the request never reached a leader's log.

@@ -49,6 +49,7 @@ func System() systems.System {
 		NewID: uuid,
 		// Leaving is not a ban: an agent that comes back joins again.
 		RemovedMayReturn: true,
+		ForcesSeveral:    true,
 		Tested:           []string{"v1.9.5", "v1.11.1", "v1.14.3"},
 		Upgrade:          upgrade,
 		Pace: systems.Pace{
@@ -108,6 +109,8 @@ func (a *adapter) Rules() history.Rules {
 			{Name: "catalog", Observers: servers, KeepsDead: true},
 		},
 		EvictsUnreachable: a.cleanUp,
+		// A server checks a token against its own copy of the ACLs.
+		AccessLags: true,
 		// Also under weaker modes of reading, so that a run shows what they give up.
 		Consistency: "strict-serializable",
 	})

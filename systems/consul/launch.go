@@ -1,11 +1,13 @@
 package consul
 
 import (
+	"cmp"
 	"encoding/json"
 	"path"
 
 	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/systems"
+	"github.com/sunder-harness/sunder/systems/internal/settings"
 )
 
 type config struct {
@@ -63,6 +65,13 @@ func (a *adapter) Launch(l systems.Launch) (systems.Setup, error) {
 		layer(f.Name, f.Tree.JSON())
 	}
 	layer("settings.json", a.user.Set.JSON())
+	if len(l.Set) > 0 {
+		once := settings.Tree{}
+		for _, s := range l.Set {
+			err = cmp.Or(err, once.Set(s.Key, settings.Value(s.Value)))
+		}
+		layer("this-start.json", once.JSON())
+	}
 	layer("consul.json", own)
 	return systems.Setup{
 		Files:     append(files, systems.File{Path: path.Join(l.DataDir, "node-id"), Data: []byte(l.Self.ID)}),

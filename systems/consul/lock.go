@@ -18,13 +18,18 @@ const newSession = `{"TTL": "%v", "LockDelay": "1ms", "NodeChecks": [], "Checks"
 
 // OpenLease promises no term: a session also ends when its node leaves the catalog.
 func (c *conn) OpenLease(ctx context.Context) (string, time.Duration, error) {
-	body, err := c.do(ctx, http.MethodPut, "/v1/session/create", fmt.Appendf(nil, newSession, c.timers.session))
+	id, err := c.createSession(ctx, fmt.Appendf(nil, newSession, c.timers.session))
+	return id, 0, err
+}
+
+func (c *conn) createSession(ctx context.Context, request []byte) (string, error) {
+	body, err := c.do(ctx, http.MethodPut, "/v1/session/create", request)
 	if err != nil {
-		return "", 0, err
+		return "", err
 	}
 	var session struct{ ID string }
 	err = json.Unmarshal(body, &session)
-	return session.ID, 0, err
+	return session.ID, err
 }
 
 func (c *conn) Acquire(ctx context.Context, lock, lease string) (int64, error) {

@@ -23,17 +23,28 @@ func (c *conn) Leave(ctx context.Context) error {
 // Remove is force-leave. That only starts a rumour, so the removal counts once
 // the leader has acted on it.
 func (c *conn) Remove(ctx context.Context, m history.Member) error {
+	return c.forceLeave(ctx, m, false)
+}
+
+// Prune is force-leave with -prune, which also erases the member from the gossip lists.
+func (c *conn) Prune(ctx context.Context, m history.Member) error { return c.forceLeave(ctx, m, true) }
+
+func (c *conn) forceLeave(ctx context.Context, m history.Member, prune bool) error {
+	var query string
+	if prune {
+		query = "?prune"
+	}
 	lan, err := c.View(ctx, "lan")
 	if err != nil {
 		return workloads.Definite(err)
 	}
 	for _, known := range lan.Members {
 		switch {
-		case known.ID != m.ID || known.Status == history.Left:
+		case known.ID != m.ID || known.Status == history.Left && !prune:
 		case known.Status == history.Alive:
 			return workloads.Definite(fmt.Errorf("force-leave is for failed members, and %s is still listed alive", known.Name))
 		default:
-			if _, err := c.api.Do(ctx, http.MethodPut, "/v1/agent/force-leave/"+url.PathEscape(known.Name), nil, nil); err != nil {
+			if _, err := c.api.Do(ctx, http.MethodPut, "/v1/agent/force-leave/"+url.PathEscape(known.Name)+query, nil, nil); err != nil {
 				return err
 			}
 		}

@@ -3,10 +3,8 @@ package consul
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 
 	"github.com/sunder-harness/sunder/history"
 )
@@ -19,24 +17,20 @@ func (c *conn) Mark(ctx context.Context, mark string) error {
 
 // Digest reads the server's own copy of every key, in one piece. Consul keeps no
 // past, and a session that expires after the mark changes a key, so the point is
-// the last index that wrote. No workload deletes a key, which would not show in it.
+// the last index that wrote or deleted one.
 func (c *conn) Digest(ctx context.Context, mark string) (history.Replica, error) {
-	body, err := c.do(ctx, http.MethodGet, "/v1/kv/?recurse&stale", nil)
-	if err != nil {
-		return history.Replica{}, err
-	}
 	// Only these fields are digested, so that versions may spell the answer differently.
 	var entries []struct {
 		Key, Session, Value                 string
 		CreateIndex, ModifyIndex, LockIndex uint64
 	}
-	if err := json.Unmarshal(body, &entries); err != nil {
+	last, err := c.query(ctx, "/v1/kv/?recurse&stale", &entries)
+	if err != nil {
 		return history.Replica{}, err
 	}
-	var marked, last uint64
+	var marked uint64
 	hash := sha256.New()
 	for _, e := range entries {
-		last = max(last, e.ModifyIndex)
 		if e.Key == markPrefix+mark {
 			marked = e.ModifyIndex
 		}

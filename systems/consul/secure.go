@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/base64"
-	"net/http"
 	"path"
 	"strings"
 
@@ -75,8 +74,10 @@ func (a *adapter) securityOf(l systems.Launch) (*security, []systems.File, error
 	return s, files, err
 }
 
-// Admit only has to ask: the first leader makes the token that its configuration names.
+// Admit adds the clients' user. The first leader has made the management token, which its configuration names.
 func (c *conn) Admit(ctx context.Context) error {
-	_, err := c.do(ctx, http.MethodGet, "/v1/acl/token/self", nil)
-	return err
+	if err := c.putACL(ctx, "policy", aclPolicy{basePolicy, baseRules}, "already exists"); err != nil {
+		return err
+	}
+	return c.addUser(ctx, clientUser, clientRules)
 }

@@ -108,6 +108,9 @@ func (c *conn) catalog(ctx context.Context) (history.View, error) {
 	}
 	view := history.View{Raw: raw}
 	for _, n := range nodes {
+		if n.Node == leaseNode {
+			continue
+		}
 		m := history.Member{ID: n.ID, Name: n.Node, Addr: n.Address, Status: history.Alive}
 		if down[n.Node] {
 			m.Status = history.Down

@@ -35,7 +35,7 @@ func (d *description) system() systems.System {
 	s := systems.System{
 		Name: string(d.Name), Doc: "described by " + d.source.File, Version: d.Version,
 		Kinds: d.roleNames(), Nodes: map[string]int{}, Ports: d.PeerPorts, OtherUsers: d.project != nil,
-		NewID: idForms[d.IDs], Learners: d.Promote != nil, RemovedMayReturn: d.Rules.RemovedMayReturn,
+		NewID: idForms[d.IDs], Learners: d.Promote != nil, RemovedMayReturn: d.Rules.RemovedMayReturn, ForcesSeveral: d.Recovery.forcesSeveral(),
 		// Nothing says how many of a Compose file's services a write needs.
 		Fixed: d.Rules.FixedMembers, NeedsMore: d.project != nil && len(d.Views) == 0,
 		Pace: systems.Pace{

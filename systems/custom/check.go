@@ -23,7 +23,7 @@ var (
 )
 
 func (d *description) check() error {
-	for _, part := range []func() error{d.checkSettings, d.checkBasics, d.checkRoles, d.checkPrograms, d.checkProcesses, d.checkFiles, d.checkDriver, d.checkViews, d.checkRequests} {
+	for _, part := range []func() error{d.checkSettings, d.checkBasics, d.checkRoles, d.checkPrograms, d.checkProcesses, d.checkFiles, d.checkDriver, d.checkViews, d.checkRequests, d.checkRecovery} {
 		if err := part(); err != nil {
 			return err
 		}
@@ -79,6 +79,8 @@ func (d *description) checkBasics() (err error) {
 		return d.errorAt("join", `a system with "fixed-members" has no "join"`)
 	case d.Rules.FixedMembers && d.Remove != nil:
 		return d.errorAt("remove", `a system with "fixed-members" has no "remove", since no member could take the place of one that is out`)
+	case d.Prune != nil && d.Remove == nil:
+		return d.errorAt("prune", `"prune" needs "remove"`)
 	case d.Register != nil && (d.Register.Read == nil || d.Register.Write == nil):
 		return d.errorAt("register", `a register needs "read" and "write"`)
 	case d.Register != nil && d.Register.CAS != nil && d.Register.CAS.Found != nil && d.Register.CAS.Swapped == nil:

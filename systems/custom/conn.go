@@ -57,6 +57,12 @@ func (c *conn) Offers(ability reflect.Type) bool {
 		reflect.TypeFor[systems.Leaver]():      f.Leave != nil && inMain,
 		reflect.TypeFor[systems.Remover]():     f.Remove != nil && inMain,
 		reflect.TypeFor[systems.LeaderMover](): f.MoveLeader != nil && inMain,
+		reflect.TypeFor[systems.Pruner]():      f.Prune != nil && inMain,
+		reflect.TypeFor[systems.LocalReader](): f.Recovery.Read != nil && inMain,
+		reflect.TypeFor[systems.BackupTaker](): f.Recovery.Backup != nil && inMain,
+		reflect.TypeFor[systems.Restorer]():    f.Recovery.Restore != nil && inMain,
+		reflect.TypeFor[systems.Unpacker]():    f.Recovery.Unpack != nil && inMain,
+		reflect.TypeFor[systems.Forcer]():      f.Recovery.Force != nil && inMain,
 		reflect.TypeFor[workloads.Register]():  f.Register != nil,
 		reflect.TypeFor[workloads.Set]():       f.Set != nil,
 		reflect.TypeFor[workloads.Lists]():     f.Append != nil,
@@ -84,9 +90,14 @@ type answer struct {
 }
 
 // ask sends a request once.
-func (c *conn) ask(ctx context.Context, r *request, call driver.Request) (a answer, err error) {
-	v := c.valuesOf(c.launchOf(c.endpoint.Node.Node))
-	v.Key, v.Value, v.Old = call.Key, call.Value, call.Old
+func (c *conn) ask(ctx context.Context, r *request, call driver.Request) (answer, error) {
+	return c.askAs(ctx, r, call, c.launchOf(c.endpoint.Node.Node), systems.Backup{})
+}
+
+// askAs is ask for a node as a launch describes it, and for a request that may be about a backup.
+func (c *conn) askAs(ctx context.Context, r *request, call driver.Request, l systems.Launch, b systems.Backup) (a answer, err error) {
+	v := c.valuesOf(l)
+	v.Key, v.Value, v.Old, v.Backup, v.Token = call.Key, call.Value, call.Old, b.File, b.Token
 	if m := call.Member; m != nil {
 		v.Member = node{Name: m.Name, Address: m.Address, ID: m.ID, Learner: m.Learner}
 		v.Member.Number, _ = strconv.Atoi(strings.TrimPrefix(m.Name, "n")) // 0 for a name that is no slot's
@@ -97,10 +108,10 @@ func (c *conn) ask(ctx context.Context, r *request, call driver.Request) (a answ
 		a.text, err = c.askDriver(ctx, call)
 		said = errors.As(err, new(driver.Said))
 	case len(r.Run) > 0:
-		a.text, err = c.askCommand(ctx, r, v)
+		a.text, err = c.askCommand(ctx, r, l, v)
 		said = errors.As(err, new(exitError))
 	default:
-		a.text, err = c.askHTTP(ctx, r, v)
+		a.text, err = c.askHTTP(ctx, r, v, b.Data)
 		said = errors.As(err, new(*systems.StatusError))
 	}
 	// Only the system's own words can decide an outcome: a time-out never does.
@@ -146,7 +157,8 @@ func (c *conn) misread(at string, a answer, err error) error {
 	return c.mistake(at, fmt.Errorf("%s: %w; %s answered: %.500s", at, err, c.endpoint.Node.Node, strings.TrimSpace(a.text)))
 }
 
-func (c *conn) askHTTP(ctx context.Context, r *request, v values) (string, error) {
+// askHTTP sends the backup as the body, if there is one.
+func (c *conn) askHTTP(ctx context.Context, r *request, v values, backup []byte) (string, error) {
 	line, lineErr := r.Ask.render(v)
 	body, bodyErr := r.Body.render(v)
 	err, header := cmp.Or(lineErr, bodyErr), http.Header{}
@@ -175,14 +187,14 @@ func (c *conn) askHTTP(ctx context.Context, r *request, v values) (string, error
 	if v.Value != "" && (method == http.MethodGet || method == http.MethodHead) {
 		client.Close()
 	}
-	data, err := client.Do(ctx, method, parts[3], header, []byte(body))
+	data, err := client.Do(ctx, method, parts[3], header, append([]byte(body), backup...))
 	return string(data), err
 }
 
 type exitError struct{ error }
 
-func (c *conn) askCommand(ctx context.Context, r *request, v values) (string, error) {
-	command, err := c.commandOf(r.Run, c.launchOf(c.endpoint.Node.Node), v)
+func (c *conn) askCommand(ctx context.Context, r *request, l systems.Launch, v values) (string, error) {
+	command, err := c.commandOf(r.Run, l, v)
 	if err != nil {
 		return "", c.mistake(r.at, err)
 	}

@@ -43,6 +43,7 @@ func (d *description) fillIn() {
 		}
 	}
 	d.Identify.orPick(&pick{}, &pick{At: "value"})
+	d.Recovery.Read.orPick(&pick{}, &pick{At: "value"})
 	d.Join.orPick(nil, optional("value"))
 	if r := d.Register; r != nil {
 		r.Read.orPick(&pick{}, &pick{At: "value"})
@@ -106,7 +107,15 @@ func (d *description) requests() (clients, others []*request) {
 	note(&others, "readdress", d.Readdress)
 	note(&others, "leave", d.Leave)
 	note(&others, "remove", d.Remove)
+	note(&others, "prune", d.Prune)
 	note(&others, "move-leader", d.MoveLeader)
+	note(&others, "recovery.read", d.Recovery.Read.asked())
+	note(&others, "recovery.backup", d.Recovery.Backup)
+	note(&others, "recovery.restore", d.Recovery.Restore)
+	note(&others, "recovery.unpack", d.Recovery.Unpack)
+	if f := d.Recovery.Force; f != nil {
+		note(&others, "recovery.force.prepare", f.Prepare)
+	}
 	for i := range d.Views {
 		note(&others, fmt.Sprintf("views.%d", i), &d.Views[i].request)
 		note(&others, fmt.Sprintf("views.%d.leader-by", i), d.Views[i].LeaderBy)

@@ -44,7 +44,9 @@ type file struct {
 	Readdress  *request `yaml:"readdress" doc:"Tells the cluster the new address of .Member."`
 	Leave      *request `yaml:"leave" doc:"Asks the node itself to leave."`
 	Remove     *request `yaml:"remove" doc:"Takes .Member out through another node."`
+	Prune      *request `yaml:"prune" doc:"Takes .Member out as remove does, and leaves no tombstone."`
 	MoveLeader *request `yaml:"move-leader" doc:"Asks the leader to hand over to .Member."`
+	Recovery   recovery `yaml:"recovery" doc:"The requests for a backup, a restore and a forced new cluster."`
 
 	Register *register `yaml:"register" doc:"The requests of the register workload."`
 	Set      *set      `yaml:"set" doc:"The requests of the set workload."`

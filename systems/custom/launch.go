@@ -3,17 +3,24 @@ package custom
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 
 	"github.com/sunder-harness/sunder/cluster"
+	"github.com/sunder-harness/sunder/internal/nearest"
 	prose "github.com/sunder-harness/sunder/internal/text"
+	"github.com/sunder-harness/sunder/internal/yamlfile"
 	"github.com/sunder-harness/sunder/systems"
+	"github.com/sunder-harness/sunder/systems/internal/settings"
 )
 
 // valuesOf returns what templates see on a node. Its members are those of its own group.
 func (a *adapter) valuesOf(l systems.Launch) values {
-	v := values{node: nodeOf(l.Self), Set: a.settings, DataDir: l.DataDir, ConfigDir: l.ConfigDir, Founder: l.Founder, Roles: map[string][]node{}}
+	v := values{node: nodeOf(l.Self), Set: a.settings, DataDir: l.DataDir, ConfigDir: l.ConfigDir, Founder: l.Founder, Forced: l.Forced, Roles: map[string][]node{}}
+	for _, s := range l.Set {
+		v.Set = yamlfile.Settings(v.Set).With(yamlfile.Settings{s.Key: s.Value})
+	}
 	own := a.roleOf(l.Self.Kind)
 	isPeer := func(kind string) bool {
 		other := a.roleOf(kind)
@@ -41,6 +48,18 @@ func (a *adapter) valuesOf(l systems.Launch) values {
 		v.Roles[name] = only(func(n node) bool { return n.Role == name })
 	}
 	return v
+}
+
+// CheckSetting implements systems.Adjustable.
+func (a *adapter) CheckSetting(s systems.KeyValue) error {
+	written, known := a.Settings[yamlfile.Word(s.Key)]
+	switch {
+	case !known:
+		return nearest.Unknown("setting", s.Key, slices.Sorted(maps.Keys(a.settings)))
+	case written.Default == nil:
+		return nearest.Check("value of "+s.Key, s.Value, written.Choices...)
+	}
+	return settings.CheckForOneStart(s.Key, s.Value)
 }
 
 // UseImages implements systems.Containerized.

@@ -172,7 +172,7 @@ const mostSampled = 100
 func (d *description) sample(settings map[string]string) values {
 	one := node{Name: "n1", Address: "192.0.2.1", ID: "1", Number: 1, Learner: true, Role: string(d.Roles[0].Name)}
 	v := values{
-		node: one, Set: settings, Founder: true, First: one, Members: []node{one}, Peers: []node{one}, Roles: map[string][]node{},
+		node: one, Set: settings, Founder: true, Forced: true, First: one, Members: []node{one}, Peers: []node{one}, Roles: map[string][]node{},
 		Member: one, Key: "k0", Value: "2", Old: "1",
 	}
 	for _, r := range d.Roles {

@@ -76,6 +76,10 @@ func (c *conn) Remove(ctx context.Context, m history.Member) error {
 	return c.tell(ctx, c.file.Remove, about("remove", m))
 }
 
+func (c *conn) Prune(ctx context.Context, m history.Member) error {
+	return c.tell(ctx, c.file.Prune, about("prune", m))
+}
+
 func (c *conn) MoveLeader(ctx context.Context, to history.Member) error {
 	return c.tell(ctx, c.file.MoveLeader, about("move-leader", to))
 }

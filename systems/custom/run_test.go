@@ -66,6 +66,42 @@ steps: [{join: {role: learner}}, {promote: n4}, {leave: n2}, {replace: {node: n3
 	}
 }
 
+func TestCommandsRecoverACluster(t *testing.T) {
+	if _, err := exec.LookPath("etcdctl"); err != nil {
+		t.Skip("needs etcdctl")
+	}
+	t.Parallel()
+	system := strings.NewReplacer(
+		"[--version]\n", "[--version]\n  - etcdctl\n  - {name: etcdutl, package: go.etcd.io/etcd/etcdutl/v3}\n",
+		"      - etcd\n", "      - etcd\n      - '{{if .Forced}}--force-new-cluster{{end}}'\n",
+	).Replace(custom.Starter()) + `
+recovery:
+  read:
+    ask: POST :2379/v3/kv/range
+    body: '{"key": "{{base64 .Key}}", "serializable": true}'
+    value: {at: kvs.0.value, base64: true, default: ""}
+  force: one
+  backup:
+    run: [etcdctl, "--endpoints={{.Address}}:2379", snapshot, save, "{{.Backup}}"]
+  unpack:
+    run:
+      - etcdutl
+      - snapshot
+      - restore
+      - "{{.Backup}}"
+      - --name={{.Name}}
+      - --data-dir={{.DataDir}}
+      - --initial-cluster-token={{.Token}}
+      - --initial-advertise-peer-urls=http://{{.Address}}:2380
+      - --initial-cluster={{range .Members}}{{.Name}}=http://{{.Address}}:2380{{.Comma}}{{end}}
+`
+	r := sundertest.Pass(t, "system: "+filepath.Join(folder(t, "mine.yaml", system), "mine.yaml")+`
+steps: [{backup: leader, when: 1s}, {restore: {}, when: 1s}, {recover: follower, when: 1s}]`, harness.Options{})
+	if len(r.Recoveries) != 2 || r.Recoveries[0].Lost == 0 {
+		t.Errorf("got %v, want a restore that lost writes, and a forced cluster", r.Recoveries)
+	}
+}
+
 func TestFixedMembersAreNotAskedToTakeANode(t *testing.T) {
 	t.Parallel()
 	without := func(keys string) string {

@@ -1,7 +1,9 @@
 package custom
 
 import (
+	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/sunder-harness/sunder/internal/secret"
@@ -25,7 +27,7 @@ func (d *description) secrets(settings map[string]string) (found []string) {
 		for _, p := range r.Processes {
 			found = append(found, inCommand(rendered(p.Run...), rendered(p.Env...))...)
 		}
-		for _, f := range d.filesOf(&r) {
+		for _, f := range slices.Concat(d.filesOf(&r), cmp.Or(d.Recovery.Force, &force{}).Files) {
 			found = append(found, inFile(strings.Join(rendered(f.Text), "")+string(f.content))...)
 		}
 		if r.service == nil {

@@ -118,7 +118,7 @@ type values struct {
 	node
 	Set                map[string]string
 	DataDir, ConfigDir string
-	Founder            bool
+	Founder, Forced    bool
 	// First is the first node of the first cluster.
 	First node
 	// Members includes the node itself, and Peers does not.
@@ -129,6 +129,8 @@ type values struct {
 	// Member is the one that a request is about.
 	Member          node
 	Key, Value, Old string
+	// Backup is the file that holds a backup, and Token differs for each restore.
+	Backup, Token string
 }
 
 func commas(nodes []node) []node {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"path"
+	"strings"
 
 	"go.etcd.io/etcd/api/v3/authpb"
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
@@ -14,16 +16,41 @@ import (
 	"github.com/sunder-harness/sunder/workloads"
 )
 
-// rootUser is the common name in the certificate of sunder's clients, and the
-// name of etcd's all-powerful role. A password would need a token, which each
-// restart voids, and then a second sending of the request.
-const rootUser = "root"
+// A user is known by the common name in its certificate. A password would need a
+// token, which each restart voids, and then a second sending of the request.
+const (
+	// rootUser is the observer and the operator, and the name of etcd's all-powerful role.
+	rootUser = "root"
+	// clientUser is whom the workloads' clients act as. It may read and write every key.
+	clientUser = "sunder-client"
+)
 
-func (c *conn) transport() (grpcauth.TransportCredentials, error) {
+type userKey struct{}
+
+// as has a request sent with a user's certificate.
+func as(ctx context.Context, user string) context.Context {
+	return context.WithValue(ctx, userKey{}, user)
+}
+
+// userOf chooses who sends a request. A workload's client, which can run no
+// command, is root only for maintenance and for managing users.
+func (c *conn) userOf(ctx context.Context, method string) string {
+	if user, chosen := ctx.Value(userKey{}).(string); chosen {
+		return user
+	}
+	service, call := path.Split(strings.TrimPrefix(method, "/etcdserverpb."))
+	onData := service == "KV/" && call != "Compact" || service == "Lease/" || service == "Watch/"
+	if onData && c.authority != nil && c.endpoint.Run == nil {
+		return clientUser
+	}
+	return rootUser
+}
+
+func (c *conn) transport(user string) (grpcauth.TransportCredentials, error) {
 	if c.authority == nil {
 		return insecure.NewCredentials(), nil
 	}
-	config, err := c.authority.Client(c.endpoint.Node.Addr)
+	config, err := c.authority.ClientAs(user, c.endpoint.Node.Addr)
 	return grpcauth.NewTLS(config), err
 }
 
@@ -32,18 +59,40 @@ func (c *conn) Admit(ctx context.Context) error {
 	if _, err := c.client.Do(ctx, http.MethodGet, "/version", nil, nil); err != nil {
 		return err
 	}
-	auth := pb.NewAuthClient(c)
-	_, err := auth.UserAdd(led(ctx), &pb.AuthUserAddRequest{Name: rootUser, Options: &authpb.UserAddOptions{NoPassword: true}})
-	if err != nil && !is(err, rpctypes.ErrGRPCUserAlreadyExist) {
+	// A range that ends at a zero byte has no end.
+	if err := c.addUser(ctx, clientUser, &authpb.Permission{Key: []byte{0}, RangeEnd: []byte{0}}); err != nil {
 		return err
 	}
-	if _, err := auth.UserGrantRole(led(ctx), &pb.AuthUserGrantRoleRequest{User: rootUser, Role: rootUser}); err != nil {
+	if err := c.addUser(ctx, rootUser, nil); err != nil {
 		return err
 	}
-	if _, err := auth.AuthEnable(led(ctx), &pb.AuthEnableRequest{}); err != nil {
+	if _, err := pb.NewAuthClient(c).AuthEnable(led(ctx), &pb.AuthEnableRequest{}); err != nil {
 		return err
 	}
 	return c.Serve(ctx)
+}
+
+// addUser makes a user, and a role of the same name that may read and write the keys.
+// Root's role needs no keys. Only the last request lets anybody in.
+func (c *conn) addUser(ctx context.Context, user string, keys *authpb.Permission) error {
+	auth := pb.NewAuthClient(c)
+	ctx = led(ctx)
+	_, err := auth.UserAdd(ctx, &pb.AuthUserAddRequest{Name: user, Options: &authpb.UserAddOptions{NoPassword: true}})
+	if err != nil && !is(err, rpctypes.ErrGRPCUserAlreadyExist) {
+		return workloads.Definite(err)
+	}
+	if keys != nil {
+		_, err = auth.RoleAdd(ctx, &pb.AuthRoleAddRequest{Name: user})
+		if err != nil && !is(err, rpctypes.ErrGRPCRoleAlreadyExist) {
+			return workloads.Definite(err)
+		}
+		keys.PermType = authpb.Permission_READWRITE
+		if _, err := auth.RoleGrantPermission(ctx, &pb.AuthRoleGrantPermissionRequest{Name: user, Perm: keys}); err != nil {
+			return workloads.Definite(err)
+		}
+	}
+	_, err = auth.UserGrantRole(ctx, &pb.AuthUserGrantRoleRequest{User: user, Role: user})
+	return err
 }
 
 // mayPromote refuses on a follower of a secure cluster. It would pass the request

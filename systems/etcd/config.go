@@ -1,6 +1,7 @@
 package etcd
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -49,7 +50,7 @@ func configure(c systems.Config) (systems.Adapter, error) {
 		files = append(files, file)
 	}
 	for _, s := range c.Extra {
-		key := strings.TrimLeft(s.Key, "-")
+		key := flagOf(s)
 		keys, set[key] = append(keys, key), s.Value
 	}
 	user := settings.NewLayers(files, set, keys)
@@ -64,11 +65,31 @@ func configure(c systems.Config) (systems.Adapter, error) {
 	}
 	user.TurnOff(outward...)
 	user.Override(slices.Concat(placement, []string{"*-transport-security"}, credentials)...)
-	if key := user.Using(flagOnly...); a.usesFile() && set[key] != nil {
-		return nil, fmt.Errorf("etcd takes %s only as a flag, and with --config or --secure it ignores flags", key)
+	for _, key := range keys {
+		if err := a.checkFlag(key); err != nil {
+			return nil, err
+		}
 	}
 	a.election = time.Duration(user.Number("election-timeout", 1000) * float64(time.Millisecond))
 	return a, nil
+}
+
+func flagOf(s systems.KeyValue) string { return strings.TrimLeft(s.Key, "-") }
+
+func (a *adapter) checkFlag(flag string) error {
+	if a.usesFile() && slices.Contains(flagOnly, flag) {
+		return fmt.Errorf("etcd takes %s only as a flag, and with --config or --secure it ignores flags", flag)
+	}
+	return nil
+}
+
+// CheckSetting implements systems.Adjustable.
+func (a *adapter) CheckSetting(s systems.KeyValue) error {
+	if flagOf(s) == "force-new-cluster" {
+		return errors.New(`to force a new cluster use the step "recover", which tells the checkers what may be lost`)
+	}
+	reserved := slices.Concat(placement, outward, credentials, []string{"auth-token", "read", settings.Peers.Key})
+	return cmp.Or(a.checkFlag(flagOf(s)), settings.CheckForOneStart(flagOf(s), s.Value, reserved...))
 }
 
 // parse uses the library that etcd uses, which differs from others on words such as "off".
@@ -95,13 +116,13 @@ func parse(text []byte) (settings.Tree, error) {
 // usesFile is true where a node is started with --config-file, and so ignores its flags.
 func (a *adapter) usesFile() bool { return len(a.user.Files) > 0 || a.authority != nil }
 
-// merged returns the user's file with --set laid over it.
-func (a *adapter) merged() settings.Tree {
+// merged returns the user's file with flags laid over it.
+func (a *adapter) merged(set settings.Tree) settings.Tree {
 	tree := settings.Tree{}
 	for _, f := range a.user.Files {
 		tree = f.Tree.Clone()
 	}
-	for flag, value := range a.user.Set {
+	for flag, value := range set {
 		text := fmt.Sprint(value)
 		switch duration, err := time.ParseDuration(text); {
 		case flag == "cipher-suites":
@@ -118,7 +139,7 @@ func (a *adapter) merged() settings.Tree {
 		}
 	}
 	// That is the default beside the flag, and a file has none.
-	if a.user.Set["auto-compaction-retention"] != nil && a.user.Text("auto-compaction-mode") == "" {
+	if set["auto-compaction-retention"] != nil && tree["auto-compaction-mode"] == nil {
 		tree["auto-compaction-mode"] = "periodic"
 	}
 	return tree

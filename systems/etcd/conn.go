@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"net"
+	"slices"
 	"sync"
 	"time"
 
@@ -20,17 +21,26 @@ import (
 	"github.com/sunder-harness/sunder/workloads"
 )
 
-// conn uses etcd's bare API stubs on one connection. The official client would
-// retry requests and resume watches, and so hide what is under test.
+// conn uses etcd's bare API stubs on one connection for each user. The official
+// client would retry requests and resume watches, and so hide what is under test.
 type conn struct {
 	*adapter
 	endpoint     systems.Endpoint
 	client, peer *systems.HTTP
 
-	mu     sync.Mutex
-	grpc   *grpc.ClientConn
-	closed bool
+	mu sync.Mutex
+	// channels has the one that was used last at its end.
+	channels []userChannel
+	closed   bool
 }
+
+type userChannel struct {
+	user string
+	*grpc.ClientConn
+}
+
+// mostChannels is more than the users that a client acts as at any time.
+const mostChannels = 16
 
 func (a *adapter) Connect(e systems.Endpoint) systems.Conn {
 	return &conn{adapter: a, endpoint: e, client: a.authority.HTTP(e, clientPort), peer: a.authority.HTTP(e, peerPort)}
@@ -42,26 +52,41 @@ func (c *conn) Close() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.closed = true
-	if c.grpc == nil {
-		return nil
+	var err error
+	for _, channel := range c.channels {
+		err = errors.Join(err, channel.Close())
 	}
-	return c.grpc.Close()
+	return err
 }
 
-func (c *conn) channel() (*grpc.ClientConn, error) {
+func (c *conn) channel(user string) (*grpc.ClientConn, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.closed {
 		return nil, net.ErrClosed
 	}
-	if c.grpc != nil {
-		return c.grpc, nil
+	if i := slices.IndexFunc(c.channels, func(open userChannel) bool { return open.user == user }); i >= 0 {
+		found := c.channels[i]
+		c.channels = append(slices.Delete(c.channels, i, i+1), found)
+		return found.ClientConn, nil
 	}
-	transport, err := c.transport()
+	if len(c.channels) == mostChannels {
+		_ = c.channels[0].Close()
+		c.channels = c.channels[1:]
+	}
+	channel, err := c.dial(user)
+	if err == nil {
+		c.channels = append(c.channels, userChannel{user, channel})
+	}
+	return channel, err
+}
+
+func (c *conn) dial(user string) (*grpc.ClientConn, error) {
+	transport, err := c.transport(user)
 	if err != nil {
 		return nil, err
 	}
-	c.grpc, err = grpc.NewClient(fmt.Sprintf("passthrough:///%s:%d", c.endpoint.Node.Addr, clientPort),
+	return grpc.NewClient(fmt.Sprintf("passthrough:///%s:%d", c.endpoint.Node.Addr, clientPort),
 		grpc.WithTransportCredentials(transport),
 		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) {
 			return c.endpoint.DialPort(ctx, clientPort)
@@ -75,13 +100,12 @@ func (c *conn) channel() (*grpc.ClientConn, error) {
 			MinConnectTimeout: 3 * time.Second,
 		}),
 	)
-	return c.grpc, err
 }
 
 // ready returns a connection that is up. Connecting before a request is sent is
 // what makes a dead node a definite failure.
-func (c *conn) ready(ctx context.Context) (*grpc.ClientConn, error) {
-	channel, err := c.channel()
+func (c *conn) ready(ctx context.Context, user string) (*grpc.ClientConn, error) {
+	channel, err := c.channel(user)
 	if err != nil {
 		return nil, workloads.Definite(err)
 	}
@@ -99,7 +123,7 @@ func (c *conn) ready(ctx context.Context) (*grpc.ClientConn, error) {
 
 // Invoke implements grpc.ClientConnInterface, and classifies the error.
 func (c *conn) Invoke(ctx context.Context, method string, request, reply any, opts ...grpc.CallOption) error {
-	channel, err := c.ready(ctx)
+	channel, err := c.ready(ctx, c.userOf(ctx, method))
 	if err != nil {
 		return err
 	}
@@ -108,7 +132,7 @@ func (c *conn) Invoke(ctx context.Context, method string, request, reply any, op
 
 // NewStream implements grpc.ClientConnInterface.
 func (c *conn) NewStream(ctx context.Context, desc *grpc.StreamDesc, method string, opts ...grpc.CallOption) (grpc.ClientStream, error) {
-	channel, err := c.ready(ctx)
+	channel, err := c.ready(ctx, c.userOf(ctx, method))
 	if err != nil {
 		return nil, err
 	}

@@ -18,11 +18,15 @@ const (
 // System returns the description of etcd.
 func System() systems.System {
 	return systems.System{
-		Name:     "etcd",
-		Doc:      "etcd 3.4 and later, through its gRPC API",
-		Version:  "v3.7.4",
-		Programs: []systems.Program{{Name: "etcd", Package: "go.etcd.io/etcd/server/v3", VersionArgs: []string{"--version"}}},
-		Kinds:    []string{"server"},
+		Name:    "etcd",
+		Doc:     "etcd 3.4 and later, through its gRPC API",
+		Version: "v3.7.4",
+		Programs: []systems.Program{
+			{Name: "etcd", Package: "go.etcd.io/etcd/server/v3", VersionArgs: []string{"--version"}},
+			{Name: utility, Package: "go.etcd.io/etcd/etcdutl/v3", Verb: "restore"},
+		},
+		Processes: []string{"etcd"},
+		Kinds:     []string{"server"},
 		Settings: []systems.Setting{
 			{Key: "read", Doc: "how clients read", Choices: []string{"linearizable", "serializable"}},
 			settings.Peers,
@@ -32,10 +36,11 @@ func System() systems.System {
 			{Key: "snapshot-count", Value: "100"},
 			{Key: "pre-vote", Value: "false"},
 		},
-		Ports:    []uint16{peerPort},
-		Learners: true,
-		Tested:   []string{"v3.5.0", "v3.5.21", "v3.6.12", "v3.7.4"},
-		Upgrade:  upgrade,
+		Ports:     []uint16{peerPort},
+		Learners:  true,
+		RunsAlone: true,
+		Tested:    []string{"v3.5.0", "v3.5.5", "v3.5.21", "v3.6.12", "v3.7.4"},
+		Upgrade:   upgrade,
 		Pace: systems.Pace{
 			TimeLimit: 16 * time.Second,
 			// An election takes one to two seconds, so some faults end before it.

@@ -11,6 +11,7 @@ import (
 	"github.com/sunder-harness/sunder/systems"
 	"github.com/sunder-harness/sunder/systems/internal/pki"
 	"github.com/sunder-harness/sunder/systems/internal/settings"
+	"github.com/sunder-harness/sunder/systems/servers"
 )
 
 // transportSecurity is the same towards peers and clients.
@@ -22,13 +23,23 @@ type transportSecurity struct {
 }
 
 func (a *adapter) Launch(l systems.Launch) (setup systems.Setup, err error) {
-	own := a.place(l)
-	process := cluster.Process{Name: "etcd", Path: l.Program("etcd"), Args: flags(a.user.Set)}
+	own, set := a.place(l), maps.Clone(a.user.Set)
+	for _, s := range l.Set {
+		set[flagOf(s)] = s.Value
+	}
+	if l.Forced {
+		own["force-new-cluster"] = true
+	}
+	process := cluster.Process{Name: "etcd", Path: l.Program("etcd"), Args: flags(set)}
+	// Before 3.5, etcd exits on arm64 without this. On amd64 it only warns of it.
+	if !servers.AtLeast(l.Self.Version, "v3.5.0") {
+		process.Env = []string{"ETCD_UNSUPPORTED_ARCH=arm64"}
+	}
 	if !a.usesFile() {
 		process.Args = append(flags(own), process.Args...)
 		return systems.Setup{Processes: []cluster.Process{process}}, nil
 	}
-	tree := a.merged()
+	tree := a.merged(set)
 	maps.Copy(tree, own)
 	if a.authority != nil {
 		setup.Files, err = a.authority.Files(l.ConfigDir, l.Self.Name, l.Self.Addr, a.Host(l.Self))

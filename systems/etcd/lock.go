@@ -2,29 +2,26 @@ package etcd
 
 import (
 	"context"
-	"strconv"
 	"time"
 
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 
 	"github.com/sunder-harness/sunder/history"
-	"github.com/sunder-harness/sunder/workloads"
 )
 
 // leaseSeconds is the least that etcd grants with its default election time-out.
 const leaseSeconds = 2
 
 func (c *conn) OpenLease(ctx context.Context) (string, time.Duration, error) {
-	resp, err := pb.NewLeaseClient(c).LeaseGrant(led(ctx), &pb.LeaseGrantRequest{TTL: leaseSeconds})
-	return strconv.FormatInt(resp.GetID(), 16), time.Duration(resp.GetTTL()) * time.Second, err
+	return c.grant(ctx, leaseSeconds)
 }
 
 // Acquire creates the lock's key, which holds the lease's name and goes with the lease.
 func (c *conn) Acquire(ctx context.Context, lock, lease string) (int64, error) {
-	id, err := strconv.ParseInt(lease, 16, 64)
+	id, err := leaseID(lease)
 	if err != nil {
-		return 0, workloads.Definite(err)
+		return 0, err
 	}
 	put := requestOf(history.Part{F: history.Write, Key: "lock/" + lock, Value: lease})
 	put.GetRequestPut().Lease = id
@@ -44,9 +41,9 @@ func (c *conn) ifHeldBy(ctx context.Context, lock, lease string, then *pb.Reques
 }
 
 func (c *conn) Release(ctx context.Context, _, lease string) error {
-	id, err := strconv.ParseInt(lease, 16, 64)
+	id, err := leaseID(lease)
 	if err != nil {
-		return workloads.Definite(err)
+		return err
 	}
 	_, err = pb.NewLeaseClient(c).LeaseRevoke(led(ctx), &pb.LeaseRevokeRequest{ID: id})
 	return unlessGone(err)

@@ -2,8 +2,6 @@ package etcd
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
@@ -105,44 +103,4 @@ func (c *conn) Compact(ctx context.Context, revision int64) error {
 func (c *conn) Defragment(ctx context.Context) error {
 	_, err := pb.NewMaintenanceClient(c).Defragment(ctx, &pb.DefragmentRequest{})
 	return err
-}
-
-// Watch does not ask for a leader, so the watch lives through a partition.
-func (c *conn) Watch(ctx context.Context, prefix string, from int64) (workloads.Stream, int64, error) {
-	stream, err := pb.NewWatchClient(c).Watch(ctx)
-	if err != nil {
-		return nil, 0, classify(err)
-	}
-	create := &pb.WatchCreateRequest{Key: []byte(prefix), RangeEnd: endOf(prefix), StartRevision: from}
-	if err := stream.Send(&pb.WatchRequest{RequestUnion: &pb.WatchRequest_CreateRequest{CreateRequest: create}}); err != nil {
-		return nil, 0, classify(err)
-	}
-	resp, err := stream.Recv()
-	if err != nil {
-		return nil, 0, classify(err)
-	}
-	if !resp.Created || resp.Canceled {
-		return nil, 0, fmt.Errorf("the watch was not created: %s", resp.CancelReason)
-	}
-	return watch{stream}, resp.Header.Revision, nil
-}
-
-type watch struct{ stream pb.Watch_WatchClient }
-
-func (w watch) Next() ([]history.Edit, error) {
-	resp, err := w.stream.Recv()
-	switch {
-	case err != nil:
-		return nil, classify(err)
-	case resp.CompactRevision > 0:
-		return nil, &workloads.CompactedError{Oldest: resp.CompactRevision}
-	case resp.Canceled:
-		return nil, errors.New("the server cancelled the watch: " + resp.CancelReason)
-	}
-	// The event of a delete has its revision and key, and no value.
-	edits := make([]history.Edit, len(resp.Events))
-	for i, e := range resp.Events {
-		edits[i] = history.Edit{Revision: e.Kv.ModRevision, Key: string(e.Kv.Key), Value: string(e.Kv.Value)}
-	}
-	return edits, nil
 }

@@ -64,7 +64,7 @@ func (c *conn) View(ctx context.Context, _ string) (history.View, error) {
 	view := history.View{Members: members, Raw: raw}
 	// The client port opens only once the node has reached a quorum. Until then
 	// its list of members is still its opinion.
-	if _, err := c.ready(ctx); err != nil {
+	if _, err := c.ready(ctx, rootUser); err != nil {
 		return view, nil
 	}
 	status, err := c.raftStatus(ctx)

@@ -6,6 +6,7 @@
 package servers
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"debug/elf"
 	"errors"
@@ -29,12 +30,24 @@ type Binary struct {
 
 // File takes the program at path, which must be a Linux executable for this
 // machine's architecture.
-func File(path string) (Binary, error) { return file(path, false) }
+func File(path string) (Binary, error) { return file(path, runtime.GOARCH, false) }
+
+// FileFor is File for nodes that run an agent, whose architecture may not be this
+// machine's. An empty agent stands for this program.
+func FileFor(agent, path string) (Binary, error) {
+	exe, err := elf.Open(agent)
+	if err != nil {
+		// If an agent was named, the runtime will say what is wrong with it.
+		return File(path)
+	}
+	defer func() { _ = exe.Close() }()
+	return file(path, architectureOf(exe), false)
+}
 
 // Script is Command for a program that may also be a script.
 func Script(name, command string) (Binary, error) { return lookUp(name, command, true) }
 
-func file(path string, orScript bool) (Binary, error) {
+func file(path, arch string, orScript bool) (Binary, error) {
 	if path == "" {
 		return Binary{}, errors.New("the path of the program is empty")
 	}
@@ -53,7 +66,7 @@ func file(path string, orScript bool) (Binary, error) {
 	case !info.Mode().IsRegular():
 		return Binary{}, fmt.Errorf("%s is not a regular file", path)
 	}
-	if err := checkExecutable(abs, path); err != nil && (!orScript || !errors.Is(err, ErrScript)) {
+	if err := checkExecutableOn(arch, abs, path); err != nil && (!orScript || !errors.Is(err, ErrScript)) {
 		return Binary{}, err
 	}
 	if info.Mode()&0o111 == 0 {
@@ -72,13 +85,13 @@ func Command(name, command string) (Binary, error) { return lookUp(name, command
 
 func lookUp(name, command string, orScript bool) (Binary, error) {
 	if strings.ContainsRune(command, filepath.Separator) {
-		return file(command, orScript)
+		return file(command, runtime.GOARCH, orScript)
 	}
 	path, err := exec.LookPath(command)
 	if err != nil {
 		return Binary{}, fmt.Errorf("%s is not on PATH: install it, or pass --binary %s=PATH", command, name)
 	}
-	return file(path, orScript)
+	return file(path, runtime.GOARCH, orScript)
 }
 
 // architectures gives Go's names for ELF machines.
@@ -106,8 +119,10 @@ var lookalikes = []struct{ magic, what string }{
 	{"MZ", "a Windows program: nodes need a Linux build"},
 }
 
-// checkExecutable says why a node could not run the file, calling it shown.
-func checkExecutable(path, shown string) error {
+// checkExecutable says why a node of this machine's architecture could not run the file, calling it shown.
+func checkExecutable(path, shown string) error { return checkExecutableOn(runtime.GOARCH, path, shown) }
+
+func checkExecutableOn(arch, path, shown string) error {
 	f, err := os.Open(path)
 	if err != nil {
 		return err
@@ -147,14 +162,14 @@ func checkExecutable(path, shown string) error {
 	if (exe.Type != elf.ET_EXEC && exe.Type != elf.ET_DYN) || exe.Entry == 0 {
 		return fmt.Errorf("%s is a library or an object file, not a program", shown)
 	}
-	arch, known := architectures[exe.Machine]
-	if !known {
-		arch = exe.Machine.String()
-	}
-	if arch != runtime.GOARCH {
-		return fmt.Errorf("%s is built for %s, and this machine is %s", shown, arch, runtime.GOARCH)
+	if built := architectureOf(exe); built != arch {
+		return fmt.Errorf("%s is built for %s, and the nodes are %s", shown, built, arch)
 	}
 	return nil
+}
+
+func architectureOf(exe *elf.File) string {
+	return cmp.Or(architectures[exe.Machine], exe.Machine.String())
 }
 
 func digest(path string) (string, error) {

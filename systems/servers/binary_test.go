@@ -108,3 +108,16 @@ func TestAtLeast(t *testing.T) {
 		}
 	}
 }
+
+func TestAProgramMustHaveTheArchitectureOfTheAgent(t *testing.T) {
+	dir := t.TempDir()
+	native, foreign := filepath.Join(dir, "native"), filepath.Join(dir, "foreign")
+	must(t, os.WriteFile(native, standInProgram(t, nil), 0o755))
+	must(t, os.WriteFile(foreign, standInProgram(t, func(h *elf.Header64) { h.Machine = uint16(elf.EM_S390) }), 0o755))
+	_, err := FileFor(foreign, foreign)
+	must(t, err)
+	_, err = FileFor(foreign, native)
+	wantError(t, err, "the nodes are s390x")
+	_, err = FileFor("", foreign)
+	wantError(t, err, "built for s390x")
+}

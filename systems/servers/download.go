@@ -10,6 +10,8 @@ import (
 	"net/http"
 	"os"
 	"path"
+	"runtime"
+	"strings"
 	"sync/atomic"
 	"time"
 )
@@ -57,6 +59,9 @@ func (c Cache) fetch(ctx context.Context, e entry, url, member, out string) erro
 		return err
 	}
 	defer func() { _ = resp.Body.Close() }()
+	if resp.StatusCode == http.StatusNotFound && strings.Contains(url, runtime.GOARCH) {
+		return fmt.Errorf("the server answered %s: there is no such version, or it was not published for %s", resp.Status, runtime.GOARCH)
+	}
 	if resp.StatusCode != http.StatusOK {
 		return fmt.Errorf("the server answered %s", resp.Status)
 	}

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -120,6 +121,7 @@ func TestDownloadErrorsSayWhichBinaryToPass(t *testing.T) {
 	for _, bad := range []struct{ url, member, want string }{
 		{offline.URL, "tinyd", "network"},
 		{missing.URL, "tinyd", "404"},
+		{missing.URL + "/tinyd-linux-" + runtime.GOARCH + ".tar.gz", "tinyd", "not published for " + runtime.GOARCH},
 		{serve(t, []byte("<html>Please log in</html>"), func() {}), "tinyd", "not a .tar.gz"},
 		{serve(t, release[:len(release)/2], func() {}), "tinyd", "unexpected EOF"},
 		{serve(t, badSum, func() {}), "tinyd", "checksum"},

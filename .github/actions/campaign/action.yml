@@ -80,7 +80,7 @@ runs:
       run: make -s -f "$GITHUB_ACTION_PATH/../../../make/nightly.mk" nightly-summary >> "$GITHUB_STEP_SUMMARY"
 
     - if: always()
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v6
       with:
         name: ${{ inputs.artifact }}
         path: ${{ inputs.out }}

@@ -33,6 +33,16 @@
 // Registers hide the order of their writes, so they yield fewer dependencies.
 // Every one that is inferred is certain; see registers.go.
 //
+// # Read uncommitted, compared with Elle
+//
+// The two differ in four cases, which docs/transactions.md counts together:
+//
+//   - A ww cycle through a transaction that timed out is G0 to Elle. Here it is
+//     valid, since the transaction may have aborted after a dirty read saw it.
+//   - If the only read ends in an aborted append, Elle has no verdict. Here it is valid.
+//   - Of equally long reads that disagree, Elle takes any for the order, and this package the first.
+//   - Two appends with an aborted one between them are unordered to Elle, and ww here.
+//
 // # An example
 //
 //	T1: read x [], append 1 to y

@@ -5,6 +5,7 @@ package agent
 import (
 	"encoding/json"
 	"fmt"
+	"net/netip"
 	"os"
 	"strconv"
 	"syscall"
@@ -67,7 +68,7 @@ func Activate() error {
 
 // listen opens a blocking TCP listener on all addresses.
 func listen(port uint16) (*os.File, error) {
-	socket, err := boundSocket(port, unix.SO_REUSEADDR)
+	socket, err := boundSocket(netip.AddrPortFrom(netip.IPv4Unspecified(), port), unix.SO_REUSEADDR)
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +80,7 @@ func listen(port uint16) (*os.File, error) {
 }
 
 // boundSocket returns a blocking TCP socket, with one option on, bound to a port.
-func boundSocket(port uint16, option int) (*os.File, error) {
+func boundSocket(at netip.AddrPort, option int) (*os.File, error) {
 	fd, err := unix.Socket(unix.AF_INET, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return nil, os.NewSyscallError("socket", err)
@@ -87,11 +88,11 @@ func boundSocket(port uint16, option int) (*os.File, error) {
 	socket := os.NewFile(uintptr(fd), "socket")
 	err = unix.SetsockoptInt(fd, unix.SOL_SOCKET, option, 1)
 	if err == nil {
-		err = unix.Bind(fd, &unix.SockaddrInet4{Port: int(port)})
+		err = unix.Bind(fd, &unix.SockaddrInet4{Addr: at.Addr().As4(), Port: int(at.Port())})
 	}
 	if err != nil {
 		discard(socket)
-		return nil, fmt.Errorf("bind port %d: %w", port, err)
+		return nil, fmt.Errorf("bind port %d: %w", at.Port(), err)
 	}
 	return socket, nil
 }

@@ -164,7 +164,7 @@ func prepare(hello wire.Hello, config Config) (*agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	a.prober, err = newProber(hello.Name)
+	a.prober, err = newProber(hello.Name, device.current())
 	if err != nil {
 		return nil, err
 	}

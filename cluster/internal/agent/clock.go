@@ -156,6 +156,7 @@ func (k *clock) adjustTree(t tree, want shift, stopped bool) error {
 }
 
 // adjust gives a process a shift. If that takes a write, it has asTracer make it.
+// A kernel with PROC_MEM_FORCE_PTRACE lets only the tracer write to a process's code.
 func (k *clock) adjust(pid int, want shift, stopped bool, asTracer func(pid int, write func() error) error) error {
 	p, err := k.image.Open(pid)
 	if err != nil {

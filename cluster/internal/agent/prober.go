@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -18,47 +19,80 @@ import (
 const sendTimeout = time.Second
 
 // prober owns the probe port. Probes come from that port, which is how the
-// receiver's firewall knows them.
+// receiver's firewall knows them. It holds the port on the node's address alone,
+// so that a server can have it on loopback, as Cassandra does for JMX.
 type prober struct {
-	udp *net.UDPConn
+	name string
+
+	mu       sync.Mutex
+	addr     netip.Addr
+	udp      *net.UDPConn
+	listener net.Listener
 }
 
 // newProber also answers TCP connections to the probe port with the node's name.
-func newProber(name string) (*prober, error) {
-	udp, err := net.ListenUDP("udp4", &net.UDPAddr{Port: wire.ProbePort})
-	if err != nil {
-		return nil, err
+func newProber(name string, addr netip.Addr) (*prober, error) {
+	p := &prober{name: name}
+	return p, p.open(addr)
+}
+
+// move changes the node's address, and takes the port along. No probe is sent in between.
+func (p *prober) move(d *device, to netip.Addr) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	err := d.setAddress(to)
+	if d.current() == p.addr {
+		return err
 	}
-	socket, err := boundSocket(wire.ProbePort, unix.SO_REUSEPORT)
+	discard(p.udp)
+	discard(p.listener)
+	return errors.Join(err, p.open(d.current()))
+}
+
+func (p *prober) open(addr netip.Addr) error {
+	at := netip.AddrPortFrom(addr, wire.ProbePort)
+	udp, err := net.ListenUDP("udp4", net.UDPAddrFromAddrPort(at))
 	if err != nil {
-		return nil, err
+		return err
+	}
+	socket, err := boundSocket(at, unix.SO_REUSEPORT)
+	if err != nil {
+		return err
 	}
 	defer discard(socket)
 	if err := unix.Listen(int(socket.Fd()), unix.SOMAXCONN); err != nil {
-		return nil, fmt.Errorf("listen on port %d: %w", wire.ProbePort, err)
+		return fmt.Errorf("listen on port %d: %w", wire.ProbePort, err)
 	}
 	listener, err := net.FileListener(socket)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	go func() {
-		for {
-			conn, err := listener.Accept()
-			if err != nil {
-				// Out of descriptors, for now.
-				time.Sleep(tick)
-				continue
-			}
-			fmt.Fprintln(conn, name)
-			discard(conn)
+	p.addr, p.udp, p.listener = addr, udp, listener
+	go p.tellName(listener)
+	return nil
+}
+
+func (p *prober) tellName(listener net.Listener) {
+	for {
+		conn, err := listener.Accept()
+		if errors.Is(err, net.ErrClosed) {
+			return
 		}
-	}()
-	return &prober{udp: udp}, nil
+		if err != nil {
+			// Out of descriptors, for now.
+			time.Sleep(tick)
+			continue
+		}
+		fmt.Fprintln(conn, p.name)
+		discard(conn)
+	}
 }
 
 // send sends each probe once and waits for nothing. A probe that cannot be sent
 // is one that does not arrive, so only a failure of the agent itself is an error.
 func (p *prober) send(probes []wire.Probe) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	if err := p.udp.SetWriteDeadline(time.Now().Add(sendTimeout)); err != nil {
 		return err
 	}
@@ -69,7 +103,7 @@ func (p *prober) send(probes []wire.Probe) error {
 		to := netip.AddrPortFrom(probe.Peer, probe.Port)
 		if probe.Protocol == wire.UDP {
 			_, _ = p.udp.WriteToUDPAddrPort([]byte("sunder probe"), to)
-		} else if err := sendSYN(to); err != nil {
+		} else if err := p.sendSYN(to); err != nil {
 			return err
 		}
 	}
@@ -77,8 +111,8 @@ func (p *prober) send(probes []wire.Probe) error {
 }
 
 // sendSYN begins a connection and abandons it, which takes no raw socket.
-func sendSYN(to netip.AddrPort) error {
-	socket, err := boundSocket(wire.ProbePort, unix.SO_REUSEPORT)
+func (p *prober) sendSYN(to netip.AddrPort) error {
+	socket, err := boundSocket(netip.AddrPortFrom(p.addr, wire.ProbePort), unix.SO_REUSEPORT)
 	if err != nil {
 		return err
 	}

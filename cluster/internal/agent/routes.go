@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net/netip"
 
 	"github.com/hashicorp/yamux"
 
@@ -39,7 +40,7 @@ func (a *agent) routes() router {
 	query(r, wire.MachineID, func(wire.None) (string, error) { return machineID() })
 	command(r, wire.SetMachineID, setMachineID)
 
-	command(r, wire.SetAddress, a.device.setAddress)
+	command(r, wire.SetAddress, func(to netip.Addr) error { return a.prober.move(a.device, to) })
 	command(r, wire.SetRules, a.links.setRules)
 	command(r, wire.SendProbes, a.prober.send)
 	command(r, wire.ClearReceipts, a.links.clearReceipts)

@@ -1,5 +1,6 @@
 // Package disk knows which of a node's data would survive a loss of power, and
 // makes its syncs slow or fail. It needs no privilege, and no change to the server.
+// A FUSE file system such as LazyFS would need a privilege.
 //
 // A killed process loses nothing that it wrote, since the kernel still has it. So
 // a [Disk] keeps a shadow of the data directory: what a real disk would hold. The

@@ -8,7 +8,8 @@
 //	               └── node ...
 //
 // The hub is the first process of its PID namespace, so when it exits the kernel
-// removes every process, mount and device of the run.
+// removes every process, mount and device of the run. The hub also makes the clients'
+// sockets, because an unprivileged Go process cannot enter its child's namespaces.
 package sandbox
 
 import "net/netip"

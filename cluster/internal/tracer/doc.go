@@ -1,6 +1,10 @@
 // Package tracer is the agent's one user of ptrace and its one wait loop. It
 // serves breakpoints, coverage and the writes of a clock fault.
 //
+// A server is attached only while it has a breakpoint or a coverage, and for the
+// moment of a write to its clock. Coverage is a trap in each of the server's own
+// functions, which is taken out at its first hit.
+//
 // A server must come to no harm from being traced, since its crash would be a
 // false alarm. These rules see to that:
 //

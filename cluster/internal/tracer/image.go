@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"slices"
@@ -25,7 +26,14 @@ type image struct {
 
 var errExecuting = errors.New("the process is executing another program")
 
-func (t *Tracer) openImage(pid int) (*image, error) {
+// openImage is for a process that is attached.
+func (t *Tracer) openImage(pid int) (_ *image, err error) {
+	// While a process's first thread has no memory, as in the middle of an exec, its files in /proc are root's.
+	defer func() {
+		if errors.Is(err, fs.ErrPermission) {
+			err = errExecuting
+		}
+	}()
 	program, bias, err := t.locate(pid)
 	if err != nil {
 		return nil, err

@@ -26,12 +26,19 @@ type Program struct {
 	segments []*elf.Prog
 	runners  runners
 	// Symbols reads the program's tables at its first call, which is slow. It needs no lock.
-	Symbols func() (*symbols.Program, error)
+	Symbols func() (*Table, error)
 
 	// covered holds the true byte for every address that has ever had a trap, in any process.
 	covered map[uint64]byte
 	// instructions holds those that a thread may have to pass.
 	instructions map[uint64]instruction
+}
+
+// Table is a program's symbols.
+type Table struct {
+	*symbols.Program
+	// Functions sorts the program's names only once, since coverage asks for them at every step.
+	Functions func() []symbols.Function
 }
 
 // runners says what runs a program's code, and how to tell one from another.
@@ -113,12 +120,12 @@ func readProgram(file *os.File) (*Program, error) {
 		return nil, fmt.Errorf("it is for %v", parsed.Machine)
 	}
 	p := &Program{entry: parsed.Entry, segments: parsed.Progs, covered: map[uint64]byte{}, instructions: map[uint64]instruction{}}
-	p.Symbols = sync.OnceValues(func() (*symbols.Program, error) {
+	p.Symbols = sync.OnceValues(func() (*Table, error) {
 		table, err := symbols.Open(fmt.Sprintf("/proc/self/fd/%d", file.Fd()))
 		if err != nil {
 			return nil, fmt.Errorf("%w: %w", wire.ErrUntraceable, err)
 		}
-		return table, nil
+		return &Table{table, sync.OnceValue(table.Functions)}, nil
 	})
 	if info, err := buildinfo.Read(file); err == nil {
 		p.runners = goroutinesInRegister

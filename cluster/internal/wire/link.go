@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// ProbePort is reserved on every node, for TCP and UDP.
+// ProbePort is reserved on every node's own address, for TCP and UDP.
 const ProbePort = 7199
 
 // Protocol is a transport protocol.

@@ -4,7 +4,8 @@
 // that it came from, while an empty image has none and a musl image has others.
 // A bundle carries them in a private directory and points the program's copy at
 // it. The image's own libc is untouched, no wrapper or environment variable is
-// involved, and a program that executes itself again still works.
+// involved, and a program that executes itself again still works. Libraries that
+// a program opens at run time are not brought.
 package bundle
 
 import (

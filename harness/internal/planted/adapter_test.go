@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"github.com/sunder-harness/sunder/cluster"
@@ -47,7 +48,7 @@ func (adapter) Rules() history.Rules {
 func (a adapter) Launch(l systems.Launch) (systems.Setup, error) {
 	// The boot that is about to begin has not been counted yet.
 	l.Self.Boot++
-	greeting, err := json.Marshal(hello{l.Self, l.DataDir})
+	greeting, err := json.Marshal(hello{l.Self, l.DataDir, l.Forced})
 	args := []string{nodeRole, a.hub.socket, string(greeting)}
 	return systems.Setup{Processes: []cluster.Process{{Name: "server", Path: l.Program("server"), Args: args}}}, err
 }
@@ -97,7 +98,7 @@ func (c *conn) Remove(ctx context.Context, m history.Member) error {
 }
 
 func (c *conn) Mark(ctx context.Context, mark string) error {
-	return c.tell(ctx, request{F: "write", Key: "mark", Value: mark})
+	return c.tell(ctx, request{F: "write", Key: markKey, Value: mark})
 }
 
 func (c *conn) Digest(ctx context.Context, mark string) (history.Replica, error) {
@@ -171,10 +172,12 @@ func (c *conn) Defragment(ctx context.Context) error { return c.tell(ctx, reques
 
 func (c *conn) Watch(ctx context.Context, prefix string, from int64) (workloads.Stream, int64, error) {
 	answer, err := c.ask(ctx, request{F: "watch", Key: prefix, Number: from})
-	next := func() ([]history.Edit, error) {
+	s := &stream{}
+	s.next = func() ([]history.Edit, error) {
 		for {
-			got, err := c.ask(ctx, request{F: "next", Number: answer.Number})
-			if err != nil || len(got.Edits) > 0 {
+			got, err := c.ask(ctx, request{F: "next", Number: answer.Number, Progress: s.asked.Swap(false)})
+			if err != nil || len(got.Edits) > 0 || got.Progress > 0 {
+				s.progress = got.Progress
 				return got.Edits, err
 			}
 			if err := pause.For(ctx, 100*time.Millisecond); err != nil {
@@ -182,12 +185,18 @@ func (c *conn) Watch(ctx context.Context, prefix string, from int64) (workloads.
 			}
 		}
 	}
-	return stream(next), answer.Answer.Revision, err
+	return s, answer.Answer.Revision, err
 }
 
-type stream func() ([]history.Edit, error)
+type stream struct {
+	next     func() ([]history.Edit, error)
+	asked    atomic.Bool
+	progress int64
+}
 
-func (s stream) Next() ([]history.Edit, error) { return s() }
+func (s *stream) Next() ([]history.Edit, error) { return s.next() }
+func (s *stream) RequestProgress()              { s.asked.Store(true) }
+func (s *stream) Progress() int64               { return s.progress }
 
 // unitsWorkload is fleet's own, with fleet's own client.
 func unitsWorkload() workloads.Workload {

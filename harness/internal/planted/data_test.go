@@ -14,12 +14,16 @@ import (
 // leaseTerm is short, so that locks also change hands by expiry.
 const leaseTerm = 700 * time.Millisecond
 
+const markKey = "mark"
+
 // data is what the stand-in stores, for every workload.
 type data struct {
 	registers map[string]string
 	sets      map[string][]int64
 	// units holds the ID of each unit's machine.
 	units map[string]string
+	// atMark is the digest as of the last mark. Clients may have written since.
+	atMark string
 
 	revision, compacted int64
 	edits               []history.Edit
@@ -28,6 +32,9 @@ type data struct {
 	// leases holds when each ends, and locks the lease that last took each.
 	leases map[string]time.Time
 	locks  map[string]string
+
+	hasRole  map[string]bool
+	services workloads.Listing
 }
 
 type watch struct {
@@ -40,6 +47,7 @@ func newData() data {
 	return data{
 		registers: map[string]string{}, sets: map[string][]int64{}, units: map[string]string{},
 		leases: map[string]time.Time{}, locks: map[string]string{}, revision: 1,
+		hasRole: map[string]bool{}, services: workloads.Listing{},
 	}
 }
 
@@ -54,6 +62,9 @@ func (d *data) serve(r request) response {
 		fallthrough
 	case "write":
 		d.registers[r.Key] = r.Value
+		if r.Key == markKey {
+			d.atMark = fmt.Sprintf("hash %08x", crc32.ChecksumIEEE(fmt.Append(nil, d.registers, d.sets, d.edits)))
+		}
 	case "add":
 		d.sets[r.Key] = append(d.sets[r.Key], r.Number)
 	case "elements":
@@ -65,9 +76,15 @@ func (d *data) serve(r request) response {
 	case "locate":
 		return response{Value: d.units[r.Key], Refused: d.units[r.Key] == ""}
 	case "digest":
-		return response{Value: fmt.Sprintf("hash %08x", crc32.ChecksumIEEE(fmt.Append(nil, d.registers, d.sets, d.edits)))}
+		return response{Value: d.atMark}
 	case "lease", "acquire", "guarded", "release":
 		return d.serveLock(r)
+	case "grant-lease", "attach", "renew", "has-key":
+		return d.serveLease(r)
+	case "add-user", "revoke-role", "try":
+		return d.serveUser(r)
+	case "register", "set-health", "deregister", "read-agent", "read-catalog":
+		return d.serveServices(r)
 	default:
 		return d.serveStore(r)
 	}
@@ -121,7 +138,11 @@ func (d *data) serveStore(r request) response {
 		d.watches = append(d.watches, w)
 		return response{Number: int64(len(d.watches) - 1), Answer: workloads.Answer{Revision: d.revision}}
 	case "next":
-		return d.deliver(d.watches[r.Number], r.via)
+		w := d.watches[r.Number]
+		if r.Progress && w.next <= d.revision+1 {
+			return response{Progress: w.next - 1}
+		}
+		return d.deliver(w, r.via)
 	}
 	return response{}
 }

@@ -3,6 +3,7 @@ package planted_test
 import (
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/cluster/clustertest"
@@ -24,6 +25,19 @@ func TestFailFastEndsARunAtItsFirstViolation(t *testing.T) {
 	}
 	if r := run(t, registers, nil, checkers.Pass, failFast); r.Verdict != checkers.Pass {
 		t.Errorf("with no defect, got %s", told(r))
+	}
+}
+
+func TestANewcomerToATroubledClusterHasAQuietTimeBeforeItIsRead(t *testing.T) {
+	clustertest.Need(t, local.New())
+	t.Parallel()
+	stuck := in(gossip).and(via("n1"), healed).lists("n2", func(m *history.Member) { m.Status = history.Leaving })
+	h, began := historyOf(t, run(t, registers, stuck, checkers.Violation)), map[history.Phase]time.Duration{}
+	for _, e := range h.Events {
+		began[e.Phase] = e.Time
+	}
+	if quiet := began[history.PhaseReread] - began[history.PhaseJoined]; quiet < h.Header.Rules.Window/2 {
+		t.Errorf("the reads came %v after the join", quiet)
 	}
 }
 

@@ -38,6 +38,8 @@ type hub struct {
 	term             uint64
 	// roles holds those that members were announced with, by ID.
 	roles map[string]history.Role
+	// copies holds the backups.
+	copies []storedCopy
 	data
 }
 
@@ -62,26 +64,29 @@ type request struct {
 	Number                           int64
 	Parts                            []history.Part
 	Ops                              []workloads.ListOp
+	// Progress asks a watch for a notification in place of its edits.
+	Progress bool
 	// via is the process that it came through.
 	via *boot
 }
 
 // response is any answer. With an Error, the request did not happen.
 type response struct {
-	Error, Value string
-	View         history.View
-	Elements     []int64
-	Lists        [][]int64
-	Number       int64
-	Answer       workloads.Answer
-	Edits        []history.Edit
+	Error, Value     string
+	View             history.View
+	Elements         []int64
+	Lists            [][]int64
+	Number, Progress int64
+	Answer           workloads.Answer
+	Edits            []history.Edit
+	Services         workloads.Listing
 	// Refused is for a compare-and-set.
 	Refused, Compacted bool
 	// withheld leaves the client waiting until it gives up.
 	withheld bool
 }
 
-func startHub(t *testing.T, d defect) *hub {
+func startHub(t testing.TB, d defect) *hub {
 	// The name of a test is too long for the path of a socket.
 	dir, err := os.MkdirTemp("", "stand-in")
 	expect.NoError(t, err)
@@ -189,6 +194,8 @@ func (h *hub) serve(r request) response {
 		if i := slices.IndexFunc(h.members, withID(r.Key)); i >= 0 {
 			h.removed, h.members = append(h.removed, h.members[i]), slices.Delete(h.members, i, i+1)
 		}
+	case r.F == "read-local" || r.F == "backup" || r.F == "restore":
+		return h.serveRecovery(r)
 	case r.F == "role":
 		h.roles[r.Key] = history.Role(r.Value)
 	case r.F != "serve":
@@ -206,6 +213,8 @@ func (h *hub) start(b *boot) {
 	b.admitted = b.CloneOf == "" && !slices.ContainsFunc(h.removed, withID(b.ID))
 	switch i := slices.IndexFunc(h.members, withID(b.ID)); {
 	case !b.admitted:
+	case b.Forced:
+		h.force(b)
 	case i >= 0:
 		h.members[i] = b.member()
 	default:

@@ -29,6 +29,7 @@ const (
 type hello struct {
 	history.Identity
 	DataDir string
+	Forced  bool
 }
 
 func (h hello) boot() string { return fmt.Sprint(h.Node, "/", h.Boot) }

@@ -53,7 +53,7 @@ type planted struct {
 const noPass = "no pass"
 
 func allPlanted() []planted {
-	return slices.Concat(membershipDefects, exitDefects, joinDefects, clientDefects, storeDefects)
+	return slices.Concat(recoveryDefects, membershipDefects, exitDefects, joinDefects, clientDefects, storeDefects, leaseDefects, userDefects, serviceDefects)
 }
 
 // run runs a scenario on the stand-in. A machine that is too busy gives no

@@ -6,10 +6,11 @@ import (
 	"github.com/sunder-harness/sunder/history"
 )
 
-// With this seed, mixed compacts from its first turns.
+// With this seed, mixed compacts from its first turns, and watch asks for progress.
 const (
-	watches = "workload: watch\nsteps: [{wait: 2s}, {kill: n3, for: 300ms}]\n"
-	mixed   = "workload: mixed\nrate: 300\nsteps: [{wait: 4s}]\n"
+	watches     = "workload: watch\nsteps: [{wait: 2s}, {kill: n3, for: 300ms}]\n"
+	busyWatches = "workload: watch\nrate: 600\nsteps: [{wait: 4s}]\n"
+	mixed       = "workload: mixed\nrate: 300\nsteps: [{wait: 4s}]\n"
 )
 
 func delivers(spoil func(h *hub, edits []history.Edit) []history.Edit) defect {
@@ -42,6 +43,19 @@ func readsAt(revision func(h *hub, r request) int64) func(*hub, request, *respon
 	}
 }
 
+// recentEdits is more than a watch is behind when it starts in the past.
+const recentEdits = 120
+
+// uncompacted refuses compactions until the heal, for a defect that one would excuse.
+func uncompacted(d defect) defect {
+	return func(h *hub, r request) response {
+		if r.F == "compact" && !h.since(history.PhaseHeal) {
+			return response{Error: "not yet"}
+		}
+		return d(h, r)
+	}
+}
+
 func compacted(*hub, request) response { return response{Compacted: true} }
 
 var storeDefects = []planted{
@@ -65,17 +79,24 @@ var storeDefects = []planted{
 	{"a watch leaks a key outside its prefix", watches, delivers(func(_ *hub, edits []history.Edit) []history.Edit {
 		return append(edits, history.Edit{Revision: edits[len(edits)-1].Revision, Key: "private/key", Value: "secret"})
 	}), "watch/unwritten-value", "private/key"},
+	{"progress runs ahead of the events", watches, is("next").alters(func(h *hub, _ request, answer *response) {
+		if answer.Progress > 0 {
+			answer.Progress = h.revision
+		}
+	}), "watch/early-progress", "had all events up to"},
+	{"no defect: progress lags behind the events", watches, is("next").alters(func(_ *hub, _ request, answer *response) { answer.Progress /= 2 }), "pass", ""},
+	{"a watch from the future starts now", busyWatches, is("watch").instead(func(h *hub, r request) response {
+		r.Number = min(r.Number, h.revision+1)
+		return h.serve(r)
+	}), "watch/before-start", ""},
+	{"a slow reader loses its backlog", busyWatches, uncompacted(delivers(func(_ *hub, edits []history.Edit) []history.Edit {
+		return edits[max(0, len(edits)-recentEdits):]
+	})), "watch/missing-put", ""},
 	{"old watches fall silent", watches, is("next").and(func(h *hub, r request) bool { return r.Number < 6 && h.revision > 30 }).ignored(), "watch/silent", "had not delivered"},
 	{"the closing watches are silent", watches, is("next").and(closing).ignored(), "watch/silent", ""},
 	{"the closing watches never open", watches, is("watch").and(closing).fails("too many watches"), "clients-recover/stopped-working", "cannot watch"},
 	{"the closing watches break", watches, is("next").and(closing).fails("stream reset"), "inconclusive", "no closing watch"},
-	{"a watch is ended as compacted for no reason", watches, func(h *hub, r request) response {
-		// A compaction would be a reason.
-		if r.F == "compact" && !h.since(history.PhaseHeal) {
-			return response{Error: "not yet"}
-		}
-		return is("next").and(every(10), healed.not()).instead(compacted)(h, r)
-	}, "watch/not-compacted", ""},
+	{"a watch is ended as compacted for no reason", watches, uncompacted(is("next").and(every(10), healed.not()).instead(compacted)), "watch/not-compacted", ""},
 
 	{"the past is always said to be compacted", mixed, condition(inThePast).instead(compacted), "linearizability/not-compacted", ""},
 	{"the oldest revision is said to be compacted", mixed, condition(inThePast).and(func(h *hub, r request) bool { return r.Parts[0].At == h.compacted }).instead(compacted),

@@ -87,6 +87,8 @@ type reader struct {
 	// steps holds the latest outcome of each.
 	steps map[int]history.Outcome
 	calls map[int64]*history.Op
+	// rewound is set from the beginning of a recovery to its end.
+	rewound bool
 }
 
 func (r *reader) event(e history.Event) error {
@@ -167,10 +169,34 @@ func (r *reader) step(s *history.Step) error {
 			return err
 		}
 	}
+	if err := r.recovery(s); err != nil {
+		return err
+	}
 	if !slices.Contains(FaultEffects, s.Effect) && !slices.Contains(otherEffects, s.Effect) {
 		return need(false, "a known effect")
 	}
 	return cmp.Or(r.begun(s.Undoes), need(s.ID > 0 && s.Verb != "", "an id or a verb"), need(!s.Fault || s.Plan > 0 || s.Parent > 0, "its place in the plan"))
+}
+
+// recovery checks that each recovery begins before it ends, and that its times are in order.
+func (r *reader) recovery(s *history.Step) error {
+	if w := s.Rewind; w != nil {
+		r.rewound = true
+		return need(max(w.Kept, w.Undone) <= r.now && (w.Undone == 0 || w.Undone >= w.Kept), "the times of its recovery")
+	}
+	if s.Resumed == nil {
+		return nil
+	}
+	if !r.rewound {
+		return errors.New("ends a recovery that has not begun")
+	}
+	r.rewound = false
+	for _, m := range s.Resumed.Marks {
+		if m.Key == "" || m.Sent == 0 || m.Acked < m.Sent || m.Acked > r.now {
+			return need(false, "the key or the times of a mark")
+		}
+	}
+	return r.began(s.Resumed.At)
 }
 
 // begun checks a reference to a step, where 0 is none.

@@ -7,6 +7,10 @@ import (
 	"github.com/sunder-harness/sunder/history"
 )
 
+// Cancelled is the Error of a request that its client gave up on purpose. Its outcome
+// is unknown, and says nothing about the cluster's health.
+const Cancelled = "cancelled by the client"
+
 // Ledger follows a history, and knows which operations have yet to succeed. The
 // harness asks it when its clients may stop, and the checker asks it the same
 // at the end. It is not safe for concurrent use.
@@ -144,7 +148,7 @@ func (l *Ledger) ended(e history.Event) {
 
 	call, inRound := l.calls[op.ID]
 	delete(l.calls, op.ID)
-	if !inRound || op.Unsupported {
+	if !inRound || op.Unsupported || op.Error == Cancelled {
 		return
 	}
 	r := l.current()

@@ -132,6 +132,11 @@ func TestWhatIsNotHeldAgainstASystem(t *testing.T) {
 				op.Outcome, op.Unsupported = history.Fail, true
 			}
 		}), "held: after the heal, w (read) succeeded"},
+		"requests that the clients cancel": {healed(nil).load(end, func(op *history.Op, at time.Duration) {
+			if at > time.Second {
+				op.Outcome, op.Error = history.Unknown, recovery.Cancelled
+			}
+		}), "held"},
 		"no operation at all": {healed(func(h *history.Header) { h.Operations = nil }), "undecided: no operation ever succeeded"},
 	} {
 		if got := c.story.status(t); !strings.HasPrefix(got, c.want) {

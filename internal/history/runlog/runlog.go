@@ -3,6 +3,9 @@ package runlog
 
 import "io"
 
+// File is the name of the history in a run's folder.
+const File = "history.jsonl"
+
 // UnknownVersion is recorded for a server that did not tell its version.
 const UnknownVersion = "unknown"
 

@@ -27,6 +27,13 @@ const (
 	ChooseID      plan.Ability = "change a node's ID apart from its data"
 	AssumeID      plan.Ability = "start a node as an existing member without that member's data"
 	AgreeVersions plan.Ability = "be asked whether it is ready for a version"
+	Prune         plan.Ability = "prune a member"
+	KeepOldMember plan.Ability = "add a node while the member that it was is still listed"
+	Adjust        plan.Ability = "give a setting to one start of one node"
+	Force         plan.Ability = "be forced into a new cluster"
+	ForceSeveral  plan.Ability = "begin a forced cluster with several survivors"
+	Restore       plan.Ability = "be backed up and restored"
+	ShutOut       plan.Ability = "keep a removed member out"
 )
 
 // Set holds the abilities of one system.
@@ -38,6 +45,10 @@ func Of(system systems.System, adapter systems.Adapter) Set {
 	defer func() { _ = conn.Close() }()
 	namer, maybeLeaderless := adapter.(systems.LeaderNamer)
 	named, hasNames := adapter.(systems.Named)
+	_, adjustable := adapter.(systems.Adjustable)
+	// Keys are how a recovery is checked.
+	hasKeys := workloads.Has[workloads.Register](conn)
+	restores := workloads.Has[systems.Restorer](conn) || workloads.Has[systems.Unpacker](conn)
 	return Set{
 		UseNames:      hasNames && len(named.NamesOf(history.Identity{Node: "n1", Name: "n1"}, 1)) > 0,
 		PlainIO:       !system.NeedsAIO,
@@ -53,8 +64,15 @@ func Of(system systems.System, adapter systems.Adapter) Set {
 		plan.Growing:  !system.Fixed,
 		ChooseID:      system.NewID != nil,
 		AssumeID:      !system.DrawsID,
-		WriteKeys:     workloads.Has[workloads.Register](conn),
+		WriteKeys:     hasKeys,
 		Revisions:     workloads.Has[workloads.Store](conn),
 		AgreeVersions: workloads.Has[systems.Versioner](conn),
+		Prune:         !system.Fixed && workloads.Has[systems.Pruner](conn),
+		KeepOldMember: !workloads.Has[systems.Announcer](conn),
+		Adjust:        adjustable,
+		Force:         hasKeys && workloads.Has[systems.Forcer](conn) && workloads.Has[systems.LocalReader](conn),
+		ForceSeveral:  system.ForcesSeveral,
+		Restore:       hasKeys && workloads.Has[systems.BackupTaker](conn) && restores,
+		ShutOut:       !system.RemovedMayReturn,
 	}
 }

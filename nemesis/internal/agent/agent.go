@@ -30,6 +30,7 @@ type Agent interface {
 	EndCoverage(ctx context.Context, id int) ([]string, error)
 
 	WriteFile(ctx context.Context, path string, data []byte, mode fs.FileMode) error
+	ReadFile(ctx context.Context, path string) ([]byte, error)
 	RemoveAll(ctx context.Context, path string) error
 	Archive(ctx context.Context, dir string, w io.Writer) error
 	Extract(ctx context.Context, dir string, r io.Reader) error

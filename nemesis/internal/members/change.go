@@ -40,6 +40,8 @@ type changes struct {
 	unfinished map[*nodes.Node][]Task
 	// downgrade is the version that the cluster was asked to go back to, until it has.
 	downgrade string
+	// exclusive is set while a step has the members to itself.
+	exclusive bool
 }
 
 func changesOf(r *steps.Runner) *changes { return steps.Shared[changes](r) }
@@ -65,6 +67,43 @@ func (c *changes) keep(nd *nodes.Node, tasks []Task) {
 		c.unfinished = map[*nodes.Node][]Task{}
 	}
 	c.unfinished[nd] = append(c.unfinished[nd], tasks...)
+}
+
+// Exclusive keeps other changes from beginning until done is called. It returns a [steps.Miss]
+// if one is under way.
+func Exclusive(r *steps.Runner) (done func(), _ error) {
+	c := changesOf(r)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if busy := r.Cluster.Where(func(st nodes.State) bool { return st.Busy }); c.exclusive || len(busy) > 0 {
+		return nil, steps.Skip("another change of members is under way")
+	}
+	c.exclusive = true
+	return func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.exclusive = false
+	}, nil
+}
+
+// checkShared returns a [steps.Miss] while a step has the members to itself.
+func checkShared(r *steps.Runner) error {
+	c := changesOf(r)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.exclusive {
+		return steps.Skip("a recovery is under way")
+	}
+	return nil
+}
+
+// MakeWay comes before each step that changes members. It returns a [steps.Miss] during a
+// recovery, or if an earlier change cannot be finished.
+func MakeWay(ctx context.Context, r *steps.Runner) error {
+	if err := checkShared(r); err != nil {
+		return err
+	}
+	return Resume(ctx, r)
 }
 
 // Resume tries to finish every unfinished change, all at once, since one may be waiting for

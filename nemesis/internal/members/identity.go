@@ -12,6 +12,7 @@ import (
 	"github.com/sunder-harness/sunder/nemesis/internal/ability"
 	"github.com/sunder-harness/sunder/nemesis/internal/nodes"
 	"github.com/sunder-harness/sunder/nemesis/internal/steps"
+	"github.com/sunder-harness/sunder/systems"
 )
 
 // Source says where a node's name, ID, address or data comes from: it is new, or taken from a
@@ -30,6 +31,10 @@ type Identity struct {
 	// Kind and Role are those of a node that is new.
 	Kind string
 	Role history.Role
+	// Set holds settings for this start alone.
+	Set []systems.KeyValue
+	// KeepsOldMember means that a node with a new ID starts although nobody has removed the member that it was.
+	KeepsOldMember bool
 }
 
 // original returns the node that this one would be a clone of, if any.
@@ -56,6 +61,9 @@ func (id Identity) Suffix() string {
 	}
 	if id.Version != "" {
 		parts = append(parts, "version "+id.Version)
+	}
+	for _, s := range id.Set {
+		parts = append(parts, s.Key+"="+s.Value)
 	}
 	if len(parts) == 0 {
 		return ""
@@ -94,7 +102,8 @@ func (id Identity) Tasks(c *nodes.Cluster, nd *nodes.Node) []Task {
 			tasks = append(tasks, task)
 		}
 	}
-	add(id.ID.Renewed, Vacate(nd))
+	add(id.ID.Renewed && !id.KeepsOldMember, Vacate(nd))
+	add(id.ID.Renewed && id.KeepsOldMember && isListed(st), Lose)
 	add(id.ID.Donor != nil, retire)
 	if donor := id.Address.Donor; donor != nil {
 		add(donor.State().IsMember(), For(donor, Lose))
@@ -122,7 +131,7 @@ func (id Identity) set(operatorError string, neverStarted bool) Task {
 	return func(_ context.Context, s *steps.Step, nd *nodes.Node) error {
 		st := nd.State()
 		next := nodes.NewIdentity{
-			Version: id.Version, Kind: id.Kind, Role: id.Role,
+			Version: id.Version, Kind: id.Kind, Role: id.Role, Set: id.Set,
 			NewMember: !neverStarted && id.isNewMember(st),
 			IDFrom:    id.ID.Donor, CloneOf: id.original(), OperatorError: operatorError,
 		}
@@ -137,10 +146,28 @@ func (id Identity) set(operatorError string, neverStarted bool) Task {
 	}
 }
 
+// fateOfOldMember ends the sentence of a step that gives members new IDs.
+func (id Identity) fateOfOldMember(c *nodes.Cluster, chosen nodes.List) string {
+	switch {
+	case !id.ID.Renewed || len(chosen.Where(isListed)) == 0:
+		return ""
+	case id.KeepsOldMember:
+		return ", without removing the old member"
+	case c.Can[ability.Remove] && !c.System.Succeeds:
+		return ", after removing the old member"
+	}
+	return ""
+}
+
 // StartAll begins a step that starts the nodes with the identity. On each it
 // first runs the tasks given, which must stop a node that is running.
 func (id Identity) StartAll(ctx context.Context, s *steps.Step, sentence string, chosen nodes.List, first ...Task) error {
 	c := s.Cluster
+	if id.ID.Renewed {
+		if err := checkShared(s.Runner); err != nil {
+			return err
+		}
+	}
 	// Taking a member's address loses that member, so the others must have a quorum without it.
 	if donor := id.Address.Donor; donor != nil {
 		if err := checkQuorums(c, donor); err != nil {
@@ -156,7 +183,10 @@ func (id Identity) StartAll(ctx context.Context, s *steps.Step, sentence string,
 	for _, nd := range chosen {
 		s.Record.OperatorError = cmp.Or(s.Record.OperatorError, id.operatorError(nd))
 	}
-	s.Begin(sentence, chosen...)
+	if id.Data.kept() {
+		s.Record.OperatorError = cmp.Or(s.Record.OperatorError, returnError(c, chosen))
+	}
+	s.Begin(sentence+id.fateOfOldMember(c, chosen), chosen...)
 	var turn sync.Mutex
 	return s.Probed("the servers were started", steps.Each(chosen, func(nd *nodes.Node) error {
 		if id.isNewMember(nd.State()) && joinsAlone(c, nd) {

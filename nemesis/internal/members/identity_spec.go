@@ -3,12 +3,15 @@ package members
 import (
 	"cmp"
 	"context"
+	"errors"
+	"maps"
 	"slices"
 
 	"github.com/sunder-harness/sunder/nemesis/internal/ability"
 	"github.com/sunder-harness/sunder/nemesis/internal/nodes"
 	"github.com/sunder-harness/sunder/nemesis/internal/steps"
 	"github.com/sunder-harness/sunder/nemesis/plan"
+	"github.com/sunder-harness/sunder/systems"
 )
 
 // The values that a field of an [IdentitySpec] can have, apart from the name of a donor node.
@@ -26,6 +29,16 @@ type IdentitySpec struct {
 	Address plan.Word `yaml:"address"`
 	Data    plan.Word `yaml:"data"`
 	Version Version   `yaml:"version" empty:"no"`
+	// OldMember says what becomes of the member that a node with a new ID was: "remove", the
+	// default, or "keep".
+	OldMember plan.Word `yaml:"old-member"`
+	// Set holds settings for this start alone.
+	Set plan.Settings `yaml:"set"`
+}
+
+// ChangesIdentity reports whether the spec says more than which settings the node starts with.
+func (m *IdentitySpec) ChangesIdentity() bool {
+	return m.Name+m.ID+m.Address+m.Data+m.OldMember != "" || m.Version != ""
 }
 
 func namesDonor(w plan.Word) bool { return w != "" && w != Keep && w != Renew }
@@ -39,10 +52,39 @@ func (m *IdentitySpec) CheckIdentity(s *plan.Scope, fresh bool) error {
 			}
 		}
 	}
-	if *m != (IdentitySpec{}) {
+	if m.ChangesIdentity() {
 		s.ChangeMembers()
 	}
-	return cmp.Or(m.checkID(s, fresh), m.Version.Check(s))
+	return cmp.Or(m.checkID(s, fresh), m.Version.Check(s), m.checkOldMember(s, fresh), m.checkSet(s))
+}
+
+func (m *IdentitySpec) checkOldMember(s *plan.Scope, fresh bool) error {
+	if m.OldMember != "" && (fresh || cmp.Or(m.ID, m.Data) != Renew) {
+		return errors.New(`"old-member" is for a member that comes back under a new ID, as with "data: renew"`)
+	}
+	if m.OldMember == Keep {
+		return s.Need(ability.KeepOldMember)
+	}
+	return plan.Optional("choice", m.OldMember, "remove", string(Keep))
+}
+
+func (m *IdentitySpec) checkSet(s *plan.Scope) error {
+	for _, setting := range m.settings() {
+		if err := s.Need(ability.Adjust); err != nil {
+			return err
+		}
+		if err := s.CheckSetting(setting.Key, setting.Value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *IdentitySpec) settings() (set []systems.KeyValue) {
+	for _, key := range slices.Sorted(maps.Keys(m.Set)) {
+		set = append(set, systems.KeyValue{Key: key, Value: m.Set[key]})
+	}
+	return set
 }
 
 // checkID refuses an ID that the system would not take.
@@ -63,7 +105,7 @@ func (m *IdentitySpec) checkID(s *plan.Scope, fresh bool) error {
 
 // ResolveIdentity finds the donors for the nodes that will start.
 func (m *IdentitySpec) ResolveIdentity(ctx context.Context, s *steps.Step, starting nodes.List) (Identity, error) {
-	id := Identity{Version: string(m.Version)}
+	id := Identity{Version: string(m.Version), Set: m.settings(), KeepsOldMember: m.OldMember == Keep}
 	donors := map[plan.Word]*nodes.Node{}
 	words := []plan.Word{m.Name, cmp.Or(m.ID, m.Data), m.Address, m.Data}
 	for i, into := range []*Source{&id.Name, &id.ID, &id.Address, &id.Data} {

@@ -15,11 +15,24 @@ import (
 
 // Remove is the task that has another voter take a member out.
 func Remove(ctx context.Context, s *steps.Step, nd *nodes.Node) error {
+	return takeOut(ctx, s, nd, func(ctx context.Context, conn systems.Conn, m history.Member) error {
+		return conn.(systems.Remover).Remove(ctx, m)
+	})
+}
+
+// Prune is [Remove] with no tombstone left.
+func Prune(ctx context.Context, s *steps.Step, nd *nodes.Node) error {
+	return takeOut(ctx, s, nd, func(ctx context.Context, conn systems.Conn, m history.Member) error {
+		return conn.(systems.Pruner).Prune(ctx, m)
+	})
+}
+
+func takeOut(ctx context.Context, s *steps.Step, nd *nodes.Node, send func(context.Context, systems.Conn, history.Member) error) error {
 	nd.PermitExit(s.ID(), "it was removed from the cluster")
 	st := nd.State()
 	st.Addr = st.KnownAddr
 	err := request(ctx, s, removePart, nd, st.Change(history.Remove), func(ctx context.Context, _ *steps.Step, conn systems.Conn) error {
-		return conn.(systems.Remover).Remove(ctx, st.Member())
+		return send(ctx, conn, st.Member())
 	})
 	if err == nil {
 		nd.Removed()

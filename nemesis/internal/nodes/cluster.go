@@ -72,6 +72,8 @@ type Cluster struct {
 	mu        sync.Mutex
 	ids       *rand.Rand
 	addresses []netip.Addr
+	// first holds the identities that the cluster was founded with.
+	first []history.Identity
 }
 
 // Connect reaches the agents. It starts no server.

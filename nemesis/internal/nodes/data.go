@@ -15,7 +15,7 @@ const defaultWriteBack = 30 * time.Second
 func (nd *Node) Wipe(ctx context.Context) error {
 	version := nd.cluster.joiningVersion()
 	nd.set(func(st *State) {
-		st.Disk, st.Founder, st.Wiped = int(nd.cluster.disks.Add(1)), false, true
+		st.Disk, st.Founder, st.Wiped, st.OldVoters = int(nd.cluster.disks.Add(1)), false, true, 0
 		// With the damaged data gone, the node has no more reason to exit.
 		if st.Damaged {
 			st.Damaged, st.permit = false, permit{}

@@ -91,8 +91,12 @@ func (nd *Node) exited(e cluster.Exit) {
 // isMisconfigured reports whether a founding node has exited before it first answered, with no
 // fault applied. Its configuration or its machine is then taken to be wrong, which is an error
 // of the run and not a finding. A panic counts only if the user supplied the configuration,
-// since etcd panics on some mistakes in it.
+// since etcd panics on some mistakes in it. Any node that a step gave settings to is
+// misconfigured if it gives up before it serves.
 func (c *Cluster) isMisconfigured(st State, e cluster.Exit, end crash.Ending) bool {
+	if st.adjusted && e.Signal == "" && !end.Crashed && c.Board.ServedFor(st.Node, 0) == 0 {
+		return true
+	}
 	if !st.Founder || st.Boot > 1 || e.Signal != "" || c.Board.HeardFrom(st.Node) || c.Board.Serves(st.Node) || c.Board.Faulted() {
 		return false
 	}

@@ -77,6 +77,7 @@ func (c *Cluster) CountPackets(ctx context.Context, f LinkFault) (sum cluster.Ta
 }
 
 // sendRules sends every agent all its rules, and probes every link between nodes. The caller holds the lock.
+// Sending the whole state lets faults overlap in any order, and follow a node that moves.
 func (c *Cluster) sendRules(ctx context.Context, probeClients bool) (probe string, _ error) {
 	var (
 		sending errgroup.Group

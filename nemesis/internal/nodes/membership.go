@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/sunder-harness/sunder/history"
+	"github.com/sunder-harness/sunder/systems"
 )
 
 // The transitions in this file record what a change of members has done to a node. They send
@@ -113,6 +114,8 @@ func (s State) doubt() *history.Change {
 // NewIdentity says how a stopped node differs at its next start. A zero field changes nothing.
 type NewIdentity struct {
 	Name, Version string
+	// Set holds settings for that start alone.
+	Set []systems.KeyValue
 	// Kind and Role apply only to a spare. They default to the system's first kind, and to the
 	// usual role of the kind.
 	Kind string
@@ -142,6 +145,7 @@ func (nd *Node) SetIdentity(step int, id NewIdentity) {
 	}
 	nd.set(func(st *State) {
 		st.Name, st.Version = cmp.Or(id.Name, st.Name), cmp.Or(id.Version, st.Version)
+		st.nextSet = id.Set
 		if st.Membership == Spare {
 			st.Kind = cmp.Or(id.Kind, c.System.Kinds[0])
 			st.Role = cmp.Or(id.Role, c.roleOf(st.Kind))

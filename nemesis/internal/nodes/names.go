@@ -41,7 +41,8 @@ func (c *Cluster) Names() (table cluster.Names) {
 	return table
 }
 
-// publishNames sends every agent the table, if that has changed.
+// publishNames sends every agent the table, if that has changed. Each agent answers
+// its own node's queries, so a link fault never cuts a node off from DNS.
 func (c *Cluster) publishNames(ctx context.Context) error {
 	c.names.mu.Lock()
 	defer c.names.mu.Unlock()

@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/history"
@@ -32,8 +33,6 @@ type Node struct {
 	Slot, Dir string
 
 	cluster *Cluster
-	// first is the identity that the slot was laid out with.
-	initial history.Identity
 	// control lets one start or stop happen at a time.
 	control sync.Mutex
 
@@ -64,6 +63,9 @@ type State struct {
 	Joining bool
 	// Damaged means that the node may be unable to rejoin, and must then be replaced.
 	Damaged bool
+	// OldVoters is set while the node has the data of a cluster that a recovery has superseded.
+	// It is how many voters that cluster had.
+	OldVoters int
 
 	// Processes are those of this boot, and Setup is how they were started.
 	Processes []string
@@ -82,6 +84,12 @@ type State struct {
 	live     []string
 	faults   []ProcessFault
 	restarts int
+	// nextSet holds the settings for the next start alone, and adjusted means that this boot had some.
+	nextSet  []systems.KeyValue
+	adjusted bool
+	// forced is passed on as Launch.Forced, and forcedAt is the time of the last start that had it.
+	forced   bool
+	forcedAt time.Duration
 	// endSilence stops the probe that expects no answer from the node.
 	endSilence context.CancelFunc
 
@@ -106,8 +114,8 @@ func (c *Cluster) newNode(slot cluster.Slot, kind string) *Node {
 	if kind != "" {
 		st.Kind, st.Role, st.ID = kind, c.roleOf(kind), c.newID()
 		st.Membership, st.Founder, st.KnownAddr = Member, true, st.Addr
+		c.first = append(c.first, st.Identity)
 	}
-	nd.initial = st.Identity
 	return nd
 }
 
@@ -126,6 +134,9 @@ func (nd *Node) set(change func(*State)) {
 
 // DataDir is the directory that survives restarts.
 func (nd *Node) DataDir() string { return path.Join(nd.Dir, "data") }
+
+// ConfigDir is the directory of the files that sunder writes for the server.
+func (nd *Node) ConfigDir() string { return path.Join(nd.Dir, "config") }
 
 // Running means that at least one process is there.
 func (s State) Running() bool { return len(s.live) > 0 }

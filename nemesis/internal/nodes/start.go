@@ -1,10 +1,8 @@
 package nodes
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"path"
 	"slices"
 	"time"
 
@@ -64,8 +62,12 @@ func (nd *Node) startMissing(ctx context.Context, step int) error {
 		st.live = slices.Concat(st.live, missing)
 		st.RestartDue = st.RestartDue && !st.Complete()
 		st.DownBy, st.stopping, st.Wiped = 0, permit{}, false
+		st.adjusted, st.nextSet = len(st.nextSet) > 0, nil
+		if st.forced {
+			st.forcedAt = c.Log.Now()
+		}
 		if st.Conn == nil {
-			st.Conn = c.Adapter.Connect(systems.Endpoint{Node: st.Identity, Dial: nd.Dial, Run: nd.Run, Abort: c.Abort, Names: c.Names})
+			st.Conn = nd.connect(st.Identity)
 		}
 		// The observer asks a node as soon as it counts as running, and no answer may come before this event.
 		self = st.Identity
@@ -113,37 +115,46 @@ func (nd *Node) Program(name string) string {
 	return nd.cluster.Program(agent.Node(nd.Agent), name, nd.State().Version)
 }
 
-// prepare asks the adapter how to start the node, and writes its files.
-func (nd *Node) prepare(ctx context.Context) (systems.Setup, error) {
+// launch describes the node's next start.
+func (nd *Node) launch() systems.Launch {
 	c, st := nd.cluster, nd.State()
 	l := systems.Launch{
-		Self: st.Identity, Founder: st.Founder, Replaces: st.Replaces,
-		DataDir: nd.DataDir(), ConfigDir: path.Join(nd.Dir, "config"),
+		Self: st.Identity, Founder: st.Founder, First: c.firstNodes(), Replaces: st.Replaces, Forced: st.forced, Set: st.nextSet,
+		DataDir: nd.DataDir(), ConfigDir: nd.ConfigDir(),
 		Program: nd.Program,
 	}
-	for _, other := range c.All {
-		if c.roleOf(other.initial.Kind) == history.Voter {
+	for _, first := range l.First {
+		if c.roleOf(first.Kind) == history.Voter {
 			l.Founders++
 		}
-		if other.initial.Kind != "" {
-			l.First = append(l.First, other.initial)
-		}
+	}
+	for _, other := range c.All {
 		if peer := other.State(); peer.IsMember() || peer.Membership == Lost {
 			peer.Addr = peer.KnownAddr
 			l.Members = append(l.Members, peer.Identity)
 		}
 	}
+	return l
+}
+
+// connect returns a connection that goes through the node's own agent.
+func (nd *Node) connect(id history.Identity) systems.Conn {
+	c := nd.cluster
+	return c.Adapter.Connect(systems.Endpoint{Node: id, Dial: nd.Dial, Run: nd.Run, Abort: c.Abort, Names: c.Names})
+}
+
+// prepare asks the adapter how to start the node, and writes its files.
+func (nd *Node) prepare(ctx context.Context) (systems.Setup, error) {
+	c := nd.cluster
 	if err := c.publishNames(ctx); err != nil {
 		return systems.Setup{}, err
 	}
-	setup, err := c.Adapter.Launch(l)
+	setup, err := c.Adapter.Launch(nd.launch())
 	if err != nil {
 		return setup, err
 	}
-	for _, f := range setup.Files {
-		if err := nd.WriteFile(ctx, f.Path, f.Data, cmp.Or(f.Mode, 0o600)); err != nil {
-			return setup, err
-		}
+	if err := nd.WriteFiles(ctx, setup.Files); err != nil {
+		return setup, err
 	}
 	if setup.MachineID != "" {
 		err = nd.SetMachineID(ctx, setup.MachineID)

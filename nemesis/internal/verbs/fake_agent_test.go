@@ -18,6 +18,7 @@ import (
 	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/nemesis/internal/agent"
+	"github.com/sunder-harness/sunder/systems"
 )
 
 // fake is a network of agents and the system that runs on them, all in memory.
@@ -100,10 +101,12 @@ type fakeAgent struct {
 	hooks    cluster.Hooks
 	patterns []string
 	// self is what the node was last launched as.
-	self   history.Identity
-	addr   netip.Addr
-	rules  []cluster.Rule
-	states map[string]cluster.State
+	self history.Identity
+	// settings holds those of each start.
+	settings [][]systems.KeyValue
+	addr     netip.Addr
+	rules    []cluster.Rule
+	states   map[string]cluster.State
 	// dirs holds the content of each directory, as one text.
 	dirs map[string]string
 	// faults holds the skews, the cycles and a full disk.
@@ -271,5 +274,6 @@ func (*fakeAgent) Run(context.Context, cluster.Process) (cluster.Output, error) 
 }
 
 func (*fakeAgent) WriteFile(context.Context, string, []byte, fs.FileMode) error { return nil }
+func (*fakeAgent) ReadFile(context.Context, string) ([]byte, error)             { return nil, fs.ErrNotExist }
 func (*fakeAgent) SetMachineID(context.Context, string) error                   { return nil }
 func (*fakeAgent) Close() error                                                 { return nil }

@@ -26,10 +26,12 @@ var fakeSystem = systems.System{
 // fakeCluster is the fake's system. Like etcd, it is told of a member before
 // that starts, and makes no change without a quorum.
 type fakeCluster struct {
-	members []history.Member
-	leader  string
-	term    uint64
-	edits   []history.Edit
+	members  []history.Member
+	leader   string
+	term     uint64
+	edits    []history.Edit
+	keys     map[string]string
+	founders []history.Identity
 	// refuses holds the requests that it turns down for now.
 	refuses map[string]bool
 }
@@ -88,10 +90,9 @@ func (fakeAdapter) Rules() history.Rules {
 func (a fakeAdapter) Launch(l systems.Launch) (systems.Setup, error) {
 	defer a.lock()()
 	a.agents[l.Self.Node].self = l.Self
-	if a.members == nil {
-		for _, id := range l.First {
-			a.members = append(a.members, history.Member{ID: id.ID, Name: id.Name, Addr: id.Addr, Status: history.Alive, Role: history.Voter})
-		}
+	a.agents[l.Self.Node].settings = append(a.agents[l.Self.Node].settings, l.Set)
+	if a.isRefounded(l) {
+		a.found(l.First)
 	}
 	return systems.Setup{
 		Processes: []cluster.Process{{Name: "sidecar"}, {Name: "server"}},
@@ -143,8 +144,6 @@ func (c *fakeConn) Drain(context.Context) error                    { return c.as
 func (c *fakeConn) Defragment(context.Context) error               { return c.ask("defragment", nothing) }
 func (c *fakeConn) Compact(context.Context, int64) error           { return c.ask("compact", nothing) }
 func (c *fakeConn) ReadyFor(context.Context, string, string) error { return c.ask("prepare", nothing) }
-func (c *fakeConn) Write(context.Context, string, string) error    { return c.ask("write", nothing) }
-func (c *fakeConn) Read(context.Context, string) (string, error)   { return "", c.ask("read", nothing) }
 
 func (*fakeConn) CompareAndSet(context.Context, string, string, string) (string, error) {
 	return "", workloads.Definite(errors.ErrUnsupported)

@@ -10,6 +10,7 @@ import (
 	"github.com/sunder-harness/sunder/nemesis/internal/verbs/network"
 	"github.com/sunder-harness/sunder/nemesis/internal/verbs/point"
 	"github.com/sunder-harness/sunder/nemesis/internal/verbs/process"
+	"github.com/sunder-harness/sunder/nemesis/internal/verbs/recovery"
 	"github.com/sunder-harness/sunder/nemesis/internal/verbs/requests"
 	"github.com/sunder-harness/sunder/nemesis/plan"
 )
@@ -33,5 +34,6 @@ func All() []plan.Kind {
 		disk.PowerLoss, disk.Slow, disk.Error,
 		point.CrashAt, point.StallAt,
 		network.DNS, process.Exec,
+		recovery.LoseMajority, recovery.Recover, recovery.Backup, recovery.Restore,
 	}
 }

@@ -39,6 +39,7 @@ type Entry struct {
 type index struct {
 	Verdict    checkers.Verdict
 	Tally      string
+	Searches   []Search
 	Signatures []*signature
 	Runs       []Entry
 	Unlisted   int
@@ -70,15 +71,15 @@ func (d day) Share() float64 { return float64(d.Hit) / float64(max(1, d.Of)) }
 // Percent is for the template.
 func (s *signature) Percent() int { return (100*s.Count + s.Of/2) / max(1, s.Of) }
 
-// WriteIndex draws many runs.
-func WriteIndex(w io.Writer, entries []Entry) error {
+// WriteIndex draws many runs, and the guided searches that made them.
+func WriteIndex(w io.Writer, entries []Entry, searches []Search) error {
 	runs := slices.Clone(entries)
 	slices.SortStableFunc(runs, func(a, b Entry) int { return b.Started.Compare(a.Started) })
 	var verdicts []checkers.Verdict
 	for _, r := range runs {
 		verdicts = append(verdicts, r.Verdict)
 	}
-	x := index{Verdict: checkers.Worst(verdicts...), Tally: Tally(verdicts), Signatures: signatures(runs)}
+	x := index{Verdict: checkers.Worst(verdicts...), Tally: Tally(verdicts), Searches: searches, Signatures: signatures(runs)}
 	slices.SortStableFunc(runs, func(a, b Entry) int { return Urgency(b.Verdict) - Urgency(a.Verdict) })
 	x.Runs, x.Unlisted = runs[:min(len(runs), maxListed)], max(0, len(runs)-maxListed)
 	return render(w, "index.html", x)

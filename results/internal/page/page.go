@@ -3,6 +3,11 @@
 // Everything that takes judgement is worked out here, in Go. What reads without
 // JavaScript is rendered by the templates in assets; what follows the time
 // cursor is embedded as data, which the scripts there only display.
+//
+// The assets are embedded as they are, with no build step. To get pages to look at
+// without a cluster:
+//
+//	go test ./results -run Story -pages /tmp/pages
 package page
 
 import (

@@ -35,6 +35,7 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"join":    strings.Join,
 	"clock":   text.Clock,
 	"span":    text.Span,
+	"elapsed": func(d time.Duration) time.Duration { return d.Round(time.Second) },
 	"count":   text.Count,
 	"plural":  text.Plural,
 	"client":  Client,

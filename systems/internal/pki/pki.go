@@ -147,6 +147,19 @@ func (a *Authority) Client(addr string) (*tls.Config, error) {
 	return config, nil
 }
 
+// ClientAs is Client for another user, who gets a certificate for the same key.
+func (a *Authority) ClientAs(user, addr string) (*tls.Config, error) {
+	config, err := a.Client(addr)
+	if err != nil {
+		return nil, err
+	}
+	k, _ := a.keys() // Client has made them
+	key := config.Certificates[0].PrivateKey.(crypto.Signer)
+	der, err := k.sign(template(user), key)
+	config.Certificates = []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: key}}
+	return config, err
+}
+
 // HTTP returns a client for a port of the node. A nil authority gives a plain one.
 func (a *Authority) HTTP(e systems.Endpoint, port uint16) *systems.HTTP {
 	if a == nil {

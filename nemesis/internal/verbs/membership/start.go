@@ -51,7 +51,7 @@ func (a *start) Apply(ctx context.Context, s *steps.Step) (err error) {
 func startAs(ctx context.Context, s *steps.Step, chosen nodes.List, m *members.IdentitySpec) error {
 	for _, nd := range chosen {
 		// A plain start also mends a node of which one process was killed.
-		if st := nd.State(); st.Complete() || st.Running() && *m != (members.IdentitySpec{}) {
+		if st := nd.State(); st.Complete() || st.Running() && (m.ChangesIdentity() || len(m.Set) > 0) {
 			return steps.Skip("%s is running already", nd.Slot)
 		}
 	}

@@ -17,7 +17,7 @@ function lane(name, bars) {
     return el("div", {
       class: `bar ${bar.kind}${beside ? " brief" : ""}`,
       style: `left: ${percent(left)}; width: ${percent(right - left)}; --level: ${bar.row ?? 0}`,
-      title: bar.kind !== "tick" && `${bar.hint ?? bar.text}\n${clock(bar.from)} to ${clock(bar.to)}`,
+      title: bar.kind !== "tick" && `${bar.hint ?? bar.text}\n${[...new Set([clock(bar.from), clock(bar.to)])].join(" to ")}`,
     }, beside ? el("span", {}, bar.text) : roomy && bar.text);
   });
   const rows = 1 + bars.reduce((most, bar) => Math.max(most, bar.row ?? 0), 0);

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"os/exec"
 	"slices"
@@ -15,7 +14,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/sunder-harness/sunder/internal/dns"
+	"github.com/sunder-harness/sunder/internal/systems/confine"
 )
 
 const (
@@ -35,7 +34,6 @@ type process struct {
 	cmd           *exec.Cmd
 	stdin, stdout *os.File
 	stderr        tail
-	direct        bool
 	// lines is closed at the end of its output, and exited when it has been reaped.
 	lines  chan []byte
 	exited chan struct{}
@@ -61,27 +59,20 @@ func start(ctx context.Context, c Config) (*process, error) {
 		// Python would otherwise hold answers back, and write into run folders.
 		Env: slices.Concat(inherited(), []string{"PYTHONUNBUFFERED=1", "PYTHONDONTWRITEBYTECODE=1"}, c.Env),
 	}
-	var (
-		listeners []net.Listener
-		resolver  net.PacketConn
-	)
-	p.direct = c.Direct
-	if p.direct {
+	ctx, p.cancel = context.WithCancel(ctx)
+	if c.Direct {
 		resolveForContainer(c.answer)
 		err = startDirect(p.cmd)
 	} else {
-		listeners, resolver, err = startConfined(ctx, p.cmd, c.Ports)
+		var routesClosed func()
+		routesClosed, err = confine.Start(ctx, p.cmd, confine.Routes{Ports: c.Ports, Dial: c.Dial, Answer: c.answer})
+		if err == nil {
+			p.tasks.Go(routesClosed)
+		}
 	}
 	if err != nil {
+		p.cancel()
 		return nil, errors.Join(fmt.Errorf("%w%s", err, p.stderr.told()), stdin.Close(), stdout.Close())
-	}
-	ctx, p.cancel = context.WithCancel(ctx)
-	for _, l := range listeners {
-		p.tasks.Go(func() { relay(ctx, l, c.Dial) })
-	}
-	if resolver != nil {
-		context.AfterFunc(ctx, func() { discard(resolver) })
-		p.tasks.Go(func() { dns.Serve(resolver, c.answer) })
 	}
 	p.tasks.Go(func() { p.read(ctx) })
 	p.tasks.Go(func() {
@@ -122,9 +113,7 @@ func (p *process) stop(why error) error {
 			why = fmt.Errorf("%w (it closed its output, or printed a line over %d MiB)", why, longestLine>>20)
 		}
 	}
-	if p.direct {
-		killGroup(p.cmd.Process)
-	}
+	killGroup(p.cmd.Process)
 	_ = p.cmd.Process.Kill() // it may be gone
 	p.cancel()
 	discard(p.stdin)

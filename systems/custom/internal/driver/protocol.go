@@ -1,8 +1,8 @@
 // Package driver runs a client that is written in another language, and talks
 // to it in JSON lines.
 //
-// A driver runs on the controller, where its interpreter and libraries are, in a
-// network namespace with no way out. Each connection that it opens there is
+// A driver runs on the controller, where its interpreter and libraries are, and
+// package confine leaves it no way out. Each connection that it opens is
 // carried to the node by the run's own Dial. So it uses ordinary client libraries
 // and the nodes' real addresses, meets the faults that any client meets, and can
 // reach nothing outside the run. On a node it would share that node's side of

@@ -7,8 +7,8 @@ import (
 	"github.com/sunder-harness/sunder/internal/dns"
 )
 
-// resolverAddr is where a driver's queries arrive: in its own namespace, or else in
-// the controller's container, whose engine is told to forward them there.
+// resolverAddr is where a driver's queries arrive in the controller's container,
+// whose engine is told to forward them there.
 const resolverAddr = "127.0.0.1:53"
 
 func (c Config) answer(query []byte) []byte {

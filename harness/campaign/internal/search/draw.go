@@ -1,0 +1,190 @@
+package search
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/sunder-harness/sunder/harness/campaign/internal/bugs"
+	"github.com/sunder-harness/sunder/harness/campaign/internal/mutate"
+	"github.com/sunder-harness/sunder/nemesis/plan"
+)
+
+// mostDraws bounds the search for valid plans of one way that step around the known bugs.
+const mostDraws = 60
+
+// A way is one source of plans.
+type way struct {
+	// share is its part of the time.
+	share float64
+	// candidates is how many of its plans are drawn for each that is run.
+	candidates int
+	// draw returns false if it found no valid plan, and may then be asked again.
+	draw func() (drawn, bool)
+	// untraced is set if its plans all reach the same, so that tracing would only slow them.
+	untraced bool
+	// faultless is set if its plans have no fault. They look for what else is wrong with a
+	// workload, so no known bug bars them.
+	faultless bool
+
+	// turns counts how often it has been picked, tries its runs that have ended, and spent their time.
+	turns, tries int
+	spent        time.Duration
+	// pairs counts its plans that have had each two needs together.
+	pairs map[[2]string]int
+}
+
+// drawn is a plan, and how it came about.
+type drawn struct {
+	mutate.Plan
+	how  string
+	way  *way
+	from *parent
+}
+
+// listWays begins with the way that opens a search, and ends with the one that always has a plan.
+func (s *Search) listWays() []*way {
+	fresh := func(how string, draw func() (mutate.Plan, bool)) func() (drawn, bool) {
+		return func() (drawn, bool) {
+			p, ok := draw()
+			return drawn{Plan: p, how: how}, ok
+		}
+	}
+	bred := func(draw func(mutate.Plan) (mutate.Plan, string, bool)) func() (drawn, bool) {
+		return func() (d drawn, ok bool) {
+			d.from = s.pickParent()
+			if d.from != nil {
+				d.Plan, d.how, ok = draw(d.from.plan)
+			}
+			return d, ok
+		}
+	}
+	sweep := func(parent mutate.Plan) (mutate.Plan, string, bool) {
+		p, ok := s.mutator.Sweep(parent)
+		return p, "try a row of crash points", ok
+	}
+	harsh, order := &way{share: 0.30, candidates: 4}, s.rand.Perm(len(s.space.Families))
+	harsh.draw = fresh("try a fault at its worst", func() (mutate.Plan, bool) {
+		if len(order) == 0 {
+			return mutate.Plan{}, false
+		}
+		// The families take turns.
+		return s.mutator.Harsh(s.space.Families[order[harsh.turns%len(order)]])
+	})
+	ways := []*way{
+		{share: 0.10, candidates: 1, draw: fresh("run a workload with no fault", s.calm), faultless: true},
+		{share: 0.20, candidates: 1, draw: bred(sweep), untraced: true},
+		{share: 0.25, candidates: 4, draw: bred(s.mutator.Mutate)},
+		harsh,
+		{share: 0.15, candidates: 8, draw: fresh("try a fresh plan", s.mutator.Fresh)},
+	}
+	for _, w := range ways {
+		w.pairs = map[[2]string]int{}
+	}
+	return ways
+}
+
+// calm gives each workload a turn. After that it leans to those that bugs have needed, since one bug is a sign of more.
+func (s *Search) calm() (mutate.Plan, bool) {
+	workloads := s.space.Workloads
+	if len(workloads) == 0 {
+		return mutate.Plan{}, false
+	}
+	if s.calmed < len(workloads) {
+		s.calmed++
+		return s.mutator.Calm(workloads[s.calmed-1])
+	}
+	var suspects []plan.Word
+	for _, l := range s.leads {
+		for _, route := range l.Bug.Routes {
+			suspects = append(suspects, route.Workloads()...)
+		}
+	}
+	if len(suspects) > 0 && s.rand.IntN(4) > 0 {
+		workloads = slices.Compact(slices.Sorted(slices.Values(suspects)))
+	}
+	return s.mutator.Calm(workloads[s.rand.IntN(len(workloads))])
+}
+
+// canCarryAPass reports whether a plan has a fault and a workload, as far as the campaign has any.
+func (s *Search) canCarryAPass(sc *plan.Scenario) bool {
+	idle := slices.Contains(sc.Workload, plan.None) && !slices.Contains(s.space.Base.Workload, plan.None)
+	return !idle && (len(sc.Steps) > 0 || len(s.space.Families) == 0)
+}
+
+// draw returns the next plan to explore with.
+func (s *Search) draw(ordinary bool) (drawn, error) {
+	// Deciding once for each try, and not for each draw, keeps the share of those that meet a bug as it is meant.
+	luck := s.rand.Float64()
+	fits := func(d drawn) bool { return !ordinary || s.canCarryAPass(d.Scenario) }
+	allowed := func(d drawn) bool { return fits(d) && (d.way.faultless || !s.barred(d.Plan, luck)) }
+	ways := []*way{s.pickWay(ordinary), s.ways[len(s.ways)-1]}
+	ways[0].turns++
+	chosen, ok := s.chooseAmong(ways, allowed)
+	if !ok {
+		// Every plan has what a bug needs.
+		chosen, ok = s.chooseAmong(ways, fits)
+	}
+	if !ok {
+		return chosen, errors.New("no plan fits the faults and workloads of the campaign")
+	}
+	if chosen.from != nil {
+		chosen.from.picks++
+	}
+	for _, pair := range bugs.NeedsOf(chosen.Scenario, s.space).Pairs() {
+		chosen.way.pairs[pair]++
+	}
+	return chosen, nil
+}
+
+// pickWay returns the way that is furthest behind its share of the time. The opening counts towards the first way's.
+func (s *Search) pickWay(ordinary bool) *way {
+	if s.calmed < len(s.space.Workloads) && !ordinary {
+		return s.ways[0]
+	}
+	used := func(w *way) float64 {
+		// Until a way has had tries, each is taken to last as long as a plan does.
+		mean := (w.spent + s.space.Pace.TimeLimit).Seconds() / float64(w.tries+1)
+		return float64(w.turns) * mean / w.share
+	}
+	fitting := slices.DeleteFunc(slices.Clone(s.ways), func(w *way) bool { return w.faultless && ordinary })
+	return slices.MinFunc(fitting, func(a, b *way) int { return cmp.Compare(used(a), used(b)) })
+}
+
+// chooseAmong takes a plan from the first of the ways that has one.
+func (s *Search) chooseAmong(ways []*way, allowed func(drawn) bool) (chosen drawn, ok bool) {
+	for _, w := range ways {
+		if chosen, ok = s.choose(w, allowed); ok {
+			break
+		}
+	}
+	return chosen, ok
+}
+
+// choose draws a few plans, and returns the one whose needs have least been tried together.
+// Drawing is cheap and running is not, so a rare turn of the generator comes up early.
+func (s *Search) choose(w *way, allowed func(drawn) bool) (best drawn, ok bool) {
+	var found int
+	for draws, most := 0, -1.0; draws < mostDraws && found < w.candidates; draws++ {
+		d, valid := w.draw()
+		d.way = w
+		if !valid || !allowed(d) {
+			continue
+		}
+		found++
+		if score := s.strangeness(d); score > most {
+			best, most = d, score
+		}
+	}
+	return best, found > 0
+}
+
+// strangeness is 1 for a plan in which no two needs have met before in a plan of its way, and falls towards 0.
+func (s *Search) strangeness(d drawn) (score float64) {
+	pairs := bugs.NeedsOf(d.Scenario, s.space).Pairs()
+	for _, pair := range pairs {
+		score += 1 / float64(1+d.way.pairs[pair]) / float64(len(pairs))
+	}
+	return score
+}

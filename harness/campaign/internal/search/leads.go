@@ -1,0 +1,223 @@
+package search
+
+import (
+	"errors"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/sunder-harness/sunder/checkers"
+	"github.com/sunder-harness/sunder/harness/campaign/internal/bugs"
+	"github.com/sunder-harness/sunder/harness/campaign/internal/corpus"
+	"github.com/sunder-harness/sunder/harness/campaign/internal/mutate"
+	"github.com/sunder-harness/sunder/harness/replay"
+	"github.com/sunder-harness/sunder/nemesis/plan"
+)
+
+const (
+	// mostMisses is how many ordinary runs a lead gets, each twice as long as the last.
+	mostMisses = 3
+	// mostStuckMisses gives a cluster that gets stuck as many chances, with one in each run.
+	// To repeat its faults in one run would add none, since the next fault often frees it.
+	mostStuckMisses = 1<<mostMisses - 1
+	// mostDoubts is how often a fingerprint becomes a lead in vain before it is followed no more.
+	mostDoubts = 2
+)
+
+// lead is a bug that this campaign is looking into, or has confirmed.
+type lead struct {
+	// Entry has the bug, and the shortest plan that is known to show it.
+	*corpus.Entry
+	// confirmed means that an ordinary run of this campaign has shown it, and misses counts those that have not.
+	confirmed bool
+	misses    int
+	// undecided is set if one of those came to no verdict.
+	undecided bool
+	// stops are the crash points that came nearest to the try's finding.
+	stops []checkers.Stop
+	// witnesses are the workloads whose clients saw it.
+	witnesses []plan.Word
+	// frames are the server's functions on the stack of its crash, the innermost first.
+	frames []string
+	// running counts its runs that are under way.
+	running   int
+	shrinking shrinking
+	// met counts the tries that had what the bug needs, and shown those of them that showed it.
+	met, shown int
+}
+
+// mostRuns is how many ordinary runs the lead gets.
+func (l *lead) mostRuns() int {
+	if bugs.Stuck(l.Bug.Cause) {
+		return mostStuckMisses
+	}
+	return mostMisses
+}
+
+// busy reports whether the lead must wait for a run to end. Once a stuck cluster has proved
+// rare, its runs go side by side: each waits out a deadline, and in turn they would outlast the budget.
+func (l *lead) busy() bool {
+	sideBySide := bugs.Stuck(l.Bug.Cause) && !l.confirmed && l.misses > 0 && l.misses+l.running < l.mostRuns()
+	return l.running > 0 && !sideBySide
+}
+
+// adoptBugs makes leads of the corpus's bugs. One that this campaign could not have found is left alone.
+func (s *Search) adoptBugs(made []string) (err error) {
+	for _, e := range slices.Clone(s.corpus.Bugs) {
+		fitted, unfit := s.space.Fit(planOf(e))
+		if unfit != nil || !maps.Equal(fitted.Scenario.Set.With(e.Scenario.Set), fitted.Scenario.Set) {
+			continue
+		}
+		l := &lead{Entry: e, confirmed: slices.ContainsFunc(e.Bug.Runs, func(run string) bool { return slices.Contains(made, run) })}
+		s.leads = append(s.leads, l)
+		// Shards find the same bugs, and their corpora may have been merged.
+		if s.twin(l) != nil {
+			err = errors.Join(err, s.save(l))
+		}
+	}
+	return err
+}
+
+// Bugs lists those that ordinary runs of this campaign have shown, and the leads that have yet to get theirs.
+func (s *Search) Bugs() (confirmed, pending []*corpus.Entry) {
+	for _, l := range s.leads {
+		if l.confirmed {
+			confirmed = append(confirmed, l.Entry)
+		} else {
+			pending = append(pending, l.Entry)
+		}
+	}
+	return confirmed, pending
+}
+
+// resembling returns a confirmed bug that a finding is very likely a case of, or nil. The finding then needs
+// no run of its own, unless the user has excused that bug: it would otherwise be excused with it.
+func (s *Search) resembling(id string, needs bugs.Needs) *lead {
+	for _, l := range s.leads {
+		if l.confirmed && (l.Bug.Resembles(id, needs) || l.Bug.CrashesAs(id)) && !s.excused(l.Bug.Cause) {
+			return l
+		}
+	}
+	return nil
+}
+
+// explaining returns the lead that a sighting is a case of, or nil. Of several, it prefers one
+// for which the plan had all that it needs, and then one that has been shrunk.
+func (s *Search) explaining(seen bugs.Sighting, needs bugs.Needs) *lead {
+	for _, test := range []func(*lead) bool{
+		func(l *lead) bool { return l.Bug.InTheWay(needs) },
+		func(l *lead) bool { return len(l.Bug.Routes) > 0 },
+		func(l *lead) bool { return l.confirmed },
+		func(*lead) bool { return true },
+	} {
+		if i := slices.IndexFunc(s.leads, func(l *lead) bool { return l.Bug.Explains(seen.Cause.ID(), needs) && test(l) }); i >= 0 {
+			return s.leads[i]
+		}
+	}
+	return nil
+}
+
+// noteFindings makes leads of a try's findings. The try may be one that shrinks a lead, whose own findings are no news.
+func (s *Search) noteFindings(ran mutate.Plan, o Outcome, shrunk *lead) (err error) {
+	needs := bugs.NeedsOf(ran.Scenario, s.space)
+	for _, seen := range bugs.Sightings(o.Result.Findings) {
+		if shrunk != nil && shrunk.Bug.Has(seen.Cause.ID()) {
+			continue
+		}
+		l := s.explaining(seen, needs)
+		switch {
+		case l == nil && s.doubts[seen.Cause.ID()] < mostDoubts && o.Run != nil:
+			l = s.newLead(seen, s.space.Begun(ran, o.Run.History))
+			l.witnesses, l.frames = workloadsIn(seen.Cause, o.Run.History), framesIn(seen.Cause, o.Run.History, s.functions)
+			err = errors.Join(err, s.save(l))
+		case l != nil && l.Bug.Learn(seen, needs):
+			err = errors.Join(err, s.save(l))
+		}
+	}
+	return err
+}
+
+func (s *Search) newLead(seen bugs.Sighting, p mutate.Plan) *lead {
+	l := &lead{Entry: &corpus.Entry{Scenario: p.Scenario, Faults: p.Faults, Bug: new(bugs.Bug)}, stops: seen.Cause.Stops}
+	l.Bug.Cause = seen.Cause.ID()
+	l.Bug.Blame(seen)
+	s.leads = append(s.leads, l)
+	return l
+}
+
+// noteOrdinary confirms whatever an ordinary run has shown.
+func (s *Search) noteOrdinary(c *Case, ran mutate.Plan, o Outcome) (err error) {
+	needs, asked := bugs.NeedsOf(ran.Scenario, s.space), c.lead
+	for _, seen := range bugs.Sightings(o.Result.Findings) {
+		l := s.explaining(seen, needs)
+		if asked != nil && seen.Accounts(asked.Bug.Cause) && slices.Contains(s.leads, asked) {
+			// A try ends at the first symptom. The whole run may show that it has a known cause.
+			asked.Bug.Blame(seen)
+			if l != nil && l != asked && l.confirmed {
+				l.Bug.Absorb(asked.Bug)
+				err = errors.Join(err, s.drop(asked))
+			} else {
+				l = asked
+			}
+		}
+		if l == nil {
+			l = s.resembling(seen.Cause.ID(), needs)
+		}
+		if l == nil {
+			l = s.newLead(seen, ran)
+		}
+		if !l.confirmed && len(l.Bug.Routes) == 0 && o.Run != nil {
+			l.Scenario, l.Faults, l.shrinking.suspects = ran.Scenario, ran.Faults, o.Run.Suspects(seen.Cause)
+			l.witnesses = workloadsIn(seen.Cause, o.Run.History)
+		}
+		l.confirmed = true
+		l.Bug.Learn(seen, needs)
+		l.Bug.ShownBy(filepath.Base(o.Result.Dir))
+		err = errors.Join(err, s.save(l))
+	}
+	if asked == nil || asked.confirmed || !slices.Contains(s.leads, asked) {
+		return err
+	}
+	asked.misses, asked.undecided = asked.misses+1, asked.undecided || !replay.Conclusive(o.Result.Verdict)
+	if asked.misses < asked.mostRuns() {
+		return err
+	}
+	s.doubts[asked.Bug.Cause]++
+	// A bad night is no evidence that a bug has been mended, so the next one looks again.
+	if asked.undecided && len(asked.Bug.Routes) > 0 {
+		s.leads = slices.DeleteFunc(s.leads, func(l *lead) bool { return l == asked })
+		return err
+	}
+	return errors.Join(err, s.drop(asked))
+}
+
+// twin returns another lead that has turned out to be the same bug, or nil.
+func (s *Search) twin(l *lead) *lead {
+	if i := slices.IndexFunc(s.leads, func(other *lead) bool { return other != l && bugs.Same(other.Bug, l.Bug) }); i >= 0 {
+		return s.leads[i]
+	}
+	return nil
+}
+
+// save writes a lead to the corpus, as a part of its twin if it has one.
+func (s *Search) save(l *lead) error {
+	if twin := s.twin(l); twin != nil {
+		// The plan that is kept must be one that shows the cause.
+		cause := twin.Bug.Cause
+		twin.Bug.Absorb(l.Bug)
+		if twin.Bug.Cause != cause {
+			twin.Scenario, twin.Faults = l.Scenario, l.Faults
+		}
+		twin.confirmed = twin.confirmed || l.confirmed
+		return errors.Join(s.corpus.Put(twin.Entry), s.drop(l))
+	}
+	sc := *l.Scenario
+	sc.Comment = "Found by a guided campaign: " + l.Bug.Cause + "."
+	l.Scenario = &sc
+	return s.corpus.Put(l.Entry)
+}
+
+func (s *Search) drop(l *lead) error {
+	s.leads = slices.DeleteFunc(s.leads, func(other *lead) bool { return other == l })
+	return s.corpus.Drop(l.Entry)
+}
