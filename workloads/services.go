@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"math/rand/v2"
+	"path"
 	"slices"
 	"strconv"
 	"sync"
@@ -64,6 +65,8 @@ type services struct {
 	mu sync.Mutex
 	// held is what the closing requests found on each agent.
 	held map[string]Listing
+	// outsiders names the agents that the cluster owes nothing.
+	outsiders []string
 }
 
 func (g *services) Client(rng *rand.Rand) func(context.Context, *Session) {
@@ -118,6 +121,7 @@ func (g *services) readAgent(ctx context.Context, s *Session) history.Op {
 func (g *services) Final(ctx context.Context, s *Session) {
 	// A node that the cluster owes nothing, such as a clone that it refused, need not be in the catalog.
 	if s.Patience == 0 {
+		g.noteOutsider(ctx, s)
 		return
 	}
 	var agent history.Op
@@ -138,6 +142,17 @@ func (g *services) Final(ctx context.Context, s *Session) {
 	}
 }
 
+// noteOutsider spares the others from waiting for this agent's services to leave the catalog.
+func (g *services) noteOutsider(ctx context.Context, s *Session) {
+	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
+	defer cancel()
+	if _, agent, _, err := s.Conn.(Registry).ReadAgent(ctx); err == nil {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		g.outsiders = append(g.outsiders, agent)
+	}
+}
+
 func (g *services) matches(listed Listing) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -145,5 +160,9 @@ func (g *services) matches(listed Listing) bool {
 	for _, services := range g.held {
 		maps.Copy(held, services)
 	}
+	maps.DeleteFunc(listed, func(key, _ string) bool {
+		_, read := g.held[path.Dir(key)]
+		return !read && slices.Contains(g.outsiders, path.Dir(key))
+	})
 	return maps.Equal(held, listed)
 }

@@ -18,6 +18,7 @@ import (
 	"slices"
 
 	"github.com/sunder-harness/sunder/checkers"
+	"github.com/sunder-harness/sunder/checkers/membership"
 	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/internal/checkers/ops"
 	"github.com/sunder-harness/sunder/internal/stall"
@@ -36,6 +37,7 @@ func Checker() checkers.Checker { return checkers.Func(check) }
 type judge struct {
 	ops.Findings
 	events []history.Event
+	rules  history.Rules
 	heal   ops.Heal
 	// matched says what the last comparison found equal, and doubt why one decided nothing.
 	matched, doubt string
@@ -50,7 +52,7 @@ type round struct {
 }
 
 func check(_ context.Context, h *history.History) checkers.Report {
-	j := judge{Findings: ops.Findings{Property: Property}, events: h.Events, heal: ops.HealOf(h)}
+	j := judge{Findings: ops.Findings{Property: Property}, events: h.Events, rules: h.Header.Rules, heal: ops.HealOf(h)}
 	all, err := ops.Of(h, Workload)
 	if err != nil {
 		return j.Report("", err.Error())
@@ -138,7 +140,10 @@ func (j *judge) compare(r *round) {
 		maps.Copy(held, listing(agent))
 		overdue = overdue && waited.Length() >= agent.Term && j.heal.Stalls.Lost(waited) <= waited.Length()/4
 	}
-	keys, running := differing(held, listed), j.runningAt(r.catalog.Call)
+	running, outsiders := j.agentsAt(r.catalog.Call)
+	keys := slices.DeleteFunc(differing(held, listed), func(key string) bool {
+		return r.agents[path.Dir(key)] == nil && slices.Contains(outsiders, path.Dir(key))
+	})
 	for _, key := range keys {
 		name := path.Dir(key)
 		agent := r.agents[name]
@@ -165,9 +170,10 @@ func (j *judge) compare(r *round) {
 	}
 }
 
-// runningAt returns the names of the agents that ran at a position of the history.
-func (j *judge) runningAt(position int) []string {
-	names := map[string]string{}
+// agentsAt returns the names of the agents that ran at a position of the history. The outsiders among
+// them run although they were removed. The cluster owes them nothing, and may list their services or not.
+func (j *judge) agentsAt(position int) (running, outsiders []string) {
+	names, members := map[string]string{}, membership.NewMonitor(j.rules)
 	for _, e := range j.events[:position] {
 		switch {
 		case e.Identity != nil:
@@ -175,6 +181,16 @@ func (j *judge) runningAt(position int) []string {
 		case e.Exit != nil:
 			delete(names, e.Exit.Node)
 		}
+		if e.Identity != nil || e.Step != nil {
+			members.Observe(e)
+		}
 	}
-	return slices.Collect(maps.Values(names))
+	for node, name := range names {
+		running = append(running, name)
+		entries := slices.DeleteFunc(members.Roster(), func(en membership.Entry) bool { return en.Node != node })
+		if len(entries) > 0 && !slices.ContainsFunc(entries, func(en membership.Entry) bool { return en.Presence == membership.Present }) {
+			outsiders = append(outsiders, name)
+		}
+	}
+	return running, outsiders
 }

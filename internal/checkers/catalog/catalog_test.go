@@ -67,6 +67,32 @@ func TestTheLastReadIsComparedWithTheAgents(t *testing.T) {
 	}
 }
 
+func TestOnlyARemovedAgentThatRunsNeedNotBeRead(t *testing.T) {
+	for _, c := range []struct {
+		last  history.Action
+		exits bool
+		want  string
+	}{
+		{history.Add, false, "undecided"},
+		{history.Remove, false, "held"},
+		{history.Remove, true, "catalog/ghost"},
+	} {
+		s := closing("n1/a=1")
+		for i, action := range []history.Action{history.Add, c.last} {
+			s.Log(history.Event{Step: &history.Step{ID: i + 1, Outcome: history.OK, Change: &history.Change{Action: action, Node: "n2"}}})
+		}
+		if c.exits {
+			s.Log(history.Event{Exit: &history.Exit{Node: "n2"}})
+		}
+		for range 11 {
+			s.Do(read(1, "n1/a=1 n2/a=1"))
+		}
+		if got := s.Outcome(t, catalog.Checker()); got != c.want {
+			t.Errorf("%+v: got %s", c, got)
+		}
+	}
+}
+
 func TestAMatchAfterTheJoinHidesNoEarlierGhost(t *testing.T) {
 	s := closing("")
 	for range 11 {
