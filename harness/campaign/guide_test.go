@@ -316,6 +316,28 @@ func TestAClusterThatSeldomGetsStuckGetsMoreRunsOfTheSameLength(t *testing.T) {
 	}
 }
 
+func TestALeadIsConfirmedByThePlanOfALaterTry(t *testing.T) {
+	skipIfShort(t)
+	for _, id := range []string{panics, "etcd/no-stuck-member/stuck-leaving"} {
+		// Every try with a step shows it, and of their plans only the second does so in an ordinary run.
+		var seeds []int64
+		s := newGuided(t, func(c campaign.Case) []string {
+			if c.Try && len(c.Scenario.Steps) > 0 {
+				seeds = append(seeds, *c.Scenario.Seed)
+				return []string{id}
+			}
+			if len(seeds) > 1 && *c.Scenario.Seed == seeds[1] {
+				return []string{id}
+			}
+			return nil
+		})
+		s.Budget = 4 * time.Minute
+		if sum := s.run(t); len(sum.Findings) != 1 {
+			t.Errorf("%s: got %s", id, sum.Markdown())
+		}
+	}
+}
+
 func TestWhatOnlyATryShowsIsNeitherAFindingNorAPass(t *testing.T) {
 	skipIfShort(t)
 	s := newGuided(t, func(c campaign.Case) []string {

@@ -20,6 +20,8 @@ const (
 	// mostStuckMisses gives a cluster that gets stuck as many chances, with one in each run.
 	// To repeat its faults in one run would add none, since the next fault often frees it.
 	mostStuckMisses = 1<<mostMisses - 1
+	// mostSpares is how many more plans a lead keeps. Each is good for one more ordinary run.
+	mostSpares = 3
 	// mostDoubts is how often a fingerprint becomes a lead in vain before it is followed no more.
 	mostDoubts = 2
 )
@@ -39,6 +41,10 @@ type lead struct {
 	witnesses []plan.Word
 	// frames are the server's functions on the stack of its crash, the innermost first.
 	frames []string
+	// spares are the plans of later tries that showed it, of which the first spent have had their run.
+	// The first try may have met the bug by a long chance, and a later one on its usual way.
+	spares []mutate.Plan
+	spent  int
 	// running counts its runs that are under way.
 	running   int
 	shrinking shrinking
@@ -49,9 +55,9 @@ type lead struct {
 // mostRuns is how many ordinary runs the lead gets.
 func (l *lead) mostRuns() int {
 	if bugs.Stuck(l.Bug.Cause) {
-		return mostStuckMisses
+		return mostStuckMisses + len(l.spares)
 	}
-	return mostMisses
+	return mostMisses + len(l.spares)
 }
 
 // busy reports whether the lead must wait for a run to end. Once a stuck cluster has proved
@@ -125,6 +131,9 @@ func (s *Search) noteFindings(ran mutate.Plan, o Outcome, shrunk *lead) (err err
 			continue
 		}
 		l := s.explaining(seen, needs)
+		if l != nil && !l.confirmed && len(l.spares) < mostSpares && o.Run != nil {
+			l.spares = append(l.spares, s.space.Begun(ran, o.Run.History))
+		}
 		switch {
 		case l == nil && s.doubts[seen.Cause.ID()] < mostDoubts && o.Run != nil:
 			l = s.newLead(seen, s.space.Begun(ran, o.Run.History))

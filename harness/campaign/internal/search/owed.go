@@ -76,24 +76,37 @@ func (s *Search) confirmation(l *lead) (*Case, error) {
 	if err != nil {
 		return nil, s.drop(l)
 	}
+	switch turn := l.misses + l.running - l.spent; {
+	case turn > 0 && l.spent < len(l.spares):
+		p, l.spent = l.spares[l.spent], l.spent+1
+	case bugs.Stuck(l.Bug.Cause) && turn%(len(l.spares)+1) > 0:
+		p = l.spares[turn%(len(l.spares)+1)-1]
+	default:
+		p = s.sharpened(p, l, turn)
+	}
+	s.sinceOrdinary, s.awaited = 0, true
+	return newCase(p, nil, "confirm "+l.Bug.Cause), nil
+}
+
+// sharpened returns a lead's own plan for one of its turns, counted from 0, made likelier to show the bug.
+func (s *Search) sharpened(p mutate.Plan, l *lead, turn int) mutate.Plan {
 	// The second run has the whole plan, in case the focus was wrong.
-	if focused, ok := s.space.Focus(p, l.stops); ok && l.misses != 1 {
+	if focused, ok := s.space.Focus(p, l.stops); ok && turn != 1 {
 		p = focused
 	}
-	if intense, err := s.space.Intense(p, l.witnesses); err == nil && len(l.witnesses) > 0 && l.misses != 1 {
+	if intense, err := s.space.Intense(p, l.witnesses); err == nil && len(l.witnesses) > 0 && turn != 1 {
 		p = intense
 	}
 	// A rare bug needs more chances than the try gave it, so each miss doubles them.
 	if !bugs.Stuck(l.Bug.Cause) {
-		for range l.misses {
+		for range turn {
 			if twice, err := s.space.Twice(p); err == nil {
 				p = twice
 			}
 		}
 	}
-	if lingering, ok := s.mutator.Linger(p, l.frames); ok && l.misses == 1 {
+	if lingering, ok := s.mutator.Linger(p, l.frames); ok && turn == 1 {
 		p = lingering
 	}
-	s.sinceOrdinary, s.awaited = 0, true
-	return newCase(p, nil, "confirm "+l.Bug.Cause), nil
+	return p
 }
