@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/sunder-harness/sunder/harness/campaign/internal/corpus"
+	"github.com/sunder-harness/sunder/harness/replay"
 	"github.com/sunder-harness/sunder/internal/atomicfile"
 	"github.com/sunder-harness/sunder/internal/results/searchlog"
 )
@@ -91,8 +92,21 @@ func (g *Group) Details() (lines []string) {
 // settled reports whether a try's finding has been shown by an ordinary run, or traced to a bug that fails the
 // campaign anyway. A known bug settles nothing, or it would excuse fingerprints that nobody has listed.
 func (s *Session) settled(r record, id string) bool {
-	return slices.ContainsFunc(s.bugsOf(r.Cell), func(e *corpus.Entry) bool { return e.Bug.Has(id) && !s.excuses(r.Cell, e.Bug.Cause) }) ||
-		slices.ContainsFunc(s.journal.records, func(other record) bool { return other.Try == nil && other.Cell == r.Cell && other.shows(id) })
+	traced := slices.ContainsFunc(s.bugsOf(r.Cell), func(e *corpus.Entry) bool { return e.Bug.Has(id) && !s.excuses(r.Cell, e.Bug.Cause) })
+	// A run that shows only a known symptom confirms its bug, and fails nothing.
+	return traced && s.anyOrdinary(r.Cell, s.isFresh) || s.anyOrdinary(r.Cell, func(other record) bool { return other.shows(id) })
+}
+
+func (s *Session) anyOrdinary(cell string, test func(record) bool) bool {
+	return slices.ContainsFunc(s.journal.records, func(r record) bool { return r.Try == nil && r.Cell == cell && test(r) })
+}
+
+// isFresh reports whether a run has a finding that fails the campaign.
+func (s *Session) isFresh(r record) bool {
+	return slices.ContainsFunc(r.Findings, func(f sighting) bool {
+		standing, _ := s.standing(f, r.Version)
+		return standing == Fresh
+	})
 }
 
 // doubts says what keeps a guided cell from passing although no ordinary run has failed.
@@ -114,8 +128,15 @@ func (s *Session) doubts(i int) (reasons []string) {
 		id := e.Bug.Cause
 		if !s.excuses(cell.name, id) && !told[id] && !s.settled(record{Cell: cell.name}, id) {
 			told[id] = true
-			reasons = append(reasons, "there was no time to check whether the corpus's bug "+id+" is still there")
+			reasons = append(reasons, "too few runs came to a conclusion on whether the corpus's bug "+id+" is still there")
 		}
+	}
+	// A run that confirms a bug has no round. It may have no fault, or no workload, and so is nothing to rest a pass on.
+	carries := func(r record) bool {
+		return s.isFresh(r) || r.Round > 0 && r.Replay == "" && replay.Conclusive(r.Verdict)
+	}
+	if !s.anyOrdinary(cell.name, carries) && s.anyOrdinary(cell.name, func(r record) bool { return replay.Conclusive(r.Verdict) }) {
+		reasons = append(reasons, "the only runs that came to a conclusion were those of known bugs")
 	}
 	return reasons
 }

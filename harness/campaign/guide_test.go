@@ -31,6 +31,8 @@ const (
 	misused = "etcd/roster/member-missing"
 	// stalls is no finding, and leaves a run without a verdict.
 	stalls = "stalls"
+	// foreseen is no finding either, and ends a try that was heading for a familiar one.
+	foreseen = "foreseen"
 )
 
 func hasVerb(c campaign.Case, verb string) bool {
@@ -78,6 +80,10 @@ func newGuided(t *testing.T, shows func(campaign.Case) []string) *standIn {
 		for _, id := range shows(c) {
 			if id == stalls {
 				r.Verdict = checkers.Inconclusive
+				break
+			}
+			if id == foreseen {
+				try.From(ctx).Foreseen = try.From(ctx).Familiar[0]
 				break
 			}
 			f := checkers.Finding{Signature: id, Fingerprint: id, Summary: "<wrong>", From: time.Second}
@@ -251,7 +257,7 @@ func TestABugStaysInTheCorpusOfACampaignThatLacksItsSetting(t *testing.T) {
 	s.run(t)
 	s.text, s.Dir = "runs: [{system: etcd, nemesis: default, vary: false}]", t.TempDir()
 	sum := s.run(t)
-	if bugs, _ := os.ReadDir(filepath.Join(s.Corpus, "etcd", "bugs")); len(bugs) != 1 || sum.Verdict != checkers.Pass {
+	if bugs, _ := os.ReadDir(filepath.Join(s.Corpus, "etcd", "bugs")); len(bugs) != 1 || sum.Verdict != checkers.Pass || !strings.Contains(sum.Markdown(), "were not run") {
 		t.Errorf("%d bugs are left after %s", len(bugs), sum.Markdown())
 	}
 }
@@ -401,6 +407,72 @@ func TestACorpusCarriesABugFromNightToNightUntilItIsMended(t *testing.T) {
 	}
 	if i := slices.IndexFunc(s.ran, func(c campaign.Case) bool { return c.Scenario.Version != "v3.7.4" }); i >= 0 {
 		t.Errorf("a plan kept its old version:\n%s", s.ran[i].Scenario.Marshal())
+	}
+}
+
+// nextNight runs a campaign that finds a bug in plans with a pause, and returns a stand-in that has its corpus.
+func nextNight(t *testing.T, bug []string, shows func(campaign.Case) []string) *standIn {
+	t.Helper()
+	skipIfShort(t)
+	first, next := newGuided(t, func(c campaign.Case) []string { return map[bool][]string{true: bug}[hasVerb(c, "pause")] }), newGuided(t, shows)
+	first.Corpus, first.Budget = t.TempDir(), 4*time.Minute
+	if sum := first.run(t); len(sum.Findings) != 1 {
+		t.Fatalf("got %s", sum.Markdown())
+	}
+	next.Corpus, next.Budget = first.Corpus, 8*time.Minute
+	return next
+}
+
+func wantDoubt(t *testing.T, sum *campaign.Summary, reason string) {
+	t.Helper()
+	if sum.Verdict != checkers.Inconclusive || !strings.Contains(sum.Markdown(), reason) {
+		t.Errorf("want no verdict, as %s; got %s", reason, sum.Markdown())
+	}
+}
+
+func TestAKnownSymptomExcusesNoCauseThatOnlyTriesShow(t *testing.T) {
+	s := nextNight(t, []string{lostKey, diverged}, func(c campaign.Case) []string {
+		if c.Try {
+			return map[bool][]string{true: {diverged}}[hasVerb(c, "pause") && c.Round > 8]
+		}
+		return map[bool][]string{true: {lostKey}}[hasVerb(c, "pause")]
+	})
+	s.Known = []campaign.Known{{Signature: lostKey, Reason: "reported"}}
+	wantDoubt(t, s.run(t), "no ordinary run has confirmed "+diverged)
+}
+
+func TestABugThatNoRunCouldCheckKeepsACampaignFromPassing(t *testing.T) {
+	s := nextNight(t, []string{panics}, func(c campaign.Case) []string {
+		return map[bool][]string{true: {stalls}}[strings.HasPrefix(c.Why, "confirm")]
+	})
+	wantDoubt(t, s.run(t), "whether the corpus's bug "+panics+" is still there")
+}
+
+func TestTheRunOfAKnownBugCarriesNoPass(t *testing.T) {
+	s := nextNight(t, []string{panics}, func(c campaign.Case) []string {
+		return map[bool][]string{true: {panics}}[hasVerb(c, "pause")]
+	})
+	s.Known, s.Budget, s.Parallel = []campaign.Known{{Signature: panics, Reason: "reported"}}, 50*time.Second, 1
+	wantDoubt(t, s.run(t), "those of known bugs")
+}
+
+func TestATryThatWasOnlyHeadingForABugDoesNotGiveItsPlan(t *testing.T) {
+	skipIfShort(t)
+	const stuck = "etcd/no-stuck-member/stuck-leaving"
+	s := newGuided(t, func(c campaign.Case) []string {
+		if strings.HasPrefix(c.Why, "shrink") {
+			return []string{foreseen}
+		}
+		return map[bool][]string{true: {stuck}}[len(c.Scenario.Steps) > 0 && len(c.Scenario.Workload) > 1]
+	})
+	s.Budget = 4 * time.Minute
+	sum := s.run(t)
+	if len(sum.Findings) != 1 || len(sum.Findings[0].Needs) == 0 || strings.Contains(sum.Findings[0].Needs[0], "workload") {
+		t.Fatalf("got %s", sum.Markdown())
+	}
+	kept, err := os.ReadFile(sum.Findings[0].Plan)
+	if err != nil || strings.Contains(string(kept), "workload: none") {
+		t.Errorf("%v: the kept plan never showed the bug:\n%s", err, kept)
 	}
 }
 

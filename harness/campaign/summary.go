@@ -163,6 +163,9 @@ func (s *Session) summarize(interrupted bool) *Summary {
 		if g != nil && len(g.corpus.Unread) > 0 {
 			sum.Notes = append(sum.Notes, fmt.Sprintf("files of the corpus that were passed over: %d, such as %v", len(g.corpus.Unread), g.corpus.Unread[0]))
 		}
+		if g != nil && g.Unfit > 0 {
+			sum.Notes = append(sum.Notes, fmt.Sprintf("bugs of the corpus that were not run, for lack of their faults, workloads, settings or size: %d", g.Unfit))
+		}
 	}
 	if len(s.overdue) > 0 {
 		sum.Notes = append(sum.Notes, "stopped after more than the usual time, and worth a replay: "+strings.Join(s.overdue, ", "))

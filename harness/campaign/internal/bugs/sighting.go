@@ -82,10 +82,13 @@ func alike(a, b string) bool {
 // AboutData reports whether a fingerprint tells of wrong data, which takes a workload to show.
 func AboutData(id string) bool { return divergence(id) || wrongAnswer(id) }
 
-// Stuck reports whether a fingerprint tells of a cluster that does not recover, which shows only once a run's faults are over.
+// momentary lists the membership properties that one event breaks. The others are broken by a missed deadline.
+var momentary = []string{"no-unplanned-exit", "no-resurrection", "unique-identity"}
+
+// Stuck reports whether a fingerprint tells of members that do not settle, which shows only once a run's faults are over.
 func Stuck(id string) bool {
 	property := fingerprint.Property(id)
-	return slices.Contains(membership.Properties(), property) && property != "no-unplanned-exit"
+	return slices.Contains(membership.Properties(), property) && !slices.Contains(momentary, property)
 }
 
 func union(list []string, more ...string) []string {

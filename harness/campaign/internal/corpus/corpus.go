@@ -126,7 +126,7 @@ func (c *Corpus) Worth(e *Entry) float64 {
 }
 
 // Put adds an entry, or saves one that has changed. Beyond the bounds, it drops the plans that
-// are worth least, and the bugs that were put longest ago.
+// are worth least, and first the bugs that it has not put since it was opened.
 func (c *Corpus) Put(e *Entry) error {
 	where, list, most := c.plans, &c.Plans, MostPlans
 	if e.Bug != nil {
@@ -140,7 +140,7 @@ func (c *Corpus) Put(e *Entry) error {
 	*list = append(slices.DeleteFunc(*list, func(other *Entry) bool { return other == e || other.Path == path }), e)
 	e.Path = path
 	for len(*list) > most && err == nil {
-		// Bugs are all worth nothing, and the first of equals is the oldest.
+		// Bugs are all worth nothing, and MinFunc takes the first of equals.
 		err = c.Drop(slices.MinFunc(*list, func(a, b *Entry) int { return cmp.Compare(c.Worth(a), c.Worth(b)) }))
 	}
 	return err
@@ -150,5 +150,9 @@ func (c *Corpus) Put(e *Entry) error {
 func (c *Corpus) Drop(e *Entry) error {
 	is := func(other *Entry) bool { return other == e }
 	c.Plans, c.Bugs = slices.DeleteFunc(c.Plans, is), slices.DeleteFunc(c.Bugs, is)
+	// Another entry may have come to say the same, and then has the file.
+	if slices.ContainsFunc(slices.Concat(c.Plans, c.Bugs), func(other *Entry) bool { return other.Path == e.Path }) {
+		return nil
+	}
 	return remove(e.Path)
 }

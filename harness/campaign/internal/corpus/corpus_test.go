@@ -94,6 +94,21 @@ func TestACorpusIsBoundedAndKeepsWhatIsRare(t *testing.T) {
 	}
 }
 
+func TestABugThatAbsorbsItsNewerCopyKeepsAFile(t *testing.T) {
+	dir := t.TempDir()
+	c := open(dir)
+	older := &Entry{Scenario: &plan.Scenario{System: "db"}, Bug: &bugs.Bug{Cause: "db/set/lost"}}
+	newer := &Entry{Scenario: older.Scenario, Bug: &bugs.Bug{Cause: "db/set/lost", Runs: []string{"run"}}}
+	expect.NoError(t, c.Put(older))
+	expect.NoError(t, c.Put(newer))
+	older.Bug.Absorb(newer.Bug)
+	expect.NoError(t, c.Put(older))
+	expect.NoError(t, c.Drop(newer))
+	if left := open(dir).Bugs; len(left) != 1 {
+		t.Errorf("%d bugs are left", len(left))
+	}
+}
+
 func TestWhatCannotBeReadIsPassedOverAndLeftAlone(t *testing.T) {
 	dir := t.TempDir()
 	grow(t, open(dir), rand.New(rand.NewPCG(1, 0)), 3)

@@ -11,7 +11,7 @@
 //     has shown it too.
 //  3. A confirmed bug is shrunk with a few tries, to learn what it needs. Most later plans lack that.
 //     Some do not, and run on past the bug to see what lies behind it.
-//  4. Now and then a kept plan gets an ordinary run. Only those can pass, and only those make the
+//  4. Now and then a new plan gets an ordinary run instead of a try. Only those can pass, and only those make the
 //     final checks.
 //  5. A bug from the corpus is a lead like any other. So it fails every campaign until it is mended,
 //     and is then forgotten.

@@ -91,9 +91,9 @@ func (s *Search) calm() (mutate.Plan, bool) {
 	if len(workloads) == 0 {
 		return mutate.Plan{}, false
 	}
-	if s.calmed < len(workloads) {
-		s.calmed++
-		return s.mutator.Calm(workloads[s.calmed-1])
+	if s.opened < len(workloads) {
+		s.opened++
+		return s.mutator.Calm(workloads[s.opened-1])
 	}
 	var suspects []plan.Word
 	for _, l := range s.leads {
@@ -140,7 +140,7 @@ func (s *Search) draw(ordinary bool) (drawn, error) {
 
 // pickWay returns the way that is furthest behind its share of the time. The opening counts towards the first way's.
 func (s *Search) pickWay(ordinary bool) *way {
-	if s.calmed < len(s.space.Workloads) && !ordinary {
+	if s.opened < len(s.space.Workloads) && !ordinary {
 		return s.ways[0]
 	}
 	used := func(w *way) float64 {

@@ -65,7 +65,7 @@ func (s *Search) noteEncounters(c *Case, ran mutate.Plan, o Outcome) {
 	}
 }
 
-// tryOf returns a try that ends at the first finding which no known bug explains.
+// tryOf returns a try that ends at the first finding which no known bug explains, and which would be followed.
 func (s *Search) tryOf(p mutate.Plan) *try.Try {
 	needs, t := bugs.NeedsOf(p.Scenario, s.space), new(try.Try)
 	// The run asks from its own goroutine, so it gets the answers and not the bugs.
@@ -78,6 +78,11 @@ func (s *Search) tryOf(p mutate.Plan) *try.Try {
 			if l.Bug.Harmless() {
 				t.Harmless = append(t.Harmless, id)
 			}
+		}
+	}
+	for id, doubts := range s.doubts {
+		if doubts >= mostDoubts {
+			t.Familiar = append(t.Familiar, id)
 		}
 	}
 	t.Ends = func(findings []checkers.Finding) bool {

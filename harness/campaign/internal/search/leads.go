@@ -17,8 +17,8 @@ import (
 const (
 	// mostMisses is how many ordinary runs a lead gets, each twice as long as the last.
 	mostMisses = 3
-	// mostStuckMisses gives a cluster that gets stuck as many chances, with one in each run.
-	// To repeat its faults in one run would add none, since the next fault often frees it.
+	// mostStuckMisses is for a cluster that gets stuck. Its runs are not made longer, since
+	// the next fault often frees it. So it gets one run for each time that others repeat their faults.
 	mostStuckMisses = 1<<mostMisses - 1
 	// mostSpares is how many more plans a lead keeps. Each is good for one more ordinary run.
 	mostSpares = 3
@@ -33,8 +33,8 @@ type lead struct {
 	// confirmed means that an ordinary run of this campaign has shown it, and misses counts those that have not.
 	confirmed bool
 	misses    int
-	// undecided is set if one of those came to no verdict.
-	undecided bool
+	// undecided counts the misses that came to no verdict.
+	undecided int
 	// stops are the crash points that came nearest to the try's finding.
 	stops []checkers.Stop
 	// witnesses are the workloads whose clients saw it.
@@ -72,6 +72,7 @@ func (s *Search) adoptBugs(made []string) (err error) {
 	for _, e := range slices.Clone(s.corpus.Bugs) {
 		fitted, unfit := s.space.Fit(planOf(e))
 		if unfit != nil || !maps.Equal(fitted.Scenario.Set.With(e.Scenario.Set), fitted.Scenario.Set) {
+			s.Unfit++
 			continue
 		}
 		l := &lead{Entry: e, confirmed: slices.ContainsFunc(e.Bug.Runs, func(run string) bool { return slices.Contains(made, run) })}
@@ -84,7 +85,7 @@ func (s *Search) adoptBugs(made []string) (err error) {
 	return err
 }
 
-// Bugs lists those that ordinary runs of this campaign have shown, and the leads that have yet to get theirs.
+// Bugs lists those that ordinary runs of this campaign have shown, and those that such runs have neither shown nor ruled out.
 func (s *Search) Bugs() (confirmed, pending []*corpus.Entry) {
 	for _, l := range s.leads {
 		if l.confirmed {
@@ -93,7 +94,7 @@ func (s *Search) Bugs() (confirmed, pending []*corpus.Entry) {
 			pending = append(pending, l.Entry)
 		}
 	}
-	return confirmed, pending
+	return confirmed, append(pending, s.unchecked...)
 }
 
 // resembling returns a confirmed bug that a finding is very likely a case of, or nil. The finding then needs
@@ -187,17 +188,28 @@ func (s *Search) noteOrdinary(c *Case, ran mutate.Plan, o Outcome) (err error) {
 	if asked == nil || asked.confirmed || !slices.Contains(s.leads, asked) {
 		return err
 	}
-	asked.misses, asked.undecided = asked.misses+1, asked.undecided || !replay.Conclusive(o.Result.Verdict)
-	if asked.misses < asked.mostRuns() {
-		return err
+	return errors.Join(err, s.noteMiss(asked, o.Result.Verdict))
+}
+
+// noteMiss counts a run that did not confirm its lead, and gives the lead up after its last.
+func (s *Search) noteMiss(l *lead, verdict checkers.Verdict) error {
+	l.misses++
+	if !replay.Conclusive(verdict) {
+		l.undecided++
 	}
-	s.doubts[asked.Bug.Cause]++
-	// A bad night is no evidence that a bug has been mended, so the next one looks again.
-	if asked.undecided && len(asked.Bug.Routes) > 0 {
-		s.leads = slices.DeleteFunc(s.leads, func(l *lead) bool { return l == asked })
-		return err
+	if l.misses < l.mostRuns() {
+		return nil
 	}
-	return errors.Join(err, s.drop(asked))
+	s.doubts[l.Bug.Cause]++
+	if l.undecided == 0 || len(l.Bug.Runs) == 0 {
+		return s.drop(l)
+	}
+	// A bad night is no evidence that a bug has been mended, so it stays in the corpus for the next.
+	s.leads = slices.DeleteFunc(s.leads, func(other *lead) bool { return other == l })
+	if 2*l.undecided > l.misses {
+		s.unchecked = append(s.unchecked, l.Entry)
+	}
+	return nil
 }
 
 // twin returns another lead that has turned out to be the same bug, or nil.
@@ -223,6 +235,10 @@ func (s *Search) save(l *lead) error {
 	sc := *l.Scenario
 	sc.Comment = "Found by a guided campaign: " + l.Bug.Cause + "."
 	l.Scenario = &sc
+	// Any campaign with its workloads can then run it again.
+	if len(sc.Steps) == 0 {
+		l.Faults = nil
+	}
 	return s.corpus.Put(l.Entry)
 }
 

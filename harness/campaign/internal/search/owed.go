@@ -6,6 +6,7 @@ import (
 
 	"github.com/sunder-harness/sunder/harness/campaign/internal/bugs"
 	"github.com/sunder-harness/sunder/harness/campaign/internal/mutate"
+	"github.com/sunder-harness/sunder/nemesis/plan"
 )
 
 // triesPerMiss come between a lead's ordinary runs, so that a bug which seldom shows does not hold up the search.
@@ -23,7 +24,8 @@ func (s *Search) Owed(ending bool) (*Case, error) {
 	}
 	for _, l := range slices.Clone(s.leads) {
 		putOff := !l.confirmed && !ending && (l.misses > 0 && s.sinceOrdinary < triesPerMiss || s.behindAnother(l))
-		if l.busy() || putOff || l.confirmed && len(l.Bug.Routes) > 0 {
+		mayBeStale := !s.listed && !l.confirmed && slices.ContainsFunc(l.Scenario.Steps, func(step plan.Step) bool { return s.space.Function(step) != "" })
+		if l.busy() || putOff || mayBeStale || l.confirmed && len(l.Bug.Routes) > 0 {
 			continue
 		}
 		next := s.confirmation

@@ -18,6 +18,9 @@ import (
 
 // Search is not safe for concurrent use.
 type Search struct {
+	// Unfit counts the corpus's bugs whose plans this campaign could not have drawn.
+	Unfit int
+
 	space   *mutate.Space
 	mutator *mutate.Mutator
 	corpus  *corpus.Corpus
@@ -31,11 +34,13 @@ type Search struct {
 	// parents holds what is known of each kept plan that has been looked at.
 	parents map[*corpus.Entry]*parent
 	leads   []*lead
+	// unchecked holds the corpus's bugs that were given up because most of their runs came to no verdict.
+	unchecked []*corpus.Entry
 	// doubts counts, by fingerprint, the leads that no ordinary run would confirm.
 	doubts map[string]int
 	ways   []*way
-	// calmed counts the workloads that have had their first run with no fault.
-	calmed int
+	// opened counts the workloads that have had their opening try, which has no fault.
+	opened int
 
 	// sinceOrdinary counts the tries since the last ordinary run began.
 	sinceOrdinary int
@@ -55,9 +60,9 @@ func New(space *mutate.Space, c *corpus.Corpus, rng *rand.Rand, made []string, e
 		Mate:  func() mutate.Plan { return s.pickParent().plan },
 	}
 	s.ways = s.listWays()
-	// A corpus with plans has had its opening.
+	// The opening is for an empty corpus. Later, workloads run with no fault only in that way's share of the time.
 	if len(c.Plans) > 0 {
-		s.calmed = len(space.Workloads)
+		s.opened = len(space.Workloads)
 	}
 	return s, s.adoptBugs(made)
 }

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/sunder-harness/sunder/checkers"
@@ -22,6 +23,9 @@ const (
 
 // shrinking is how far a lead has been shrunk.
 type shrinking struct {
+	// foreseen is the simplest scenario, if its try was only heading for the bug. That is
+	// enough to learn what the bug needs, and too little for the plan that is kept to show it.
+	foreseen *plan.Scenario
 	// suspects are positions in the lead's plan.
 	suspects []int
 	// tried holds the needs of each candidate so far.
@@ -32,6 +36,7 @@ type shrinking struct {
 // shrinkingTry returns the next try for a lead. If there is none, it settles what the bug needs.
 func (s *Search) shrinkingTry(l *lead) (*Case, error) {
 	best, err := s.planFor(l)
+	best.Scenario = cmp.Or(l.shrinking.foreseen, best.Scenario)
 	needs, state := bugs.NeedsOf(best.Scenario, s.space), &l.shrinking
 	for _, sc := range s.candidates(l, best.Scenario) {
 		if err != nil || len(state.tried) >= mostShrinkingTries || state.lost >= mostLostInARow {
@@ -115,6 +120,11 @@ func (s *Search) noteShrinking(c *Case, ran mutate.Plan, o Outcome) error {
 		l.shrinking.lost++
 		return nil
 	}
-	l.Scenario, l.shrinking.suspects, l.shrinking.lost = ran.Scenario, nil, 0
+	l.shrinking.suspects, l.shrinking.lost = nil, 0
+	if c.Try.Foreseen != "" {
+		l.shrinking.foreseen = ran.Scenario
+		return nil
+	}
+	l.Scenario, l.shrinking.foreseen = ran.Scenario, nil
 	return s.save(l)
 }
