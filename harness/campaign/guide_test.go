@@ -188,6 +188,20 @@ func lostAfterKill(c campaign.Case) (ids []string) {
 	return ids
 }
 
+func TestTheShareOfCrashPointsGoesToAllOtherPlansWhereThereAreNone(t *testing.T) {
+	skipIfShort(t)
+	s := newGuided(t, func(campaign.Case) []string { return nil })
+	s.text, s.Budget = "runs: [{system: etcd, nemesis: [kill, partition]}]", 10*time.Minute
+	s.run(t)
+	count := map[string]int{}
+	for _, c := range s.ran {
+		count[c.Why]++
+	}
+	if fresh, calm := count["try a fresh plan"], count["run a workload with no fault"]; 4*fresh > len(s.ran) || 6*calm > len(s.ran) || calm < 10 {
+		t.Errorf("of %d runs: %v", len(s.ran), count)
+	}
+}
+
 func TestOneFaultsWrongDataIsOneBugAndExcusesNoOtherFinding(t *testing.T) {
 	skipIfShort(t)
 	s := newGuided(t, lostAfterKill)

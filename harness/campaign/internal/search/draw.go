@@ -28,9 +28,13 @@ type way struct {
 	// workload, so no known bug bars them.
 	faultless bool
 
-	// turns counts how often it has been picked, tries its runs that have ended, and spent their time.
-	turns, tries int
-	spent        time.Duration
+	// asked counts how often it has been asked for a plan, and turns how often it had one.
+	asked, turns int
+	// dry means that it had none when it was last asked.
+	dry bool
+	// tries counts its runs that have ended, and spent their time.
+	tries int
+	spent time.Duration
 	// pairs counts its plans that have had each two needs together.
 	pairs map[[2]string]int
 }
@@ -43,7 +47,7 @@ type drawn struct {
 	from *parent
 }
 
-// listWays begins with the way that opens a search, and ends with the one that always has a plan.
+// listWays begins with the way that opens a search.
 func (s *Search) listWays() []*way {
 	fresh := func(how string, draw func() (mutate.Plan, bool)) func() (drawn, bool) {
 		return func() (drawn, bool) {
@@ -70,7 +74,7 @@ func (s *Search) listWays() []*way {
 			return mutate.Plan{}, false
 		}
 		// The families take turns.
-		return s.mutator.Harsh(s.space.Families[order[harsh.turns%len(order)]])
+		return s.mutator.Harsh(s.space.Families[order[harsh.asked%len(order)]])
 	})
 	ways := []*way{
 		{share: 0.10, candidates: 1, draw: fresh("run a workload with no fault", s.calm), faultless: true},
@@ -119,8 +123,7 @@ func (s *Search) draw(ordinary bool) (drawn, error) {
 	luck := s.rand.Float64()
 	fits := func(d drawn) bool { return !ordinary || s.canCarryAPass(d.Scenario) }
 	allowed := func(d drawn) bool { return fits(d) && (d.way.faultless || !s.barred(d.Plan, luck)) }
-	ways := []*way{s.pickWay(ordinary), s.ways[len(s.ways)-1]}
-	ways[0].turns++
+	ways := s.dueWays(ordinary)
 	chosen, ok := s.chooseAmong(ways, allowed)
 	if !ok {
 		// Every plan has what a bug needs.
@@ -129,6 +132,7 @@ func (s *Search) draw(ordinary bool) (drawn, error) {
 	if !ok {
 		return chosen, errors.New("no plan fits the faults and workloads of the campaign")
 	}
+	chosen.way.turns++
 	if chosen.from != nil {
 		chosen.from.picks++
 	}
@@ -138,18 +142,22 @@ func (s *Search) draw(ordinary bool) (drawn, error) {
 	return chosen, nil
 }
 
-// pickWay returns the way that is furthest behind its share of the time. The opening counts towards the first way's.
-func (s *Search) pickWay(ordinary bool) *way {
-	if s.opened < len(s.space.Workloads) && !ordinary {
-		return s.ways[0]
-	}
+// dueWays lists the ways to ask, first the one that is furthest behind its share of the time. So the share
+// of a way that has no plans, such as crash points in a campaign without them, is divided among the others.
+func (s *Search) dueWays(ordinary bool) []*way {
 	used := func(w *way) float64 {
 		// Until a way has had tries, each is taken to last as long as a plan does.
 		mean := (w.spent + s.space.Pace.TimeLimit).Seconds() / float64(w.tries+1)
 		return float64(w.turns) * mean / w.share
 	}
-	fitting := slices.DeleteFunc(slices.Clone(s.ways), func(w *way) bool { return w.faultless && ordinary })
-	return slices.MinFunc(fitting, func(a, b *way) int { return cmp.Compare(used(a), used(b)) })
+	calm, others := s.ways[0], slices.Clone(s.ways[1:])
+	slices.SortStableFunc(others, func(a, b *way) int { return cmp.Compare(used(a), used(b)) })
+	// No bug bars a plan with no fault, so those come only when due, or they would take every turn that a bug bars.
+	due := !slices.ContainsFunc(others, func(w *way) bool { return !w.dry && used(w) < used(calm) })
+	if !ordinary && (due || s.opened < len(s.space.Workloads)) {
+		return append([]*way{calm}, others...)
+	}
+	return others
 }
 
 // chooseAmong takes a plan from the first of the ways that has one.
@@ -166,6 +174,7 @@ func (s *Search) chooseAmong(ways []*way, allowed func(drawn) bool) (chosen draw
 // Drawing is cheap and running is not, so a rare turn of the generator comes up early.
 func (s *Search) choose(w *way, allowed func(drawn) bool) (best drawn, ok bool) {
 	var found int
+	w.asked++
 	for draws, most := 0, -1.0; draws < mostDraws && found < w.candidates; draws++ {
 		d, valid := w.draw()
 		d.way = w
@@ -177,7 +186,8 @@ func (s *Search) choose(w *way, allowed func(drawn) bool) (best drawn, ok bool) 
 			best, most = d, score
 		}
 	}
-	return best, found > 0
+	w.dry = found == 0
+	return best, !w.dry
 }
 
 // strangeness is 1 for a plan in which no two needs have met before in a plan of its way, and falls towards 0.

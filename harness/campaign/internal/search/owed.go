@@ -23,7 +23,7 @@ func (s *Search) Owed(ending bool) (*Case, error) {
 		return nil, err
 	}
 	for _, l := range slices.Clone(s.leads) {
-		putOff := !l.confirmed && !ending && (l.misses > 0 && s.sinceOrdinary < triesPerMiss || s.behindAnother(l))
+		putOff := !ending && (!l.confirmed && l.misses > 0 && s.sinceOrdinary < triesPerMiss || s.behindAnother(l))
 		mayBeStale := !s.listed && !l.confirmed && slices.ContainsFunc(l.Scenario.Steps, func(step plan.Step) bool { return s.space.Function(step) != "" })
 		if l.busy() || putOff || mayBeStale || l.confirmed && len(l.Bug.Routes) > 0 {
 			continue
@@ -43,14 +43,15 @@ func (s *Search) Owed(ending bool) (*Case, error) {
 	return nil, nil
 }
 
-// absorbLeads makes each new lead a part of the confirmed bug that it resembles.
+// absorbLeads makes each lead that has yet to be shrunk a part of the confirmed bug that it resembles.
+// One run with many workloads may have confirmed a lead for each, and they would otherwise be shrunk one by one.
 func (s *Search) absorbLeads() (err error) {
 	for _, l := range slices.Clone(s.leads) {
-		if l.running > 0 || l.confirmed || len(l.Bug.Routes) > 0 {
+		if l.running > 0 || len(l.shrinking.tried) > 0 || len(l.Bug.Routes) > 0 {
 			continue
 		}
-		if like := s.resembling(l.Bug.Cause, bugs.NeedsOf(l.Scenario, s.space)); like != nil {
-			like.Bug.Absorb(&bugs.Bug{Cause: like.Bug.Cause, Symptoms: append(l.Bug.Symptoms, l.Bug.Cause)})
+		if like := s.resembling(l.Bug.Cause, bugs.NeedsOf(l.Scenario, s.space)); like != nil && like != l {
+			like.Bug.Absorb(&bugs.Bug{Cause: like.Bug.Cause, Symptoms: append(l.Bug.Symptoms, l.Bug.Cause), Runs: l.Bug.Runs})
 			err = errors.Join(err, s.drop(l), s.save(like))
 		}
 	}
