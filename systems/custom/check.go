@@ -275,7 +275,7 @@ func (d *description) checkViews() error {
 			return d.errorAt(at, `the view does not say where its "members" are`)
 		case v.ID == nil && v.Name == nil && v.Address == nil:
 			return d.errorAt(at, `the view needs a member's "id", "name" or "address"`)
-		case v.ID != nil && !v.byDriver() && !d.hasIDs():
+		case v.ID != nil && !v.byDriver() && !d.HasIDs():
 			return d.errorAt(at+".id", "%w", errNoIDs)
 		}
 	}
@@ -284,7 +284,8 @@ func (d *description) checkViews() error {
 
 var errNoIDs = errors.New(`members have IDs, and no node knows its own: add "identify", or "ids" to have sunder choose them`)
 
-func (d *description) hasIDs() bool { return d.IDs != "" || d.Identify != nil }
+// HasIDs reports whether members are known by more than their names and addresses.
+func (d *description) HasIDs() bool { return d.IDs != "" || d.Identify != nil }
 
 func (d *description) checkRequests() error {
 	if d.Setup != nil && d.Setup.Role != "" {

@@ -143,6 +143,23 @@ func TestFixedMembersRefuseAJoin(t *testing.T) {
 	}
 }
 
+func TestRandomPlansRenameOnlyMembersThatHaveIDs(t *testing.T) {
+	for ids, want := range map[string]bool{"": false, "ids: hex": true} {
+		dir := folder(t, "db.yaml", strings.Replace(standInSystem, "PATIENCE", "1s", 1)+ids)
+		sc, err := plan.Parse(filepath.Join(dir, "random.yaml"), strings.NewReader("{system: db.yaml, seed: 1, time-limit: 5m}"), harness.Options{}.Kinds())
+		if err != nil {
+			t.Fatal(err)
+		}
+		job, err := harness.Prepare(sc, harness.Options{Faults: plan.Words("renew")})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if drawn := string(job.Scenario.Marshal()); !strings.Contains(drawn, "address") || strings.Contains(drawn, "[name") != want {
+			t.Errorf("with %q, drew\n%s", ids, drawn)
+		}
+	}
+}
+
 func TestABrokenDriverEndsTheRunAsAnError(t *testing.T) {
 	for name, c := range map[string]struct{ script, patience, want string }{
 		"crash":   {"exit 7", "1m", "exit status 7"},

@@ -31,7 +31,7 @@ func (c *conn) View(ctx context.Context, layer string) (history.View, error) {
 	seen := history.View{Raw: a.text}
 	for _, entry := range entries {
 		m, key, err := c.member(v, entry)
-		if err == nil && m.ID != "" && !c.hasIDs() {
+		if err == nil && m.ID != "" && !c.HasIDs() {
 			key, err = "id", errNoIDs
 		}
 		if err != nil {

@@ -34,6 +34,7 @@ const (
 	ForceSeveral  plan.Ability = "begin a forced cluster with several survivors"
 	Restore       plan.Ability = "be backed up and restored"
 	ShutOut       plan.Ability = "keep a removed member out"
+	Rename        plan.Ability = "recognize a member under a new name, as it has no member IDs"
 )
 
 // Set holds the abilities of one system.
@@ -46,6 +47,8 @@ func Of(system systems.System, adapter systems.Adapter) Set {
 	namer, maybeLeaderless := adapter.(systems.LeaderNamer)
 	named, hasNames := adapter.(systems.Named)
 	_, adjustable := adapter.(systems.Adjustable)
+	// Only a system file can describe members that have no IDs.
+	file, described := adapter.(interface{ HasIDs() bool })
 	// Keys are how a recovery is checked.
 	hasKeys := workloads.Has[workloads.Register](conn)
 	restores := workloads.Has[systems.Restorer](conn) || workloads.Has[systems.Unpacker](conn)
@@ -74,5 +77,6 @@ func Of(system systems.System, adapter systems.Adapter) Set {
 		ForceSeveral:  system.ForcesSeveral,
 		Restore:       hasKeys && workloads.Has[systems.BackupTaker](conn) && restores,
 		ShutOut:       !system.RemovedMayReturn,
+		Rename:        !described || file.HasIDs(),
 	}
 }

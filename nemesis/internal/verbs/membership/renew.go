@@ -19,12 +19,19 @@ var Renew = plan.Kind{
 	Changes: true,
 	Groups:  []string{identityGroup},
 	Generate: func(d *plan.Draft) []plan.Step {
-		parts := []plan.Word{"name"}
+		var parts []plan.Word
+		// Where the name is all that tells members apart, a new one makes another member, and the old one stays listed.
+		if d.Can(ability.Rename) {
+			parts = append(parts, "name")
+		}
 		if d.Voters >= members.MinVoters {
 			parts = append(parts, "address")
 			if d.Can(ability.Remove) {
 				parts = append(parts, "data")
 			}
+		}
+		if len(parts) == 0 {
+			return nil
 		}
 		d.Rand.Shuffle(len(parts), func(i, j int) { parts[i], parts[j] = parts[j], parts[i] })
 		return []plan.Step{{Args: &renewal{steps.On(steps.DrawTarget(d)), parts[:1+d.Rand.IntN(len(parts))]}}}
