@@ -12,6 +12,9 @@ import (
 // moreChanges is how many more episodes Harsh draws for a change of members, to keep the longest.
 const moreChanges = 2
 
+// sparesTwo is the size of the smallest cluster whose minority is more than one member.
+const sparesTwo = 5
+
 // Fresh draws a short plan of one or two episodes.
 func (m *Mutator) Fresh() (Plan, bool) {
 	p := m.blank(pick(m, m.Sizes...))
@@ -35,8 +38,8 @@ func (m *Mutator) Calm(workload plan.Word) (Plan, bool) {
 }
 
 // Harsh draws an episode of a family of faults at its worst, under most of the workloads at once. Its fault goes
-// for the leader, and lasts long enough for the timers of clients to run out as well. A change of members
-// has as many steps as the generator will give it.
+// for the leader, or for all the members that a large cluster can spare, and lasts long enough for the timers
+// of clients to run out as well. A change of members has as many steps as the generator will give it.
 func (m *Mutator) Harsh(family []plan.Word) (Plan, bool) {
 	// A cluster that can spare a member may act on its own where a small one only waits.
 	p := m.blank(pick(m, m.Sizes[0], slices.MaxFunc(m.Sizes, bySize)))
@@ -53,6 +56,9 @@ func (m *Mutator) Harsh(family []plan.Word) (Plan, bool) {
 	}
 	if target := looseAim(steps[0]); target != nil {
 		*target = m.role(p.Scenario, plan.Leader)
+		if m.mayHitSeveral(steps[0]) && Count(p.Scenario.Nodes) >= sparesTwo {
+			*target = plan.Minority
+		}
 	}
 	if steps[0].For > 0 && !m.Kind(steps[0].Verb).Brief {
 		steps[0].For = plan.Duration(max(m.Pace.LongFault, m.Pace.TimeLimit/2))
@@ -118,6 +124,10 @@ func (m *Mutator) episodeOf(p *Plan, faults ...plan.Word) []plan.Step {
 	for i, step := range steps {
 		if length := step.For.Std(); length > m.Pace.ShortFault && length < m.Pace.LongFault {
 			steps[i].For = m.between(m.Pace.ShortFault/2, (length+m.Pace.ShortFault)/2)
+		}
+		// A quick change is often over before the delay of the fault that was to land in it.
+		if when := step.When; when != nil && when.During != "" && when.Delay > 0 && steps[0].For == 0 && m.Rand.IntN(2) == 0 {
+			when.Delay = leastGap
 		}
 	}
 	return renamed(steps, p.Scenario.Steps)

@@ -149,6 +149,22 @@ func TestAHarshChangeIsLongerThanMostAndMeetsTheLargestCluster(t *testing.T) {
 	}
 }
 
+func TestAHarshFaultTakesTheLeaderOrAllThatALargeClusterCanSpare(t *testing.T) {
+	m := &mutate.Mutator{Space: spacetest.New(etcd.System(), "pause"), Rand: rand.New(rand.NewPCG(7, 0))}
+	seen := map[string]bool{}
+	for range 30 {
+		p, _ := m.Harsh(m.Everyday()[0])
+		for _, aim := range []string{"leader", "follower", "minority"} {
+			if strings.Contains(string(p.Scenario.Marshal()), "steps:\n  - pause: "+aim) {
+				seen[fmt.Sprint(aim, " of ", mutate.Count(p.Scenario.Nodes))] = true
+			}
+		}
+	}
+	if !seen["leader of 3"] || !seen["minority of 5"] || seen["leader of 5"] || seen["follower of 3"] {
+		t.Errorf("the aims were %v", seen)
+	}
+}
+
 func TestASeedFixesTheMutants(t *testing.T) {
 	var texts [2]strings.Builder
 	for i := range texts {

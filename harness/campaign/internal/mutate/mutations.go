@@ -115,14 +115,20 @@ func (m *Mutator) reaim(p *Plan) bool {
 		return false
 	}
 	step := p.Scenario.Steps[i]
-	target, takesSeveral := aim(step)
+	target := looseAim(step)
 	choices := []plan.Target{plan.Leader, plan.Follower}
-	if takesSeveral && step.For > 0 && step.As == "" && !m.Kind(step.Verb).Changes {
+	if m.mayHitSeveral(step) {
 		choices = append(choices, plan.Majority, plan.All)
 	}
 	was := *target
 	*target = m.role(p.Scenario, pick(m, choices...))
 	return *target != was
+}
+
+// mayHitSeveral holds for a fault that is healed, and whose node no later step counts on.
+func (s *Space) mayHitSeveral(step plan.Step) bool {
+	_, takesSeveral := aim(step)
+	return takesSeveral && step.For > 0 && step.As == "" && !s.Kind(step.Verb).Changes
 }
 
 // splice takes an episode from a plan for a cluster of the same size, with that plan's settings.

@@ -100,6 +100,14 @@ func (s *Space) Kind(verb string) plan.Kind {
 	return plan.Kind{}
 }
 
+// Everyday lists the families of the default faults that last, such as partitions.
+func (s *Space) Everyday() [][]plan.Word {
+	return slices.DeleteFunc(slices.Clone(s.Families), func(family []plan.Word) bool {
+		k := s.Kind(string(family[0]))
+		return !k.Lasts || !k.SelectedBy(plan.Default)
+	})
+}
+
 // DrawsOperatorErrors reports whether the user asked for steps that break the system's rules.
 func (s *Space) DrawsOperatorErrors() bool {
 	return slices.ContainsFunc(s.Kinds, func(k plan.Kind) bool { return k.OperatorError && s.draws(plan.Word(k.Verb)) })

@@ -68,20 +68,25 @@ func (s *Search) listWays() []*way {
 		p, ok := s.mutator.Sweep(parent)
 		return p, "try a row of crash points", ok
 	}
-	harsh, order := &way{share: 0.30, candidates: 4}, s.rand.Perm(len(s.space.Families))
-	harsh.draw = fresh("try a fault at its worst", func() (mutate.Plan, bool) {
-		if len(order) == 0 {
-			return mutate.Plan{}, false
-		}
-		// The families take turns.
-		return s.mutator.Harsh(s.space.Families[order[harsh.asked%len(order)]])
-	})
+	// harsh gives the families turns.
+	harsh := func(w *way, families [][]plan.Word) *way {
+		order := s.rand.Perm(len(families))
+		w.draw = fresh("try a fault at its worst", func() (mutate.Plan, bool) {
+			if len(order) == 0 {
+				return mutate.Plan{}, false
+			}
+			return s.mutator.Harsh(families[order[w.asked%len(order)]])
+		})
+		return w
+	}
 	ways := []*way{
-		{share: 0.10, candidates: 1, draw: fresh("run a workload with no fault", s.calm), faultless: true},
-		{share: 0.20, candidates: 1, draw: bred(sweep), untraced: true},
-		{share: 0.25, candidates: 4, draw: bred(s.mutator.Mutate)},
-		harsh,
-		{share: 0.15, candidates: 8, draw: fresh("try a fresh plan", s.mutator.Fresh)},
+		{share: 0.09, candidates: 1, draw: fresh("run a workload with no fault", s.calm), faultless: true},
+		{share: 0.18, candidates: 1, draw: bred(sweep), untraced: true},
+		{share: 0.23, candidates: 4, draw: bred(s.mutator.Mutate)},
+		harsh(&way{share: 0.25, candidates: 4}, s.space.Families),
+		// As in an unguided campaign, the many rare faults must not crowd these out.
+		harsh(&way{share: 0.15, candidates: 1}, s.space.Everyday()),
+		{share: 0.10, candidates: 8, draw: fresh("try a fresh plan", s.mutator.Fresh)},
 	}
 	for _, w := range ways {
 		w.pairs = map[[2]string]int{}
