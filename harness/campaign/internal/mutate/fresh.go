@@ -1,8 +1,10 @@
 package mutate
 
 import (
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/sunder-harness/sunder/nemesis/plan"
 )
@@ -43,7 +45,7 @@ func (m *Mutator) Calm(workload plan.Word) (Plan, bool) {
 func (m *Mutator) Harsh(family []plan.Word) (Plan, bool) {
 	// A cluster that can spare a member may act on its own where a small one only waits.
 	p := m.blank(pick(m, m.Sizes[0], slices.MaxFunc(m.Sizes, bySize)))
-	m.load(p.Scenario, len(m.Workloads)-m.Rand.IntN(len(m.Workloads)/2+1))
+	m.loadMost(p.Scenario)
 	fault := pick(m, family...)
 	steps := m.episodeOf(&p, fault)
 	if len(steps) == 0 {
@@ -55,16 +57,48 @@ func (m *Mutator) Harsh(family []plan.Word) (Plan, bool) {
 		}
 	}
 	if target := looseAim(steps[0]); target != nil {
-		*target = m.role(p.Scenario, plan.Leader)
-		if m.mayHitSeveral(steps[0]) && Count(p.Scenario.Nodes) >= sparesTwo {
-			*target = plan.Minority
-		}
+		*target = m.worstAim(p.Scenario, m.mayHitSeveral(steps[0]))
 	}
 	if steps[0].For > 0 && !m.Kind(steps[0].Verb).Brief {
-		steps[0].For = plan.Duration(max(m.Pace.LongFault, m.Pace.TimeLimit/2))
+		steps[0].For = m.longest()
 	}
 	p.Scenario.Steps = steps
 	return m.finish(p)
+}
+
+// Plain draws one lasting fault as Harsh aims and times it, on the usual cluster or the largest, with no option
+// and no variation. That is how it meets most users, and the generator's options each make it milder.
+func (m *Mutator) Plain(fault plan.Word, largest bool) (Plan, bool) {
+	nodes := m.Sizes[0]
+	if largest {
+		nodes = slices.MaxFunc(m.Sizes, bySize)
+	}
+	p := m.blank(nodes)
+	p.Scenario.Set, p.Faults = m.Base.Set, []plan.Word{fault}
+	m.loadMost(p.Scenario)
+	text := fmt.Sprintf("{system: any, steps: [{%s: %s, when: %s, for: %s}]}",
+		fault, m.worstAim(p.Scenario, true), m.between(0, m.Pace.ShortFault/2).Std(), m.longest().Std())
+	read, err := plan.Parse("", strings.NewReader(text), m.Kinds)
+	if err != nil {
+		return Plan{}, false
+	}
+	p.Scenario.Steps = read.Steps
+	return m.finish(p)
+}
+
+func (m *Mutator) worstAim(sc *plan.Scenario, several bool) plan.Target {
+	if several && Count(sc.Nodes) >= sparesTwo {
+		return plan.Minority
+	}
+	return m.role(sc, plan.Leader)
+}
+
+func (s *Space) longest() plan.Duration {
+	return plan.Duration(max(s.Pace.LongFault, s.Pace.TimeLimit/2))
+}
+
+func (m *Mutator) loadMost(sc *plan.Scenario) {
+	m.load(sc, len(m.Workloads)-m.Rand.IntN(len(m.Workloads)/2+1))
 }
 
 func (s *Space) fastRate() int { return 3 * s.Pace.Rate }

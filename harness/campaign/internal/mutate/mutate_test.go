@@ -165,6 +165,24 @@ func TestAHarshFaultTakesTheLeaderOrAllThatALargeClusterCanSpare(t *testing.T) {
 	}
 }
 
+func TestEachEverydayFaultHasAPlainForm(t *testing.T) {
+	m := &mutate.Mutator{Space: spacetest.New(etcd.System(), plan.All), Rand: rand.New(rand.NewPCG(7, 0))}
+	if len(m.Everyday()) != 4 {
+		t.Fatalf("the everyday faults are %v", m.Everyday())
+	}
+	for _, family := range m.Everyday() {
+		for largest, aim := range map[bool]string{false: "leader", true: "minority"} {
+			p, ok := m.Plain(family[0], largest)
+			if !ok {
+				t.Fatalf("%s has no plan", family)
+			}
+			if text := string(p.Scenario.Marshal()); len(p.Scenario.Set) > 0 || len(p.Scenario.Steps) != 1 || !strings.Contains(text, fmt.Sprintf("- %s: %s\n", family[0], aim)) {
+				t.Errorf("got\n%s", text)
+			}
+		}
+	}
+}
+
 func TestASeedFixesTheMutants(t *testing.T) {
 	var texts [2]strings.Builder
 	for i := range texts {

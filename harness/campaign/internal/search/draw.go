@@ -68,24 +68,32 @@ func (s *Search) listWays() []*way {
 		p, ok := s.mutator.Sweep(parent)
 		return p, "try a row of crash points", ok
 	}
-	// harsh gives the families turns.
-	harsh := func(w *way, families [][]plan.Word) *way {
+	// inTurn gives each of the families a turn in each round, counted from 0.
+	inTurn := func(w *way, how string, families [][]plan.Word, draw func(family []plan.Word, round int) (mutate.Plan, bool)) *way {
 		order := s.rand.Perm(len(families))
-		w.draw = fresh("try a fault at its worst", func() (mutate.Plan, bool) {
+		w.draw = fresh(how, func() (mutate.Plan, bool) {
 			if len(order) == 0 {
 				return mutate.Plan{}, false
 			}
-			return s.mutator.Harsh(families[order[w.asked%len(order)]])
+			turn := w.asked - 1
+			return draw(families[order[turn%len(order)]], turn/len(order))
 		})
 		return w
+	}
+	harsh := func(family []plan.Word, _ int) (mutate.Plan, bool) { return s.mutator.Harsh(family) }
+	everyday := func(family []plan.Word, round int) (mutate.Plan, bool) {
+		if round%3 == 2 {
+			return s.mutator.Harsh(family)
+		}
+		return s.mutator.Plain(family[0], round%3 == 0)
 	}
 	ways := []*way{
 		{share: 0.09, candidates: 1, draw: fresh("run a workload with no fault", s.calm), faultless: true},
 		{share: 0.18, candidates: 1, draw: bred(sweep), untraced: true},
 		{share: 0.23, candidates: 4, draw: bred(s.mutator.Mutate)},
-		harsh(&way{share: 0.25, candidates: 4}, s.space.Families),
+		inTurn(&way{share: 0.25, candidates: 4}, "try a fault at its worst", s.space.Families, harsh),
 		// As in an unguided campaign, the many rare faults must not crowd these out.
-		harsh(&way{share: 0.15, candidates: 1}, s.space.Everyday()),
+		inTurn(&way{share: 0.15, candidates: 1}, "try an everyday fault", s.space.Everyday(), everyday),
 		{share: 0.10, candidates: 8, draw: fresh("try a fresh plan", s.mutator.Fresh)},
 	}
 	for _, w := range ways {
