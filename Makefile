@@ -4,16 +4,19 @@
 GOLANGCI_LINT_VERSION := v2.15.0
 TOOLS := $(or $(SUNDER_TOOLS),$(shell go env GOCACHE)/../sunder-tools)
 GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+# PACKAGES is how many are tested at once.
+PACKAGES := 2
 
 .PHONY: build test short lint lint-python vet bench
 
 build:
 	go build -o bin/sunder ./cmd/sunder
 
-# Tests on real clusters mostly wait, so more run at once than there are cores.
+# Tests on real clusters mostly wait, so more run at once than there are cores. But on a
+# small machine that can stall a server. PACKAGES=1 is slower, and steadier.
 # Go cannot see what they depend on, so no result may come from its cache.
 test: short
-	go test -count 1 -timeout 40m -p 2 -parallel 3 ./...
+	go test -count 1 -timeout 40m -p $(PACKAGES) -parallel 3 ./...
 	go test -C examples/zookeeper -count 1 -timeout 15m ./...
 
 # The tests that need no server, with the race detector.

@@ -74,9 +74,11 @@ steps:
 }
 
 func TestAServerThatRefusesItsDataIsReplaced(t *testing.T) {
+	// n3 must follow: etcd may take the damage for a torn write, and a former leader is then sent its log again.
 	r, h := run(t, `
 system: etcd
 steps:
+  - move-leader: n1
   - wait: 2s
   - flip-bits: {nodes: n3, bits: 200, file: "*.wal"}
   - wait: 2s

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"net/netip"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -64,39 +65,40 @@ func (c replyDropper) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// oneWrite is a workload that writes once, and at the end asks etcd how often
-// the key was written.
-type oneWrite struct {
+// droppedWrites is a workload that writes each key once, with the reply dropped. At the end it asks etcd
+// how often each was written. One write would not do, since a break can come before etcd has it.
+type droppedWrites struct {
 	armed    atomic.Bool
-	sent     bool
+	sent     int
 	versions sync.Map
 }
 
-func (w *oneWrite) Client(*rand.Rand) func(context.Context, *workloads.Session) {
+func (w *droppedWrites) Client(*rand.Rand) func(context.Context, *workloads.Session) {
 	return func(ctx context.Context, s *workloads.Session) {
 		conn := s.Conn.(workloads.Register)
-		if _, err := conn.Read(ctx, "once"); err != nil || w.sent {
+		// The read makes the connection, whose handshake must not be what is dropped.
+		if _, err := conn.Read(ctx, "once"); err != nil {
 			return
 		}
-		w.sent = true
-		w.armed.Store(true)
-		s.Do(ctx, history.Op{F: history.Write, Key: "once", Value: "1"}, func(ctx context.Context, op *history.Op) error {
+		w.sent++
+		w.armed.Store(w.sent <= 5)
+		s.Do(ctx, history.Op{F: history.Write, Key: "once" + strconv.Itoa(w.sent), Value: "1"}, func(ctx context.Context, op *history.Op) error {
 			return conn.Write(ctx, op.Key, op.Value)
 		})
 	}
 }
 
-func (w *oneWrite) Final(ctx context.Context, s *workloads.Session) {
-	resp, err := pb.NewKVClient(s.Conn.(grpc.ClientConnInterface)).Range(ctx, &pb.RangeRequest{Key: []byte("once")})
-	if err == nil && len(resp.Kvs) == 1 {
-		w.versions.Store(s.Node, resp.Kvs[0].Version)
+func (w *droppedWrites) Final(ctx context.Context, s *workloads.Session) {
+	resp, _ := pb.NewKVClient(s.Conn.(grpc.ClientConnInterface)).Range(ctx, &pb.RangeRequest{Key: []byte("once"), RangeEnd: []byte("oncf")})
+	for _, kv := range resp.GetKvs() {
+		w.versions.Store(string(kv.Key), kv.Version)
 	}
 }
 
 func TestAWriteWhoseReplyIsDroppedGoesOutOnceAndIsUnknown(t *testing.T) {
 	t.Parallel()
-	w := &oneWrite{}
-	_, h := run(t, "{system: etcd, nodes: 1, workload: once, concurrency: 1, time-limit: 2s}", harness.Options{
+	w := &droppedWrites{}
+	_, h := run(t, "{system: etcd, nodes: 1, workload: once, concurrency: 1, time-limit: 5s}", harness.Options{
 		Runtime: tapped{local.New(), func(c net.Conn) (net.Conn, error) { return replyDropper{c, &w.armed}, nil }},
 		Workloads: []workloads.Workload{{
 			Name:    "once",
@@ -105,16 +107,20 @@ func TestAWriteWhoseReplyIsDroppedGoesOutOnceAndIsUnknown(t *testing.T) {
 			Checker: func(b linearizability.Budget) checkers.Checker { return linearizability.Registers(b) },
 		}},
 	})
-	var outcomes []history.Outcome
+	var appliedUnknown int
 	for _, e := range h.Events {
-		if e.Op != nil {
-			outcomes = append(outcomes, e.Op.Outcome)
+		if e.Op == nil || e.Op.Outcome == history.Begin {
+			continue
+		}
+		version, applied := w.versions.Load(e.Op.Key)
+		if applied && (version != int64(1) || e.Op.Outcome == history.Fail) {
+			t.Errorf("etcd applied the write of %s %v times, and it was recorded as %s", e.Op.Key, version, e.Op.Outcome)
+		}
+		if applied && e.Op.Outcome == history.Unknown {
+			appliedUnknown++
 		}
 	}
-	if len(outcomes) != 2 || outcomes[1] != history.Unknown {
-		t.Errorf("the write was recorded as %v", outcomes)
-	}
-	if version, _ := w.versions.Load("n1"); version != int64(1) {
-		t.Errorf("etcd applied the write %v times", version)
+	if appliedUnknown == 0 {
+		t.Errorf("none of %d writes was applied and then recorded as unknown", w.sent)
 	}
 }

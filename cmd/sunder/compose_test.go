@@ -26,6 +26,8 @@ import (
 type project struct {
 	t         *testing.T
 	dir, name string
+	// network replaces the subnet that the export drew, which a parallel test may have drawn too.
+	network string
 }
 
 // compose stands for the docker compose that the manual names, or else for the older docker-compose.
@@ -43,7 +45,7 @@ func (p project) tool(name string, args ...string) (output string, code int) {
 	}
 	cmd := exec.CommandContext(ctx, name, args...)
 	// A busy engine can take longer than the minute that Compose gives it.
-	cmd.Dir, cmd.Env = p.dir, append(os.Environ(), "COMPOSE_HTTP_TIMEOUT=600")
+	cmd.Dir, cmd.Env = p.dir, append(os.Environ(), "COMPOSE_HTTP_TIMEOUT=600", "SUNDER_NETWORK="+p.network)
 	said, err := cmd.CombinedOutput()
 	if cmd.ProcessState == nil {
 		p.t.Fatal(err)
@@ -102,7 +104,7 @@ tar -ch --exclude='config-*' --exclude=test --exclude=sitecustomize.py /usr/bin/
 func TestAPythonDriverRunsUnderCompose(t *testing.T) {
 	needCompose(t, "/usr/bin/python3", "redis-server")
 	p := project{t: t, name: "sunder-test-" + strings.ToLower(rand.Text()[:8])}
-	p.dir = filepath.Join(t.TempDir(), p.name)
+	p.dir, p.network = filepath.Join(t.TempDir(), p.name), "10.215.0"
 	if err := os.Mkdir(p.dir, 0o755); err != nil {
 		t.Fatal(err)
 	}

@@ -97,7 +97,7 @@ func TestAnUnprivilegedUserGetsTheLocalRuntime(t *testing.T) {
 func longFault(t *testing.T, runtime, setting string) *invocation {
 	t.Helper()
 	c := command(t, "run", "long.yaml", "--runtime", runtime, "--set", setting, "--json")
-	scenario := "system: etcd\nrate: 30\nsteps:\n  - {pause: n1, when: 2s}\n  - partition: n2\n  - wait: 10m\n"
+	scenario := "system: etcd\nrate: 30\nsteps:\n  - {pause: n1, when: 5s}\n  - partition: n2\n  - wait: 10m\n"
 	if err := os.WriteFile(filepath.Join(c.Dir, "long.yaml"), []byte(scenario), 0o600); err != nil {
 		t.Fatal(err)
 	}

@@ -68,6 +68,7 @@ func TestTheComposeExample(t *testing.T) {
 			t.Errorf("the replay found %+v", again.Findings)
 		}
 		exported := newProject(t)
+		exported.network = "10.215.1"
 		export := command(t, "compose", original.Dir, "--to", exported.dir).start()
 		if code := export.exit(); code != 0 {
 			t.Fatalf("exit %d\n%s", code, &export.said)

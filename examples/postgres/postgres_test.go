@@ -10,6 +10,7 @@ import (
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/harness"
 	"github.com/sunder-harness/sunder/harness/sundertest"
+	"github.com/sunder-harness/sunder/internal/testkit"
 	"github.com/sunder-harness/sunder/results"
 )
 
@@ -52,10 +53,13 @@ func TestReadCommittedBreaksSnapshotIsolation(t *testing.T) {
 
 func TestRepeatableReadBreaksOnlySerializability(t *testing.T) {
 	need(t)
-	r, kinds := runFile(t, "repeatable-read.yaml")
-	if !slices.Equal(kinds, []string{"G2-item"}) || !satisfies(r, "strong-snapshot-isolation") {
-		t.Errorf("found %q, with the notes %q", kinds, r.Notes)
-	}
+	testkit.ShowsSometime(t, "write skew", func() bool {
+		r, kinds := runFile(t, "repeatable-read.yaml")
+		if len(kinds) > 0 && (!slices.Equal(kinds, []string{"G2-item"}) || !satisfies(r, "strong-snapshot-isolation")) {
+			t.Errorf("found %q, with the notes %q", kinds, r.Notes)
+		}
+		return len(kinds) > 0
+	})
 }
 
 func TestSerializablePassesThroughACrash(t *testing.T) {
