@@ -188,6 +188,20 @@ func lostAfterKill(c campaign.Case) (ids []string) {
 	return ids
 }
 
+func TestANewSearchTriesEveryFaultBeforeItVariesAPlan(t *testing.T) {
+	skipIfShort(t)
+	s := newGuided(t, func(campaign.Case) []string { return nil })
+	s.text, s.Budget, s.Parallel = "runs: [{system: etcd, nemesis: [kill, partition, replace, slow-disk], workload: set}]", time.Minute, 1
+	s.run(t)
+	var verbs []string
+	for _, c := range s.ran[:4] {
+		verbs = append(verbs, c.Scenario.Steps[0].Verb)
+	}
+	if slices.Sort(verbs); !slices.Equal(verbs, []string{"kill", "partition", "replace", "slow-disk"}) {
+		t.Errorf("the first tries began with %v", verbs)
+	}
+}
+
 func TestTheShareOfCrashPointsGoesToAllOtherPlansWhereThereAreNone(t *testing.T) {
 	skipIfShort(t)
 	s := newGuided(t, func(campaign.Case) []string { return nil })

@@ -18,6 +18,8 @@ const mostDraws = 60
 type way struct {
 	// share is its part of the time.
 	share float64
+	// headStart is how many turns it gets before its share counts.
+	headStart int
 	// candidates is how many of its plans are drawn for each that is run.
 	candidates int
 	// draw returns false if it found no valid plan, and may then be asked again.
@@ -87,14 +89,19 @@ func (s *Search) listWays() []*way {
 		}
 		return s.mutator.Plain(family[0], round%3 == 0)
 	}
+	// With an empty corpus there is little to vary, so every fault has a turn first, and at no cost to that way's share.
+	var headStart int
+	if len(s.corpus.Plans) == 0 {
+		headStart = len(s.space.Families)
+	}
 	ways := []*way{
 		{share: 0.09, candidates: 1, draw: fresh("run a workload with no fault", s.calm), faultless: true},
 		{share: 0.18, candidates: 1, draw: bred(sweep), untraced: true},
 		{share: 0.23, candidates: 4, draw: bred(s.mutator.Mutate)},
-		inTurn(&way{share: 0.25, candidates: 4}, "try a fault at its worst", s.space.Families, harsh),
+		inTurn(&way{share: 0.20, candidates: 4, headStart: headStart}, "try a fault at its worst", s.space.Families, harsh),
 		// As in an unguided campaign, the many rare faults must not crowd these out.
 		inTurn(&way{share: 0.15, candidates: 1}, "try an everyday fault", s.space.Everyday(), everyday),
-		{share: 0.10, candidates: 8, draw: fresh("try a fresh plan", s.mutator.Fresh)},
+		{share: 0.15, candidates: 8, draw: fresh("try a fresh plan", s.mutator.Fresh)},
 	}
 	for _, w := range ways {
 		w.pairs = map[[2]string]int{}
@@ -161,7 +168,7 @@ func (s *Search) dueWays(ordinary bool) []*way {
 	used := func(w *way) float64 {
 		// Until a way has had tries, each is taken to last as long as a plan does.
 		mean := (w.spent + s.space.Pace.TimeLimit).Seconds() / float64(w.tries+1)
-		return float64(w.turns) * mean / w.share
+		return float64(w.turns-w.headStart) * mean / w.share
 	}
 	calm, others := s.ways[0], slices.Clone(s.ways[1:])
 	slices.SortStableFunc(others, func(a, b *way) int { return cmp.Compare(used(a), used(b)) })
