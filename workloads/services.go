@@ -144,9 +144,12 @@ func (g *services) Final(ctx context.Context, s *Session) {
 
 // noteOutsider spares the others from waiting for this agent's services to leave the catalog.
 func (g *services) noteOutsider(ctx context.Context, s *Session) {
-	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
-	defer cancel()
-	if _, agent, _, err := s.Conn.(Registry).ReadAgent(ctx); err == nil {
+	var agent string
+	err := s.send(ctx, func(ctx context.Context) (err error) {
+		_, agent, _, err = s.Conn.(Registry).ReadAgent(ctx)
+		return err
+	})
+	if err == nil {
 		g.mu.Lock()
 		defer g.mu.Unlock()
 		g.outsiders = append(g.outsiders, agent)

@@ -34,6 +34,8 @@ func File(path string) (Binary, error) { return file(path, runtime.GOARCH, false
 
 // FileFor is File for nodes that run an agent, whose architecture may not be this
 // machine's. An empty agent stands for this program.
+//
+// Deprecated: It is exported for sunder's own packages.
 func FileFor(agent, path string) (Binary, error) {
 	exe, err := elf.Open(agent)
 	if err != nil {

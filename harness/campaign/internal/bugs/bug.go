@@ -126,6 +126,12 @@ func (b *Bug) Absorb(other *Bug) {
 	}
 }
 
+// TakeAsSymptom is Absorb for a bug that has not been shrunk, and so has no say in the cause.
+func (b *Bug) TakeAsSymptom(other *Bug) {
+	b.addSymptoms(slices.Concat(other.Symptoms, []string{other.Cause}))
+	b.ShownBy(other.Runs...)
+}
+
 // addRoute keeps no route that is another one with something added.
 func (b *Bug) addRoute(route Needs) {
 	if !b.InTheWay(route) {

@@ -51,7 +51,7 @@ func (s *Search) absorbLeads() (err error) {
 			continue
 		}
 		if like := s.resembling(l.Bug.Cause, bugs.NeedsOf(l.Scenario, s.space)); like != nil && like != l {
-			like.Bug.Absorb(&bugs.Bug{Cause: like.Bug.Cause, Summary: like.Bug.Summary, Symptoms: append(l.Bug.Symptoms, l.Bug.Cause), Runs: l.Bug.Runs})
+			like.Bug.TakeAsSymptom(l.Bug)
 			err = errors.Join(err, s.drop(l), s.save(like))
 		}
 	}
