@@ -170,7 +170,12 @@ func (j *judge) element(s *set, e *element) {
 	missed := e.misser.Cite("final read without %d", e.value)
 	if e.holder == nil {
 		j.lost = append(j.lost, e)
-		j.Add("lost-element", fmt.Sprintf("%d is gone from %s in every final read, but %s", e.value, s.key, known), missed, proof)
+		witness := []ops.Cited{missed, proof}
+		if e.known != e.add {
+			// Only the add tells which server took the write.
+			witness = append(witness, e.add.Cite("add %d", e.value))
+		}
+		j.Add("lost-element", fmt.Sprintf("%d is gone from %s in every final read, but %s", e.value, s.key, known), witness...)
 		return
 	}
 	j.Add("missing-element", fmt.Sprintf("the final read of %s through %s lacks %d, which the one through %s has: %s", s.key, e.misser.Node, e.value, e.holder.Node, known),

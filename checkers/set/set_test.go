@@ -58,6 +58,22 @@ func TestAnomalies(t *testing.T) {
 	}
 }
 
+func TestTheWitnessHasTheAddThoughAReadCameBackFirst(t *testing.T) {
+	s := &opstest.Story{Workload: Property}
+	end := s.Begin(add(1, history.OK))
+	s.Do(read(1))
+	end()
+	s.Log(history.Event{Phase: history.PhaseFinal})
+	s.Do(read())
+	var got []string
+	for _, op := range check(t.Context(), &s.History).Findings[0].Witness {
+		got = append(got, op.Text)
+	}
+	if want := []string{"add 1", "read with 1", "final read without 1"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestNothingHappened(t *testing.T) {
 	if got := new(opstest.Story).Outcome(t, Checker()); got != "undecided" {
 		t.Errorf("got %s", got)

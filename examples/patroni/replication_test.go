@@ -12,6 +12,7 @@ import (
 	"github.com/sunder-harness/sunder/docker"
 	"github.com/sunder-harness/sunder/harness"
 	"github.com/sunder-harness/sunder/harness/sundertest"
+	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/internal/testkit"
 
 	_ "embed"
@@ -21,6 +22,11 @@ import (
 var lostWrites string
 
 var everywhere = flag.Bool("everywhere", false, "try both kinds of replication on both runtimes, and not one on each")
+
+// detailed reports whether an operation is an add with the driver's detail. One that got no answer has none to give.
+func detailed(op checkers.WitnessOp) bool {
+	return strings.HasPrefix(op.Text, "add ") && (op.Outcome == history.Unknown || strings.Contains(op.Text, "[LSN "))
+}
 
 func TestOnlyAsynchronousReplicationLosesWrites(t *testing.T) {
 	version := installed(t)
@@ -44,7 +50,7 @@ func TestOnlyAsynchronousReplicationLosesWrites(t *testing.T) {
 			case c[1] == "synchronous":
 			case i < 0:
 				t.Error("no write was lost")
-			case !strings.Contains(r.Findings[i].Summary, `during "cut `) || !strings.Contains(fmt.Sprint(r.Findings[i].Witness), "[LSN "):
+			case !strings.Contains(r.Findings[i].Summary, `during "cut `) || !slices.ContainsFunc(r.Findings[i].Witness, detailed):
 				t.Errorf("the finding lacks its fault, or the driver's detail: %+v", r.Findings[i])
 			}
 		})
