@@ -81,6 +81,9 @@ func (n Needs) Pairs() (pairs [][2]string) {
 	return pairs
 }
 
+// Steps lists the verbs and their options.
+func (n Needs) Steps() Needs { return n.only(step, with) }
+
 // Workloads lists those that are needed.
 func (n Needs) Workloads() (names []plan.Word) {
 	for _, need := range n.only(workload) {

@@ -29,6 +29,9 @@ type way struct {
 	// faultless is set if its plans have no fault. They look for what else is wrong with a
 	// workload, so no known bug bars them.
 	faultless bool
+	// thorough is set if it prefers the plan with the most steps and options that it has not had.
+	// A fault gets only a turn or two in a short search, and chance would repeat its options.
+	thorough bool
 
 	// asked counts how often it has been asked for a plan, and turns how often it had one.
 	asked, turns int
@@ -84,10 +87,10 @@ func (s *Search) listWays() []*way {
 	}
 	harsh := func(family []plan.Word, _ int) (mutate.Plan, bool) { return s.mutator.Harsh(family) }
 	everyday := func(family []plan.Word, round int) (mutate.Plan, bool) {
-		if round%3 == 2 {
+		if round%4 == 3 {
 			return s.mutator.Harsh(family)
 		}
-		return s.mutator.Plain(family[0], round%3 == 0)
+		return s.mutator.Plain(family[0], round%2 == 0)
 	}
 	// With an empty corpus there is little to vary, so every fault has a turn first, and at no cost to that way's share.
 	var headStart int
@@ -98,7 +101,7 @@ func (s *Search) listWays() []*way {
 		{share: 0.09, candidates: 1, draw: fresh("run a workload with no fault", s.calm), faultless: true},
 		{share: 0.18, candidates: 1, draw: bred(sweep), untraced: true},
 		{share: 0.23, candidates: 4, draw: bred(s.mutator.Mutate)},
-		inTurn(&way{share: 0.20, candidates: 4, headStart: headStart}, "try a fault at its worst", s.space.Families, harsh),
+		inTurn(&way{share: 0.20, candidates: 6, headStart: headStart, thorough: true}, "try a fault at its worst", s.space.Families, harsh),
 		// As in an unguided campaign, the many rare faults must not crowd these out.
 		inTurn(&way{share: 0.15, candidates: 1}, "try an everyday fault", s.space.Everyday(), everyday),
 		{share: 0.15, candidates: 8, draw: fresh("try a fresh plan", s.mutator.Fresh)},
@@ -211,8 +214,15 @@ func (s *Search) choose(w *way, allowed func(drawn) bool) (best drawn, ok bool) 
 }
 
 // strangeness is 1 for a plan in which no two needs have met before in a plan of its way, and falls towards 0.
+// A thorough way adds 1 for each step or option that is new to it.
 func (s *Search) strangeness(d drawn) (score float64) {
-	pairs := bugs.NeedsOf(d.Scenario, s.space).Pairs()
+	needs := bugs.NeedsOf(d.Scenario, s.space)
+	for _, need := range needs.Steps() {
+		if d.way.thorough && d.way.pairs[[2]string{need, need}] == 0 {
+			score++
+		}
+	}
+	pairs := needs.Pairs()
 	for _, pair := range pairs {
 		score += 1 / float64(1+d.way.pairs[pair]) / float64(len(pairs))
 	}

@@ -2,11 +2,18 @@ package search
 
 import (
 	"math"
+	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
+	"github.com/sunder-harness/sunder/harness/campaign/internal/bugs"
+	"github.com/sunder-harness/sunder/harness/campaign/internal/corpus"
 	"github.com/sunder-harness/sunder/harness/campaign/internal/mutate"
+	"github.com/sunder-harness/sunder/harness/campaign/internal/spacetest"
+	"github.com/sunder-harness/sunder/internal/expect"
 	"github.com/sunder-harness/sunder/systems"
+	"github.com/sunder-harness/sunder/systems/consul"
 )
 
 func TestEachWayGetsItsShareOfTheTimeDespiteTheOpening(t *testing.T) {
@@ -28,5 +35,25 @@ func TestEachWayGetsItsShareOfTheTimeDespiteTheOpening(t *testing.T) {
 		if got := w.spent.Seconds() / budget.Seconds(); math.Abs(got-w.share) > 0.03 {
 			t.Errorf("a way with a share of %v got %.2f of the time", w.share, got)
 		}
+	}
+}
+
+func TestAFaultsFirstTurnHasItsOptionsMoreOftenThanChanceGives(t *testing.T) {
+	const seeds = 20
+	space := spacetest.New(consul.System(), "lose")
+	var with int
+	for seed := range uint64(seeds) {
+		s, err := New(space, new(corpus.Corpus), rand.New(rand.NewPCG(seed, 0)), nil, nil)
+		expect.NoError(t, err)
+		s.opened = len(space.Workloads)
+		d, err := s.draw(false)
+		expect.NoError(t, err)
+		if slices.Contains(bugs.NeedsOf(d.Scenario, space), "with join address of an earlier step") {
+			with++
+		}
+	}
+	// The generator gives this option to half of its plans.
+	if with < seeds*8/10 {
+		t.Errorf("%d of %d first turns had the option", with, seeds)
 	}
 }
