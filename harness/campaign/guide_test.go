@@ -13,6 +13,7 @@ import (
 
 	"github.com/sunder-harness/sunder/checkers"
 	"github.com/sunder-harness/sunder/harness/campaign"
+	"github.com/sunder-harness/sunder/harness/campaign/internal/mutate"
 	"github.com/sunder-harness/sunder/harness/internal/try"
 	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/internal/expect"
@@ -195,9 +196,9 @@ func TestANewSearchTriesEveryFaultBeforeItVariesAPlan(t *testing.T) {
 	s.run(t)
 	var verbs []string
 	for _, c := range s.ran[:4] {
-		verbs = append(verbs, c.Scenario.Steps[0].Verb)
+		verbs = append(verbs, fmt.Sprint(c.Scenario.Steps[0].Verb, " on ", mutate.Count(c.Scenario.Nodes)))
 	}
-	if slices.Sort(verbs); !slices.Equal(verbs, []string{"kill", "partition", "replace", "slow-disk"}) {
+	if slices.Sort(verbs); !slices.Equal(verbs, []string{"kill on 3", "partition on 3", "replace on 3", "slow-disk on 3"}) {
 		t.Errorf("the first tries began with %v", verbs)
 	}
 }

@@ -42,9 +42,8 @@ func (m *Mutator) Calm(workload plan.Word) (Plan, bool) {
 // Harsh draws an episode of a family of faults at its worst, under most of the workloads at once. Its fault goes
 // for the leader, or for all the members that a large cluster can spare, and lasts long enough for the timers
 // of clients to run out as well. A change of members has as many steps as the generator will give it.
-func (m *Mutator) Harsh(family []plan.Word) (Plan, bool) {
-	// A cluster that can spare a member may act on its own where a small one only waits.
-	p := m.blank(pick(m, m.Sizes[0], slices.MaxFunc(m.Sizes, bySize)))
+func (m *Mutator) Harsh(family []plan.Word, largest bool) (Plan, bool) {
+	p := m.blank(m.size(largest))
 	m.loadMost(p.Scenario)
 	fault := pick(m, family...)
 	steps := m.episodeOf(&p, fault)
@@ -69,11 +68,7 @@ func (m *Mutator) Harsh(family []plan.Word) (Plan, bool) {
 // Plain draws one lasting fault as Harsh aims and times it, on the usual cluster or the largest, with no option
 // and no variation. That is how it meets most users, and the generator's options each make it milder.
 func (m *Mutator) Plain(fault plan.Word, largest bool) (Plan, bool) {
-	nodes := m.Sizes[0]
-	if largest {
-		nodes = slices.MaxFunc(m.Sizes, bySize)
-	}
-	p := m.blank(nodes)
+	p := m.blank(m.size(largest))
 	p.Scenario.Set, p.Faults = m.Base.Set, []plan.Word{fault}
 	m.loadMost(p.Scenario)
 	text := fmt.Sprintf("{system: any, steps: [{%s: %s, when: %s, for: %s}]}",
@@ -84,6 +79,14 @@ func (m *Mutator) Plain(fault plan.Word, largest bool) (Plan, bool) {
 	}
 	p.Scenario.Steps = read.Steps
 	return m.finish(p)
+}
+
+// size returns the usual cluster or the largest. One that can spare a member may act on its own where a small one only waits.
+func (s *Space) size(largest bool) plan.Nodes {
+	if largest {
+		return slices.MaxFunc(s.Sizes, bySize)
+	}
+	return s.Sizes[0]
 }
 
 func (m *Mutator) worstAim(sc *plan.Scenario, several bool) plan.Target {

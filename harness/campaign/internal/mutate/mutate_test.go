@@ -31,7 +31,7 @@ func breed(t *testing.T, space *mutate.Space, seed uint64, count int, visit func
 			p, ok = m.Fresh()
 			how = "draw a fresh plan"
 		case way == 1:
-			p, ok = m.Harsh(space.Families[rng.IntN(len(space.Families))])
+			p, ok = m.Harsh(space.Families[rng.IntN(len(space.Families))], rng.IntN(2) == 0)
 			how = "draw a harsh plan"
 		case way == 2:
 			p, ok = m.Calm("set")
@@ -133,8 +133,8 @@ func TestAHarshChangeIsLongerThanMostAndMeetsTheLargestCluster(t *testing.T) {
 	const plans = 40
 	var bare int
 	sizes := map[int]bool{}
-	for range plans {
-		p, ok := m.Harsh([]plan.Word{"replace"})
+	for i := range plans {
+		p, ok := m.Harsh([]plan.Word{"replace"}, i%2 == 0)
 		if !ok {
 			t.Fatal("no plan")
 		}
@@ -152,8 +152,8 @@ func TestAHarshChangeIsLongerThanMostAndMeetsTheLargestCluster(t *testing.T) {
 func TestAHarshFaultTakesTheLeaderOrAllThatALargeClusterCanSpare(t *testing.T) {
 	m := &mutate.Mutator{Space: spacetest.New(etcd.System(), "pause"), Rand: rand.New(rand.NewPCG(7, 0))}
 	seen := map[string]bool{}
-	for range 30 {
-		p, _ := m.Harsh(m.Everyday()[0])
+	for i := range 30 {
+		p, _ := m.Harsh(m.Everyday()[0], i%2 == 0)
 		for _, aim := range []string{"leader", "follower", "minority"} {
 			if strings.Contains(string(p.Scenario.Marshal()), "steps:\n  - pause: "+aim) {
 				seen[fmt.Sprint(aim, " of ", mutate.Count(p.Scenario.Nodes))] = true

@@ -85,10 +85,11 @@ func (s *Search) listWays() []*way {
 		})
 		return w
 	}
-	harsh := func(family []plan.Word, _ int) (mutate.Plan, bool) { return s.mutator.Harsh(family) }
+	// The usual cluster comes first: it is cheaper, and a step that needs an election to go its way fails less often there.
+	harsh := func(family []plan.Word, round int) (mutate.Plan, bool) { return s.mutator.Harsh(family, round%2 == 1) }
 	everyday := func(family []plan.Word, round int) (mutate.Plan, bool) {
 		if round%4 == 3 {
-			return s.mutator.Harsh(family)
+			return harsh(family, round/4)
 		}
 		return s.mutator.Plain(family[0], round%2 == 0)
 	}
