@@ -203,6 +203,37 @@ func TestANewSearchTriesEveryFaultBeforeItVariesAPlan(t *testing.T) {
 	}
 }
 
+func TestAFaultWhoseTurnAKnownBugSpoiltGetsAnotherWithoutItsWorkload(t *testing.T) {
+	skipIfShort(t)
+	// Like a time-out, the crash needs the workload and any fault, so no one route bars it.
+	s := newGuided(t, func(c campaign.Case) []string {
+		if shallow(c) && len(c.Scenario.Steps) > 0 {
+			return []string{panics}
+		}
+		return nil
+	})
+	s.Budget = 10 * time.Minute
+	s.run(t)
+	var spoilt, again int
+	for _, c := range s.ran {
+		switch {
+		case c.Why == "try a fault again, clear of a known bug":
+			again++
+			if shallow(c) {
+				t.Errorf("the second turn has the workloads %v", c.Scenario.Workload)
+			}
+		case shallow(c) && (c.Why == "try a fault at its worst" || c.Why == "try an everyday fault"):
+			spoilt++
+			if again > 1 {
+				t.Errorf("a late turn has the workloads %v", c.Scenario.Workload)
+			}
+		}
+	}
+	if again < 2 || again > spoilt {
+		t.Errorf("%d turns were spoilt, and %d were given again", spoilt, again)
+	}
+}
+
 func TestTheShareOfCrashPointsGoesToAllOtherPlansWhereThereAreNone(t *testing.T) {
 	skipIfShort(t)
 	s := newGuided(t, func(campaign.Case) []string { return nil })

@@ -90,3 +90,13 @@ func TestABugShedsWhatItShowsWithout(t *testing.T) {
 		t.Errorf("the bug needs %q, want %q", b.Routes, route[:3])
 	}
 }
+
+func TestASwitchIsANeedOnlyIfItIsOn(t *testing.T) {
+	space := spacetest.New(etcd.System(), "slow-disk")
+	for args, want := range map[string]Needs{"hang: true": {"step slow-disk", "with slow-disk hang"}, "by: 1s": {"step slow-disk"}} {
+		sc := spacetest.Parse(t, space, []byte("{system: etcd, steps: [{slow-disk: {nodes: leader, "+args+"}, for: 1s}]}"))
+		if got := NeedsOf(sc, space); !slices.Equal(got, want) {
+			t.Errorf("with %s, the needs are %q", args, got)
+		}
+	}
+}

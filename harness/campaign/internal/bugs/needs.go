@@ -55,9 +55,12 @@ func NeedsOf(sc *plan.Scenario, space *mutate.Space) Needs {
 	return slices.Compact(needs)
 }
 
-// choices lists the arguments of a step that are words, other than its aim.
+// choices lists the arguments of a step that are words, other than its aim, and the switches that are on.
 func choices(s plan.Step, all []plan.Step) (needs Needs) {
 	for _, f := range yamlfile.Fields(reflect.ValueOf(s.Args).Elem()) {
+		if on, isSwitch := f.Value.Interface().(bool); isSwitch && on {
+			needs = append(needs, fmt.Sprint(with, s.Verb, " ", f.Key))
+		}
 		word, isWord := f.Value.Interface().(plan.Word)
 		if !isWord || word == "" || f.Short {
 			continue

@@ -9,7 +9,7 @@ import (
 	"github.com/sunder-harness/sunder/nemesis/plan"
 )
 
-// The plans in this file owe nothing to earlier ones. Each method returns false as Mutate does.
+// The plans in this file owe nothing to what earlier ones reached. Each method returns false as Mutate does.
 
 // moreChanges is how many more episodes Harsh draws for a change of members, to keep the longest.
 const moreChanges = 2
@@ -21,7 +21,7 @@ const sparesTwo = 5
 func (m *Mutator) Fresh() (Plan, bool) {
 	p := m.blank(pick(m, m.Sizes...))
 	// Workloads run side by side, so a second one costs little.
-	m.load(p.Scenario, 2)
+	m.load(p.Scenario, m.Workloads, 2)
 	for range pick(m, 1, 2, 2) {
 		p.Scenario.Steps = append(p.Scenario.Steps, m.episode(&p)...)
 	}
@@ -100,8 +100,20 @@ func (s *Space) longest() plan.Duration {
 	return plan.Duration(max(s.Pace.LongFault, s.Pace.TimeLimit/2))
 }
 
+// Again returns the steps of a plan by Harsh or Plain under another choice of workloads.
+func (m *Mutator) Again(p Plan) (Plan, bool) {
+	p = m.clone(p)
+	p.Scenario.Workload = m.Base.Workload
+	m.loadMost(p.Scenario)
+	return m.finish(p)
+}
+
 func (m *Mutator) loadMost(sc *plan.Scenario) {
-	m.load(sc, len(m.Workloads)-m.Rand.IntN(len(m.Workloads)/2+1))
+	from := slices.DeleteFunc(slices.Clone(m.Workloads), func(w plan.Word) bool { return slices.Contains(m.Shunned, w) })
+	if len(from) == 0 {
+		from = m.Workloads
+	}
+	m.load(sc, from, len(m.Workloads)-m.Rand.IntN(len(m.Workloads)/2+1))
 }
 
 func (s *Space) fastRate() int { return 3 * s.Pace.Rate }
@@ -120,9 +132,9 @@ func (m *Mutator) blank(nodes plan.Nodes) Plan {
 }
 
 // load draws so many workloads, unless the user chose them.
-func (m *Mutator) load(sc *plan.Scenario, count int) {
-	for _, i := range m.Rand.Perm(len(m.Workloads))[:min(count, len(m.Workloads))] {
-		sc.Workload = append(slices.Clone(sc.Workload), m.Workloads[i])
+func (m *Mutator) load(sc *plan.Scenario, from []plan.Word, count int) {
+	for _, i := range m.Rand.Perm(len(from))[:min(count, len(from))] {
+		sc.Workload = append(slices.Clone(sc.Workload), from[i])
 	}
 	m.shareRate(sc)
 }

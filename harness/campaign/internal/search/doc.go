@@ -10,7 +10,8 @@
 //  2. A finding that no known bug explains is a lead. Nothing is reported until an ordinary run
 //     has shown it too.
 //  3. A confirmed bug is shrunk with a few tries, to learn what it needs. Most later plans lack that.
-//     Some do not, and run on past the bug to see what lies behind it.
+//     Some do not, and run on past the bug to see what lies behind it. A fault whose turn
+//     the bug spoilt gets another, without the bug's workload.
 //  4. Now and then a new plan gets an ordinary run instead of a try. Only those can pass, and only those make the
 //     final checks.
 //  5. A bug from the corpus is a lead like any other. So it fails every campaign until it is mended,

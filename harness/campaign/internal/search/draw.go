@@ -29,6 +29,8 @@ type way struct {
 	// faultless is set if its plans have no fault. They look for what else is wrong with a
 	// workload, so no known bug bars them.
 	faultless bool
+	// byTurns is set if it gives each family of faults a turn, under most of the workloads.
+	byTurns bool
 	// thorough is set if it prefers the plan with the most steps and options that it has not had.
 	// A fault gets only a turn or two in a short search, and chance would repeat its options.
 	thorough bool
@@ -76,6 +78,7 @@ func (s *Search) listWays() []*way {
 	// inTurn gives each of the families a turn in each round, counted from 0.
 	inTurn := func(w *way, how string, families [][]plan.Word, draw func(family []plan.Word, round int) (mutate.Plan, bool)) *way {
 		order := s.rand.Perm(len(families))
+		w.byTurns = true
 		w.draw = fresh(how, func() (mutate.Plan, bool) {
 			if len(order) == 0 {
 				return mutate.Plan{}, false
@@ -99,13 +102,14 @@ func (s *Search) listWays() []*way {
 		headStart = len(s.space.Families)
 	}
 	ways := []*way{
-		{share: 0.09, candidates: 1, draw: fresh("run a workload with no fault", s.calm), faultless: true},
-		{share: 0.18, candidates: 1, draw: bred(sweep), untraced: true},
-		{share: 0.23, candidates: 4, draw: bred(s.mutator.Mutate)},
-		inTurn(&way{share: 0.20, candidates: 6, headStart: headStart, thorough: true}, "try a fault at its worst", s.space.Families, harsh),
+		{share: 0.08, candidates: 1, draw: fresh("run a workload with no fault", s.calm), faultless: true},
+		{share: 0.16, candidates: 1, draw: bred(sweep), untraced: true},
+		{share: 0.20, candidates: 4, draw: bred(s.mutator.Mutate)},
+		inTurn(&way{share: 0.17, candidates: 6, headStart: headStart, thorough: true}, "try a fault at its worst", s.space.Families, harsh),
 		// As in an unguided campaign, the many rare faults must not crowd these out.
-		inTurn(&way{share: 0.15, candidates: 1}, "try an everyday fault", s.space.Everyday(), everyday),
-		{share: 0.15, candidates: 8, draw: fresh("try a fresh plan", s.mutator.Fresh)},
+		inTurn(&way{share: 0.13, candidates: 1}, "try an everyday fault", s.space.Everyday(), everyday),
+		{share: 0.13, candidates: 8, draw: fresh("try a fresh plan", s.mutator.Fresh)},
+		{share: 0.13, candidates: 1, draw: fresh("try a fault again, clear of a known bug", s.repeatSpoilt)},
 	}
 	for _, w := range ways {
 		w.pairs = map[[2]string]int{}
@@ -145,6 +149,7 @@ func (s *Search) canCarryAPass(sc *plan.Scenario) bool {
 func (s *Search) draw(ordinary bool) (drawn, error) {
 	// Deciding once for each try, and not for each draw, keeps the share of those that meet a bug as it is meant.
 	luck := s.rand.Float64()
+	s.mutator.Shunned = s.shunned()
 	fits := func(d drawn) bool { return !ordinary || s.canCarryAPass(d.Scenario) }
 	allowed := func(d drawn) bool { return fits(d) && (d.way.faultless || !s.barred(d.Plan, luck)) }
 	ways := s.dueWays(ordinary)

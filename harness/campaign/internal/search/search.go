@@ -39,6 +39,8 @@ type Search struct {
 	// doubts counts, by fingerprint, the leads that no ordinary run would confirm.
 	doubts map[string]int
 	ways   []*way
+	// spoilt holds the latest turns that ran into a bug.
+	spoilt []*spoiltTurn
 	// opened counts the workloads that have had their opening try, which has no fault.
 	opened int
 
@@ -122,6 +124,7 @@ func (s *Search) Note(c *Case, o Outcome) ([]checkers.Finding, error) {
 	}
 	c.way.tries, c.way.spent = c.way.tries+1, c.way.spent+o.Result.Duration
 	s.noteEncounters(c, ran, o)
+	s.noteSpoilt(c, o)
 	return o.Result.Findings, errors.Join(s.noteFindings(ran, o, nil), s.noteReach(c, ran, o))
 }
 
