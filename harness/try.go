@@ -21,6 +21,10 @@ var errTried = errors.New("the try is over")
 // evidence, such as a success on each key that has failed, which may not come up for a long time.
 const calmTurns = 30
 
+// lingerPolls is how long a try's clients stay once the views are in order. Recovery is when stale data shows: a member
+// that is back first acts on what it knew, and a slow client needs a few turns to see that.
+const lingerPolls = 4
+
 // endTry takes the place of everything after the heal. A cluster in trouble gets the whole of
 // its deadline, so that a try finds nothing which an ordinary run would excuse.
 func (r *run) endTry(ctx context.Context, load *load) error {
@@ -38,8 +42,7 @@ func (r *run) endTry(ctx context.Context, load *load) error {
 	if err := await(); err != nil {
 		return err
 	}
-	// Clients stay a moment, since recovery is when stale data shows.
-	if err := pause.For(ctx, rules.Poll); err != nil {
+	if err := pause.For(ctx, lingerPolls*rules.Poll); err != nil {
 		return err
 	}
 	// Clients of a member whose data differs would wait for it until the deadline.
