@@ -229,7 +229,7 @@ func TestAFaultWhoseTurnAKnownBugSpoiltGetsAnotherWithoutItsWorkload(t *testing.
 			}
 		}
 	}
-	if again < 2 || again > spoilt {
+	if again < spoilt/2 || again > spoilt || spoilt < 2 {
 		t.Errorf("%d turns were spoilt, and %d were given again", spoilt, again)
 	}
 }

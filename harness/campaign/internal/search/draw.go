@@ -49,9 +49,10 @@ type way struct {
 // drawn is a plan, and how it came about.
 type drawn struct {
 	mutate.Plan
-	how  string
-	way  *way
-	from *parent
+	how     string
+	way     *way
+	from    *parent
+	repeats *spoiltTurn
 }
 
 // listWays begins with the way that opens a search.
@@ -109,7 +110,7 @@ func (s *Search) listWays() []*way {
 		// As in an unguided campaign, the many rare faults must not crowd these out.
 		inTurn(&way{share: 0.13, candidates: 1}, "try an everyday fault", s.space.Everyday(), everyday),
 		{share: 0.13, candidates: 8, draw: fresh("try a fresh plan", s.mutator.Fresh)},
-		{share: 0.13, candidates: 1, draw: fresh("try a fault again, clear of a known bug", s.repeatSpoilt)},
+		{share: 0.13, candidates: 1, draw: s.repeatSpoilt},
 	}
 	for _, w := range ways {
 		w.pairs = map[[2]string]int{}
@@ -149,7 +150,7 @@ func (s *Search) canCarryAPass(sc *plan.Scenario) bool {
 func (s *Search) draw(ordinary bool) (drawn, error) {
 	// Deciding once for each try, and not for each draw, keeps the share of those that meet a bug as it is meant.
 	luck := s.rand.Float64()
-	s.mutator.Shunned = s.shunned()
+	s.shun()
 	fits := func(d drawn) bool { return !ordinary || s.canCarryAPass(d.Scenario) }
 	allowed := func(d drawn) bool { return fits(d) && (d.way.faultless || !s.barred(d.Plan, luck)) }
 	ways := s.dueWays(ordinary)
@@ -164,6 +165,9 @@ func (s *Search) draw(ordinary bool) (drawn, error) {
 	chosen.way.turns++
 	if chosen.from != nil {
 		chosen.from.picks++
+	}
+	if chosen.repeats != nil {
+		chosen.repeats.repeated = true
 	}
 	for _, pair := range bugs.NeedsOf(chosen.Scenario, s.space).Pairs() {
 		chosen.way.pairs[pair]++
@@ -220,11 +224,11 @@ func (s *Search) choose(w *way, allowed func(drawn) bool) (best drawn, ok bool) 
 }
 
 // strangeness is 1 for a plan in which no two needs have met before in a plan of its way, and falls towards 0.
-// A thorough way adds 1 for each step or option that is new to it.
+// A thorough way adds 1 for each step or option that is new to it, alone or together with another.
 func (s *Search) strangeness(d drawn) (score float64) {
 	needs := bugs.NeedsOf(d.Scenario, s.space)
-	for _, need := range needs.Steps() {
-		if d.way.thorough && d.way.pairs[[2]string{need, need}] == 0 {
+	for _, pair := range needs.Steps().Pairs() {
+		if d.way.thorough && d.way.pairs[pair] == 0 {
 			score++
 		}
 	}

@@ -39,8 +39,8 @@ type Search struct {
 	// doubts counts, by fingerprint, the leads that no ordinary run would confirm.
 	doubts map[string]int
 	ways   []*way
-	// spoilt holds the latest turns that ran into a bug.
-	spoilt []*spoiltTurn
+	// spoilt holds the latest turns that ran into a bug, and owedTurns those of them that may be given again.
+	spoilt, owedTurns []*spoiltTurn
 	// opened counts the workloads that have had their opening try, which has no fault.
 	opened int
 

@@ -41,38 +41,44 @@ func (s *Search) noteSpoilt(c *Case, o Outcome) {
 	}
 }
 
-// culprits lists the workloads that a turn's bugs need. None is known until those bugs have been shrunk.
-func (s *Search) culprits(turn *spoiltTurn) (workloads []plan.Word) {
+// spoiltBy lists the turns that ran into a lead's bug.
+func (s *Search) spoiltBy(l *lead) []*spoiltTurn {
+	return slices.DeleteFunc(slices.Clone(s.spoilt), func(turn *spoiltTurn) bool {
+		return !slices.ContainsFunc(turn.findings, func(id string) bool { return l.Bug.Explains(id, turn.needs) })
+	})
+}
+
+// culprit returns the one workload that all the turns have, and that the bug's routes need if it has any.
+// The turns often single it out long before the bug has been confirmed and shrunk.
+func (s *Search) culprit(bug *bugs.Bug, turns []*spoiltTurn) (workload plan.Word, ok bool) {
+	suspects := slices.DeleteFunc(slices.Clone(s.space.Workloads), func(w plan.Word) bool {
+		lacks := func(needs bugs.Needs) bool { return !slices.Contains(needs.Workloads(), w) }
+		return slices.ContainsFunc(bug.Routes, lacks) || slices.ContainsFunc(turns, func(turn *spoiltTurn) bool { return lacks(turn.needs) })
+	})
+	if len(turns) < shunAfter || len(suspects) != 1 {
+		return "", false
+	}
+	return suspects[0], true
+}
+
+// shun tells the mutator which workloads keep spoiling turns, and notes the turns that are owed again.
+func (s *Search) shun() {
+	s.mutator.Shunned, s.owedTurns = nil, nil
 	for _, l := range s.leads {
-		if l.Bug.Harmless() || !slices.ContainsFunc(turn.findings, func(id string) bool { return l.Bug.Explains(id, turn.needs) }) {
-			continue
-		}
-		for _, route := range l.Bug.Routes {
-			workloads = append(workloads, route.Workloads()...)
+		turns := s.spoiltBy(l)
+		if w, ok := s.culprit(l.Bug, turns); ok && !l.Bug.Harmless() {
+			s.mutator.Shunned = append(s.mutator.Shunned, w)
+			s.owedTurns = append(s.owedTurns, slices.DeleteFunc(turns, func(turn *spoiltTurn) bool { return turn.repeated })...)
 		}
 	}
-	return slices.DeleteFunc(turn.needs.Workloads(), func(w plan.Word) bool { return !slices.Contains(workloads, w) })
 }
 
-// shunned lists the workloads that keep spoiling turns.
-func (s *Search) shunned() []plan.Word {
-	spoiled := map[plan.Word]int{}
-	for _, turn := range s.spoilt {
-		for _, w := range s.culprits(turn) {
-			spoiled[w]++
-		}
+// repeatSpoilt draws a turn that is owed, under the other workloads.
+func (s *Search) repeatSpoilt() (d drawn, ok bool) {
+	if len(s.owedTurns) == 0 {
+		return d, false
 	}
-	return slices.DeleteFunc(slices.Clone(s.space.Workloads), func(w plan.Word) bool { return spoiled[w] < shunAfter })
-}
-
-// repeatSpoilt returns the oldest turn that a shunned workload spoilt, under the other workloads.
-func (s *Search) repeatSpoilt() (mutate.Plan, bool) {
-	isShunned := func(w plan.Word) bool { return slices.Contains(s.mutator.Shunned, w) }
-	for _, turn := range s.spoilt {
-		if !turn.repeated && slices.ContainsFunc(s.culprits(turn), isShunned) {
-			turn.repeated = true
-			return s.mutator.Again(turn.plan)
-		}
-	}
-	return mutate.Plan{}, false
+	d.how, d.repeats = "try a fault again, clear of a known bug", s.owedTurns[s.rand.IntN(len(s.owedTurns))]
+	d.Plan, ok = s.mutator.Again(d.repeats.plan)
+	return d, ok
 }
