@@ -47,7 +47,8 @@ func (m *Mutator) Harsh(family []plan.Word, largest bool) (Plan, bool) {
 	m.loadMost(p.Scenario)
 	fault := pick(m, family...)
 	steps := m.episodeOf(&p, fault)
-	if len(steps) == 0 {
+	// The generator sometimes lays a lasting fault over itself, and the second would go for another node.
+	if len(steps) == 0 || steps[0].Background && steps[0].For > 0 {
 		return Plan{}, false
 	}
 	for i := 0; i < moreChanges && m.Kind(string(fault)).Changes; i++ {

@@ -153,7 +153,13 @@ func TestAHarshFaultTakesTheLeaderOrAllThatALargeClusterCanSpare(t *testing.T) {
 	m := &mutate.Mutator{Space: spacetest.New(etcd.System(), "pause"), Rand: rand.New(rand.NewPCG(7, 0))}
 	seen := map[string]bool{}
 	for i := range 30 {
-		p, _ := m.Harsh(m.Everyday()[0], i%2 == 0)
+		p, ok := m.Harsh(m.Everyday()[0], i%2 == 0)
+		if !ok {
+			continue
+		}
+		if text := string(p.Scenario.Marshal()); strings.Count(text, "- pause:") > 1 {
+			t.Errorf("the fault is laid over itself:\n%s", text)
+		}
 		for _, aim := range []string{"leader", "follower", "minority"} {
 			if strings.Contains(string(p.Scenario.Marshal()), "steps:\n  - pause: "+aim) {
 				seen[fmt.Sprint(aim, " of ", mutate.Count(p.Scenario.Nodes))] = true

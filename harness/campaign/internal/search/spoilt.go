@@ -48,17 +48,23 @@ func (s *Search) spoiltBy(l *lead) []*spoiltTurn {
 	})
 }
 
-// culprit returns the one workload that all the turns have, and that the bug's routes need if it has any.
-// The turns often single it out long before the bug has been confirmed and shrunk.
+// culprit returns the workload that more of the turns have than any other, among those that the bug's routes need if it has any.
+// The turns often single it out long before the bug has been shrunk. It need not be in all of them, since
+// another workload may meet the bug now and then. A wrong guess mends itself, as turns without it are spoilt too.
 func (s *Search) culprit(bug *bugs.Bug, turns []*spoiltTurn) (workload plan.Word, ok bool) {
-	suspects := slices.DeleteFunc(slices.Clone(s.space.Workloads), func(w plan.Word) bool {
-		lacks := func(needs bugs.Needs) bool { return !slices.Contains(needs.Workloads(), w) }
-		return slices.ContainsFunc(bug.Routes, lacks) || slices.ContainsFunc(turns, func(turn *spoiltTurn) bool { return lacks(turn.needs) })
-	})
-	if len(turns) < shunAfter || len(suspects) != 1 {
-		return "", false
+	most := shunAfter - 1
+	for _, w := range s.space.Workloads {
+		if slices.ContainsFunc(bug.Routes, func(route bugs.Needs) bool { return !slices.Contains(route.Workloads(), w) }) {
+			continue
+		}
+		switch count := len(slices.DeleteFunc(slices.Clone(turns), func(turn *spoiltTurn) bool { return !slices.Contains(turn.needs.Workloads(), w) })); {
+		case count > most:
+			workload, most = w, count
+		case count == most:
+			workload = ""
+		}
 	}
-	return suspects[0], true
+	return workload, workload != ""
 }
 
 // shun tells the mutator which workloads keep spoiling turns, and notes the turns that are owed again.

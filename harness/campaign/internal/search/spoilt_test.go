@@ -9,7 +9,7 @@ import (
 	"github.com/sunder-harness/sunder/nemesis/plan"
 )
 
-func TestAWorkloadIsBlamedOnlyOnceNoOtherIsSuspect(t *testing.T) {
+func TestAWorkloadIsBlamedOnlyOnceItStandsOut(t *testing.T) {
 	s := &Search{space: &mutate.Space{Workloads: plan.Words("a,b,c")}}
 	each := func(lists string) (all []bugs.Needs) {
 		for list := range strings.FieldsSeq(lists) {
@@ -33,6 +33,8 @@ func TestAWorkloadIsBlamedOnlyOnceNoOtherIsSuspect(t *testing.T) {
 		{"ab abc", "ab", ""},
 		{"ab ac", "ab", "a"},
 		{"ab c", "a", ""},
+		{"ab ac a bc", "", "a"},
+		{"ab ab c", "a", "a"},
 	} {
 		var turns []*spoiltTurn
 		for _, needs := range each(c.turns) {
