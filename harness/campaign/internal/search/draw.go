@@ -227,9 +227,11 @@ func (s *Search) choose(w *way, allowed func(drawn) bool) (best drawn, ok bool) 
 // A thorough way adds 1 for each step or option that is new to it, alone or together with another.
 func (s *Search) strangeness(d drawn) (score float64) {
 	needs := bugs.NeedsOf(d.Scenario, s.space)
-	for _, pair := range needs.Steps().Pairs() {
-		if d.way.thorough && d.way.pairs[pair] == 0 {
-			score++
+	if d.way.thorough {
+		for _, pair := range needs.Steps().Pairs() {
+			if d.way.pairs[pair] == 0 {
+				score++
+			}
 		}
 	}
 	pairs := needs.Pairs()

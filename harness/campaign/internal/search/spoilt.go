@@ -27,6 +27,9 @@ type spoiltTurn struct {
 }
 
 func (s *Search) noteSpoilt(c *Case, o Outcome) {
+	if !c.way.byTurns {
+		return
+	}
 	turn := &spoiltTurn{plan: c.plan, needs: bugs.NeedsOf(c.plan.Scenario, s.space)}
 	for _, f := range o.Result.Findings {
 		if c.Try.Hinders(f) {
@@ -36,7 +39,7 @@ func (s *Search) noteSpoilt(c *Case, o Outcome) {
 	if c.Try.Foreseen != "" {
 		turn.findings = append(turn.findings, c.Try.Foreseen)
 	}
-	if c.way.byTurns && len(turn.findings) > 0 {
+	if len(turn.findings) > 0 {
 		s.spoilt = append(s.spoilt[max(0, len(s.spoilt)+1-mostSpoilt):], turn)
 	}
 }
