@@ -63,22 +63,31 @@ func (s *Session) openGuides() error {
 		if cellsOf[name] > 1 {
 			name = fmt.Sprint(name, "-", cellsOf[name])
 		}
-		var made []string
-		for _, r := range s.ordinary() {
-			if r.Cell == cell.name && replay.Conclusive(r.Verdict) {
-				made = append(made, r.Run)
-			}
-		}
 		kept := corpus.Open(filepath.Join(cmp.Or(s.Corpus, filepath.Join(s.Dir, corpusDir)), name), s.campaign.harness.Kinds())
 		// Neither another shard nor a later night, nor this campaign when it resumes, draws the same again.
 		rng := randFor(fmt.Sprint(*s.Seed, "/", cell.name, "/", s.Shard, "/", s.Finished(), "/", len(kept.Reached.Tries)))
-		begun, err := search.New(s.campaign.space(cell), kept, rng, made, func(id string) bool { return s.excuses(cell.name, id) })
+		begun, err := search.New(s.campaign.space(cell), kept, rng, s.ended(cell), func(id string) bool { return s.excuses(cell.name, id) })
 		if err != nil {
 			return err
 		}
 		s.guides[i] = &guide{begun, kept}
 	}
 	return nil
+}
+
+// ended lists a cell's ordinary runs so far.
+func (s *Session) ended(cell *cell) (runs []search.Ended) {
+	for _, r := range s.ordinary() {
+		if r.Cell != cell.name {
+			continue
+		}
+		run := search.Ended{Run: r.Run, Why: r.Why, Verdict: r.Verdict}
+		for _, f := range r.Findings {
+			run.Findings = append(run.Findings, f.id())
+		}
+		runs = append(runs, run)
+	}
+	return runs
 }
 
 // space gives a search the choices that an unguided campaign has.
@@ -120,9 +129,10 @@ func (s *Session) guideTask(t *task) {
 	if g == nil || t.Replay != "" || t.guided != nil || t.err != nil {
 		return
 	}
-	// By then an ordinary run is still likely to fit.
+	// A third of the way through the budget, an ordinary run is still likely to fit in the rest.
 	late := s.Budget > 0 && 3*time.Since(s.began) > s.Budget || entry.Seeds != nil && 2*t.Round > *entry.Seeds
-	t.guided, t.err = g.Next(late)
+	lastOfShard := s.campaign.next(s.Shard, t.cell, t.Round) == 0
+	t.guided, t.err = g.Next(late || lastOfShard)
 }
 
 // runGuided runs a case of a search.
@@ -142,10 +152,7 @@ func (s *Session) runGuided(ctx context.Context, e *finishedRun) {
 func (s *Session) noteGuided(e *finishedRun) (record, error) {
 	g, cell := s.guides[e.cell], s.campaign.cells[e.cell]
 	findings, err := g.Note(e.guided, search.Outcome{Result: e.result, Run: e.run})
-	if len(findings) == 0 && e.result.Verdict == checkers.Violation {
-		e.result.Verdict, e.result.Reasons = checkers.Inconclusive, []string{"the search broke the system's rules, or cut the run short, before its findings"}
-	}
-	e.result.Findings = findings
+	e.keepOnly(findings)
 	r, reached := recordOf(cell, e.Case, e.result), &g.corpus.Reached
 	if !e.Try {
 		return r, err
@@ -157,6 +164,14 @@ func (s *Session) noteGuided(e *finishedRun) (record, error) {
 	}
 	r.Try = &searchlog.Sample{Functions: reached.Count(novelty.Function), States: reached.Count(novelty.State), Lines: reached.Count(novelty.Line)}
 	return r, err
+}
+
+// keepOnly takes out of a run's result the findings that its search brought about.
+func (e *finishedRun) keepOnly(findings []checkers.Finding) {
+	if len(findings) == 0 && e.result.Verdict == checkers.Violation {
+		e.result.Verdict, e.result.Reasons = checkers.Inconclusive, []string{"the search broke the system's rules, or cut the run short, before its findings"}
+	}
+	e.result.Findings = findings
 }
 
 // ordinary returns the records of all runs but the tries.

@@ -94,7 +94,9 @@ func (g *Group) Details() (lines []string) {
 func (s *Session) settled(r record, id string) bool {
 	traced := slices.ContainsFunc(s.bugsOf(r.Cell), func(e *corpus.Entry) bool { return e.Bug.Has(id) && !s.excuses(r.Cell, e.Bug.Cause) })
 	// A run that shows only a known symptom confirms its bug, and fails nothing.
-	return traced && s.anyOrdinary(r.Cell, s.isFresh) || s.anyOrdinary(r.Cell, func(other record) bool { return other.shows(id) })
+	return traced && s.anyOrdinary(r.Cell, s.isFresh) || s.anyOrdinary(r.Cell, func(other record) bool {
+		return slices.ContainsFunc(other.Findings, func(f sighting) bool { return f.id() == id })
+	})
 }
 
 func (s *Session) anyOrdinary(cell string, test func(record) bool) bool {
@@ -128,7 +130,7 @@ func (s *Session) doubts(i int) (reasons []string) {
 		id := e.Bug.Cause
 		if !s.excuses(cell.name, id) && !told[id] && !s.settled(record{Cell: cell.name}, id) {
 			told[id] = true
-			reasons = append(reasons, "too few runs came to a conclusion on whether the corpus's bug "+id+" is still there")
+			reasons = append(reasons, "too few runs came to a conclusion on whether the corpus's bug "+id+" is still there: its plan is "+e.Path)
 		}
 	}
 	// A run that confirms a bug has no round. It may have no fault, or no workload, and so is nothing to rest a pass on.

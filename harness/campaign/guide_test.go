@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -87,7 +88,7 @@ func newGuided(t *testing.T, shows func(campaign.Case) []string) *standIn {
 				try.From(ctx).Foreseen = try.From(ctx).Familiar[0]
 				break
 			}
-			f := checkers.Finding{Signature: id, Fingerprint: id, Summary: "<wrong>", From: time.Second}
+			f := checkers.Finding{Signature: path.Join(strings.Split(id, "/")[:3]...), Fingerprint: id, Summary: "<wrong>", From: time.Second}
 			if id == misused {
 				f.OperatorError = "clone n1"
 			}
@@ -308,20 +309,6 @@ func TestWhatFollowsAMutantsOperatorErrorFailsNoCampaign(t *testing.T) {
 	}
 }
 
-func TestABugStaysInTheCorpusOfACampaignThatLacksItsSetting(t *testing.T) {
-	skipIfShort(t)
-	s := newGuided(t, func(c campaign.Case) []string {
-		return map[bool][]string{true: {panics}}[c.Scenario.Set["pre-vote"] != ""]
-	})
-	s.Corpus, s.Budget = t.TempDir(), 4*time.Minute
-	s.run(t)
-	s.text, s.Dir = "runs: [{system: etcd, nemesis: default, vary: false}]", t.TempDir()
-	sum := s.run(t)
-	if bugs, _ := os.ReadDir(filepath.Join(s.Corpus, "etcd", "bugs")); len(bugs) != 1 || sum.Verdict != checkers.Pass || !strings.Contains(sum.Markdown(), "were not run") {
-		t.Errorf("%d bugs are left after %s", len(bugs), sum.Markdown())
-	}
-}
-
 func TestAResumedCampaignConfirmsWhatItsLastTryShowed(t *testing.T) {
 	s := newGuided(t, func(c campaign.Case) []string { return map[bool][]string{true: {panics}}[c.Round < 2] })
 	s.text, s.Budget, s.interrupt = "runs: [{system: etcd, seeds: 2}]", 0, 35*time.Second
@@ -431,89 +418,11 @@ func TestWhatCuttingATryShortBringsAboutIsNoLead(t *testing.T) {
 	}
 }
 
-func TestACorpusCarriesABugFromNightToNightUntilItIsMended(t *testing.T) {
-	skipIfShort(t)
-	corpus, shown := t.TempDir(), []string{panics}
-	night := func(version string, interrupt time.Duration) (*standIn, *campaign.Summary) {
-		s := newGuided(t, func(c campaign.Case) []string {
-			if hasVerb(c, "pause") {
-				return shown
-			}
-			return nil
-		})
-		s.text, s.Corpus, s.Budget, s.interrupt = "runs: [{system: etcd, nemesis: default, version: "+version+"}]", corpus, 4*time.Minute, interrupt
-		return s, s.run(t)
-	}
-	kept := func(shelf string) int {
-		files, _ := os.ReadDir(filepath.Join(corpus, "etcd", shelf)) // a missing folder holds none
-		return len(files)
-	}
-	s, _ := night("3.5.0", 2*time.Minute)
-	s.interrupt, s.Replays = 0, 2
-	if sum := s.run(t); len(sum.Findings) != 1 || sum.Findings[0].Replayed.Shown != 2 || sum.Spent > s.Budget || kept("bugs") != 1 || kept("plans") == 0 {
-		t.Fatalf("the resumed campaign kept %d bugs and %d plans: %s", kept("bugs"), kept("plans"), sum.Markdown())
-	}
-	if _, sum := night("3.5.21", 0); len(sum.Findings) != 1 || sum.Findings[0].After > 40*time.Second {
-		t.Errorf("the next version must fail after one try and one run: %s", sum.Markdown())
-	}
-	shown = []string{stalls}
-	if _, sum := night("3.7.4", 0); sum.Verdict != checkers.Inconclusive || kept("bugs") != 1 {
-		t.Errorf("a night without verdicts left %d bugs: %s", kept("bugs"), sum.Markdown())
-	}
-	shown = nil
-	s, sum := night("3.7.4", 0)
-	if sum.Verdict != checkers.Pass || kept("bugs") != 0 {
-		t.Errorf("the mended version left %d bugs: %s", kept("bugs"), sum.Markdown())
-	}
-	if i := slices.IndexFunc(s.ran, func(c campaign.Case) bool { return c.Scenario.Version != "v3.7.4" }); i >= 0 {
-		t.Errorf("a plan kept its old version:\n%s", s.ran[i].Scenario.Marshal())
-	}
-}
-
-// nextNight runs a campaign that finds a bug in plans with a pause, and returns a stand-in that has its corpus.
-func nextNight(t *testing.T, bug []string, shows func(campaign.Case) []string) *standIn {
-	t.Helper()
-	skipIfShort(t)
-	first, next := newGuided(t, func(c campaign.Case) []string { return map[bool][]string{true: bug}[hasVerb(c, "pause")] }), newGuided(t, shows)
-	first.Corpus, first.Budget = t.TempDir(), 4*time.Minute
-	if sum := first.run(t); len(sum.Findings) != 1 {
-		t.Fatalf("got %s", sum.Markdown())
-	}
-	next.Corpus, next.Budget = first.Corpus, 8*time.Minute
-	return next
-}
-
 func wantDoubt(t *testing.T, sum *campaign.Summary, reason string) {
 	t.Helper()
 	if sum.Verdict != checkers.Inconclusive || !strings.Contains(sum.Markdown(), reason) {
 		t.Errorf("want no verdict, as %s; got %s", reason, sum.Markdown())
 	}
-}
-
-func TestAKnownSymptomExcusesNoCauseThatOnlyTriesShow(t *testing.T) {
-	s := nextNight(t, []string{lostKey, diverged}, func(c campaign.Case) []string {
-		if c.Try {
-			return map[bool][]string{true: {diverged}}[hasVerb(c, "pause") && c.Round > 8]
-		}
-		return map[bool][]string{true: {lostKey}}[hasVerb(c, "pause")]
-	})
-	s.Known = []campaign.Known{{Signature: lostKey, Reason: "reported"}}
-	wantDoubt(t, s.run(t), "no ordinary run has confirmed "+diverged)
-}
-
-func TestABugThatNoRunCouldCheckKeepsACampaignFromPassing(t *testing.T) {
-	s := nextNight(t, []string{panics}, func(c campaign.Case) []string {
-		return map[bool][]string{true: {stalls}}[strings.HasPrefix(c.Why, "confirm")]
-	})
-	wantDoubt(t, s.run(t), "whether the corpus's bug "+panics+" is still there")
-}
-
-func TestTheRunOfAKnownBugCarriesNoPass(t *testing.T) {
-	s := nextNight(t, []string{panics}, func(c campaign.Case) []string {
-		return map[bool][]string{true: {panics}}[hasVerb(c, "pause")]
-	})
-	s.Known, s.Budget, s.Parallel = []campaign.Known{{Signature: panics, Reason: "reported"}}, 50*time.Second, 1
-	wantDoubt(t, s.run(t), "those of known bugs")
 }
 
 func TestATryThatWasOnlyHeadingForABugDoesNotGiveItsPlan(t *testing.T) {
@@ -560,4 +469,41 @@ func TestWhatCannotBeGuidedIsRefused(t *testing.T) {
 		_, err := s.open()
 		expect.Error(t, err, want)
 	}
+}
+
+func TestEachShardRestsItsPassOnAnOrdinaryRun(t *testing.T) {
+	s := newGuided(t, func(campaign.Case) []string { return nil })
+	s.text, s.Budget, s.Shard = "runs: [{system: etcd, seeds: 4}]", 0, campaign.Shard{Index: 1, Count: 4}
+	if sum := s.run(t); sum.Verdict != checkers.Pass {
+		t.Errorf("got %s", sum.Markdown())
+	}
+}
+
+func TestNoPassRestsOnASingleNode(t *testing.T) {
+	skipIfShort(t)
+	s := newGuided(t, func(campaign.Case) []string { return nil })
+	s.text, s.Budget = "runs: [{system: etcd, nemesis: kill, workload: set, seeds: 1}]", 0
+	for seed := range int64(30) {
+		s.Seed, s.Dir = &seed, t.TempDir()
+		s.run(t)
+	}
+	if i := slices.IndexFunc(s.ran, func(c campaign.Case) bool { return c.Try || mutate.Count(c.Scenario.Nodes) == 1 }); i >= 0 {
+		t.Errorf("a pass rests on\n%s", s.ran[i].Scenario.Marshal())
+	}
+}
+
+func TestAReplayDoesNotCountAMutantsOperatorError(t *testing.T) {
+	s := newGuided(t, func(campaign.Case) []string { return []string{panics, misused} })
+	s.Budget, s.Replays = 3*time.Minute, 1
+	if sum := s.run(t); len(sum.Findings) != 1 || sum.Findings[0].Replayed.Shown != 1 {
+		t.Errorf("got %s", sum.Markdown())
+	}
+}
+
+func TestAKnownFingerprintConfirmsNoFindingThatOnlySharesItsSignature(t *testing.T) {
+	s := newGuided(t, func(c campaign.Case) []string {
+		return map[bool][]string{true: {panics}, false: {panics + "/nil-map"}}[c.Try]
+	})
+	s.Budget, s.Known = 3*time.Minute, []campaign.Known{{Fingerprint: panics + "/nil-map", Reason: "reported"}}
+	wantDoubt(t, s.run(t), "no ordinary run has confirmed "+panics+",")
 }

@@ -205,6 +205,9 @@ func (s *Session) recordRun(e finishedRun, queue *schedule) error {
 		}
 		return os.RemoveAll(e.result.Dir)
 	}
+	if g := s.guides[e.cell]; g != nil && e.Replay != "" {
+		e.keepOnly(g.Counted(e.result.Findings))
+	}
 	r, err := recordOf(s.campaign.cells[e.cell], e.Case, e.result), error(nil)
 	if e.guided != nil {
 		r, err = s.noteGuided(&e)

@@ -26,7 +26,7 @@ type Bug struct {
 func (b *Bug) Has(id string) bool { return b.Cause == id || slices.Contains(b.Symptoms, id) }
 
 // Harmless reports whether the bug gives clients wrong answers and leaves the cluster whole. It then hides little.
-func (b *Bug) Harmless() bool { return wrongAnswer(b.Cause) }
+func (b *Bug) Harmless() bool { return WrongAnswer(b.Cause) }
 
 // InTheWay reports whether a plan with these needs has all that the bug needs.
 func (b *Bug) InTheWay(plan Needs) bool {
@@ -56,9 +56,9 @@ func (b *Bug) Explains(id string, plan Needs) bool {
 }
 
 // Resembles reports whether a fingerprint tells of wrong data, as the bug does, after the very faults that the bug needs.
-// Each workload tells of one lost write in its own words. Members that differ are graver than a wrong answer, and no mere case of one.
+// Each workload tells of one lost write in its own words. A wrong answer may come from members that differ, but not the reverse.
 func (b *Bug) Resembles(id string, plan Needs) bool {
-	return (wrongAnswer(id) && AboutData(b.Cause) || divergence(id) && divergence(b.Cause)) && slices.ContainsFunc(b.Routes, plan.SameFaults)
+	return (WrongAnswer(id) && AboutData(b.Cause) || divergence(id) && divergence(b.Cause)) && slices.ContainsFunc(b.Routes, plan.SameFaults)
 }
 
 // Learn takes in a sighting that the bug explains. If the plan lacked something that a route has,

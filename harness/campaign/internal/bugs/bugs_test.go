@@ -100,3 +100,14 @@ func TestASwitchIsANeedOnlyIfItIsOn(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAMissedDeadlineIsAStuckCluster(t *testing.T) {
+	for id, want := range map[string]bool{
+		"etcd/single-leader/no-leader": true, "etcd/single-leader/two-leaders": false,
+		"etcd/no-unplanned-exit/panic": false, "etcd/set/lost": false,
+	} {
+		if got := Stuck(id); got != want {
+			t.Errorf("%s: got %v", id, got)
+		}
+	}
+}

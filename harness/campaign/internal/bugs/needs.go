@@ -44,7 +44,7 @@ func NeedsOf(sc *plan.Scenario, space *mutate.Space) Needs {
 		needs = append(needs, alone)
 	}
 	for _, s := range sc.Steps {
-		if k := space.Kind(s.Verb); k.Generate != nil || k.Lasts || k.Changes || k.Harms {
+		if space.IsFault(s) {
 			needs = append(append(needs, step+s.Verb), choices(s, sc.Steps)...)
 		}
 		if function := space.Function(s); function != "" {

@@ -28,7 +28,7 @@ func Sightings(findings []checkers.Finding) (all []Sighting) {
 		twin := slices.IndexFunc(all, func(s Sighting) bool { return alike(s.Cause.ID(), f.ID()) })
 		switch {
 		case f.FollowsFrom != "" || slices.ContainsFunc(all, func(s Sighting) bool { return s.Cause.ID() == f.ID() }):
-		case diverged && wrongAnswer(f.ID()):
+		case diverged && WrongAnswer(f.ID()):
 			symptoms = union(symptoms, f.ID())
 		case twin >= 0:
 			all[twin].Symptoms = union(all[twin].Symptoms, f.ID())
@@ -47,13 +47,13 @@ func (s Sighting) Shows(id string) bool { return s.Cause.ID() == id || slices.Co
 
 // Accounts reports whether the sighting shows a fingerprint, or what would have caused it.
 func (s Sighting) Accounts(id string) bool {
-	return s.Shows(id) || alike(s.Cause.ID(), id) || divergence(s.Cause.ID()) && wrongAnswer(id)
+	return s.Shows(id) || alike(s.Cause.ID(), id) || divergence(s.Cause.ID()) && WrongAnswer(id)
 }
 
 func divergence(id string) bool { return fingerprint.Property(id) == replicas.Property }
 
-// wrongAnswer holds for the findings of workloads, which are about the data that clients saw.
-func wrongAnswer(id string) bool {
+// WrongAnswer holds for the findings of workloads, which are about the data that clients saw.
+func WrongAnswer(id string) bool {
 	others := append(membership.Properties(), replicas.Property, availability.Property, recovery.Property)
 	return !slices.Contains(others, fingerprint.Property(id))
 }
@@ -76,19 +76,19 @@ func alike(a, b string) bool {
 		_, rest, _ := strings.Cut(id, "/"+fingerprint.Property(id)+"/")
 		return rest
 	}
-	return sameCrash(a, b) || wrongAnswer(a) && wrongAnswer(b) && kind(a) == kind(b)
+	return sameCrash(a, b) || WrongAnswer(a) && WrongAnswer(b) && kind(a) == kind(b)
 }
 
 // AboutData reports whether a fingerprint tells of wrong data, which takes a workload to show.
-func AboutData(id string) bool { return divergence(id) || wrongAnswer(id) }
+func AboutData(id string) bool { return divergence(id) || WrongAnswer(id) }
 
-// momentary lists the membership properties that one event breaks. The others are broken by a missed deadline.
-var momentary = []string{"no-unplanned-exit", "no-resurrection", "unique-identity"}
+// momentary lists the membership properties and kinds of finding that one event breaks. The others are broken by a missed deadline.
+var momentary = []string{"no-unplanned-exit", "no-resurrection", "unique-identity", "two-leaders"}
 
 // Stuck reports whether a fingerprint tells of members that do not settle, which shows only once a run's faults are over.
 func Stuck(id string) bool {
-	property := fingerprint.Property(id)
-	return slices.Contains(membership.Properties(), property) && !slices.Contains(momentary, property)
+	atOnce := slices.ContainsFunc(strings.Split(id, "/"), func(part string) bool { return slices.Contains(momentary, part) })
+	return slices.Contains(membership.Properties(), fingerprint.Property(id)) && !atOnce
 }
 
 func union(list []string, more ...string) []string {

@@ -267,3 +267,18 @@ func TestARowOfCrashesIsFocusedOnThoseNearTheFinding(t *testing.T) {
 		t.Error("a plan lost a step that the crash may need")
 	}
 }
+
+func TestAPlanKeepsOnlyTheFaultsThatMayHaveBroughtItsSteps(t *testing.T) {
+	space, drawn := spacetest.New(etcd.System(), plan.Default), []plan.Word{"kill", "partition", "remove"}
+	for steps, want := range map[string][]plan.Word{
+		"":                         nil,
+		"{kill: n1}, {heal: all}":  {"kill"},
+		"{kill: n1}, {join: {}}":   drawn,
+		"{remove: n1}, {kill: n2}": {"kill", "remove"},
+	} {
+		sc := spacetest.Parse(t, space, []byte("{system: etcd, steps: ["+steps+"]}"))
+		if got := space.FaultsLeft(mutate.Plan{Scenario: sc, Faults: drawn}); !slices.Equal(got, want) {
+			t.Errorf("%s: got %v, want %v", steps, got, want)
+		}
+	}
+}

@@ -75,8 +75,9 @@ func (m *Mutator) stopWithin(p *Plan) bool {
 		return false
 	}
 	at, kind := points[0], pick(m, kinds...)
+	// A crash, which lasts until it is healed, shows more than a stall. So a stall is drawn again.
 	if !kind.Lasts {
-		kind = pick(m, kinds...) // a crash shows more than a stall, so it gets a second chance
+		kind = pick(m, kinds...)
 	}
 	i, step := at.Step-1, &steps[at.Step-1]
 	id, name := label(steps, i)

@@ -78,6 +78,25 @@ func (s *Space) Fit(p Plan) (Plan, error) {
 	return p, nil
 }
 
+// FaultsLeft lists those of a plan's faults that it still has steps of. If a step is of none of them, as the join
+// after a removal is, any of them may have brought it, and all are kept.
+func (s *Space) FaultsLeft(p Plan) (left []plan.Word) {
+	for _, step := range p.Scenario.Steps {
+		if slices.Contains(p.Faults, plan.Word(step.Verb)) {
+			left = append(left, plan.Word(step.Verb))
+		} else if s.IsFault(step) {
+			return p.Faults
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(left)))
+}
+
+// IsFault reports whether a step does something to the cluster, and does not only wait or undo.
+func (s *Space) IsFault(step plan.Step) bool {
+	k := s.Kind(step.Verb)
+	return k.Generate != nil || k.Lasts || k.Changes || k.Harms
+}
+
 // Count is the size of a cluster.
 func Count(nodes plan.Nodes) (total int) {
 	for _, count := range nodes {

@@ -140,19 +140,20 @@ func (s *Search) calm() (mutate.Plan, bool) {
 	return s.mutator.Calm(workloads[s.rand.IntN(len(workloads))])
 }
 
-// canCarryAPass reports whether a plan has a fault and a workload, as far as the campaign has any.
+// canCarryAPass reports whether a plan has a fault, a workload and several nodes, as far as the campaign has any.
 func (s *Search) canCarryAPass(sc *plan.Scenario) bool {
 	idle := slices.Contains(sc.Workload, plan.None) && !slices.Contains(s.space.Base.Workload, plan.None)
-	return !idle && (len(sc.Steps) > 0 || len(s.space.Families) == 0)
+	alone := mutate.Count(sc.Nodes) == 1 && slices.ContainsFunc(s.space.Sizes, func(n plan.Nodes) bool { return mutate.Count(n) > 1 })
+	return !idle && !alone && (len(sc.Steps) > 0 || len(s.space.Families) == 0)
 }
 
 // draw returns the next plan to explore with.
 func (s *Search) draw(ordinary bool) (drawn, error) {
 	// Deciding once for each try, and not for each draw, keeps the share of those that meet a bug as it is meant.
-	luck := s.rand.Float64()
+	roll := s.rand.Float64()
 	s.shun()
 	fits := func(d drawn) bool { return !ordinary || s.canCarryAPass(d.Scenario) }
-	allowed := func(d drawn) bool { return fits(d) && (d.way.faultless || !s.barred(d.Plan, luck)) }
+	allowed := func(d drawn) bool { return fits(d) && (d.way.faultless || !s.barred(d.Plan, roll)) }
 	ways := s.dueWays(ordinary)
 	chosen, ok := s.chooseAmong(ways, allowed)
 	if !ok {
@@ -204,7 +205,7 @@ func (s *Search) chooseAmong(ways []*way, allowed func(drawn) bool) (chosen draw
 }
 
 // choose draws a few plans, and returns the one whose needs have least been tried together.
-// Drawing is cheap and running is not, so a rare turn of the generator comes up early.
+// Drawing is cheap and running is not, so what the generator seldom draws gets run early.
 func (s *Search) choose(w *way, allowed func(drawn) bool) (best drawn, ok bool) {
 	var found int
 	w.asked++

@@ -14,7 +14,7 @@ const (
 	triesPerOrdinary = 20
 	// A plan that has what a bug needs is let through with a chance between these, and the less
 	// often the more surely the bug shows.
-	leastPassage, mostPassage = 0.2, 0.5
+	leastChance, mostChance = 0.2, 0.5
 )
 
 // Next returns a case that explores. If late is set, the campaign is far enough along that it
@@ -38,15 +38,15 @@ func (s *Search) Next(late bool) (*Case, error) {
 	return c, nil
 }
 
-// barred reports whether a plan has what a bug needs, and lacks the luck to be run even so.
-func (s *Search) barred(p mutate.Plan, luck float64) bool {
+// barred reports whether a plan is kept out because it has what a bug needs. A low roll, from 0 to 1, lets it through.
+func (s *Search) barred(p mutate.Plan, roll float64) bool {
 	needs := bugs.NeedsOf(p.Scenario, s.space)
 	return slices.ContainsFunc(s.leads, func(l *lead) bool {
 		missRate := float64(l.met-l.shown) / float64(l.met+1)
 		if l.Bug.Harmless() {
 			missRate = 1
 		}
-		return l.Bug.Threatens(needs) && luck >= min(mostPassage, leastPassage+missRate)
+		return l.Bug.Threatens(needs) && roll >= min(mostChance, leastChance+missRate)
 	})
 }
 
@@ -86,7 +86,7 @@ func (s *Search) tryOf(p mutate.Plan) *try.Try {
 		}
 	}
 	t.Ends = func(findings []checkers.Finding) bool {
-		return slices.ContainsFunc(bugs.Sightings(s.counted(findings)), func(seen bugs.Sighting) bool {
+		return slices.ContainsFunc(bugs.Sightings(s.Counted(findings)), func(seen bugs.Sighting) bool {
 			return !slices.Contains(t.Familiar, seen.Cause.ID())
 		})
 	}

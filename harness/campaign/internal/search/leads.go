@@ -2,7 +2,6 @@ package search
 
 import (
 	"errors"
-	"maps"
 	"path/filepath"
 	"slices"
 
@@ -10,15 +9,14 @@ import (
 	"github.com/sunder-harness/sunder/harness/campaign/internal/bugs"
 	"github.com/sunder-harness/sunder/harness/campaign/internal/corpus"
 	"github.com/sunder-harness/sunder/harness/campaign/internal/mutate"
-	"github.com/sunder-harness/sunder/harness/replay"
 	"github.com/sunder-harness/sunder/nemesis/plan"
 )
 
 const (
 	// mostMisses is how many ordinary runs a lead gets, each twice as long as the last.
 	mostMisses = 3
-	// mostStuckMisses is for a cluster that gets stuck. Its runs are not made longer, since
-	// the next fault often frees it. So it gets one run for each time that others repeat their faults.
+	// mostStuckMisses is for a cluster that gets stuck. The next fault often frees it, so its runs are not
+	// made longer. It gets more of them instead, which add up to as many faults: 1 + 2 + 4.
 	mostStuckMisses = 1<<mostMisses - 1
 	// mostSpares is how many more plans a lead keeps. Each is good for one more ordinary run.
 	mostSpares = 3
@@ -33,15 +31,17 @@ type lead struct {
 	// confirmed means that an ordinary run of this campaign has shown it, and misses counts those that have not.
 	confirmed bool
 	misses    int
-	// undecided counts the misses that came to no verdict.
+	// undecided counts the misses that may have had no chance to show it.
 	undecided int
+	// altered means that it is from the corpus, and that this campaign runs its plan with other settings.
+	altered bool
 	// stops are the crash points that came nearest to the try's finding.
 	stops []checkers.Stop
 	// witnesses are the workloads whose clients saw it.
 	witnesses []plan.Word
 	// frames are the server's functions on the stack of its crash, the innermost first.
 	frames []string
-	// spares are the plans of later tries that showed it, of which the first spent have had their run.
+	// spares are the plans of later tries that showed it, and spent counts those that have had their run.
 	// The first try may have met the bug by a long chance, and a later one on its usual way.
 	spares []mutate.Plan
 	spent  int
@@ -65,24 +65,6 @@ func (l *lead) mostRuns() int {
 func (l *lead) busy() bool {
 	sideBySide := bugs.Stuck(l.Bug.Cause) && !l.confirmed && l.misses > 0 && l.misses+l.running < l.mostRuns()
 	return l.running > 0 && !sideBySide
-}
-
-// adoptBugs makes leads of the corpus's bugs. One that this campaign could not have found is left alone.
-func (s *Search) adoptBugs(made []string) (err error) {
-	for _, e := range slices.Clone(s.corpus.Bugs) {
-		fitted, unfit := s.space.Fit(planOf(e))
-		if unfit != nil || !maps.Equal(fitted.Scenario.Set.With(e.Scenario.Set), fitted.Scenario.Set) {
-			s.Unfit++
-			continue
-		}
-		l := &lead{Entry: e, confirmed: slices.ContainsFunc(e.Bug.Runs, func(run string) bool { return slices.Contains(made, run) })}
-		s.leads = append(s.leads, l)
-		// Shards find the same bugs, and their corpora may have been merged.
-		if s.twin(l) != nil {
-			err = errors.Join(err, s.save(l))
-		}
-	}
-	return err
 }
 
 // Bugs lists those that ordinary runs of this campaign have shown, and those that such runs have neither shown nor ruled out.
@@ -165,7 +147,7 @@ func (s *Search) noteOrdinary(c *Case, ran mutate.Plan, o Outcome) (err error) {
 			asked.Bug.Blame(seen)
 			if l != nil && l != asked && l.confirmed {
 				l.Bug.Absorb(asked.Bug)
-				err = errors.Join(err, s.drop(asked))
+				err = errors.Join(err, s.corpus.Put(l.Entry), s.drop(asked))
 			} else {
 				l = asked
 			}
@@ -188,28 +170,7 @@ func (s *Search) noteOrdinary(c *Case, ran mutate.Plan, o Outcome) (err error) {
 	if asked == nil || asked.confirmed || !slices.Contains(s.leads, asked) {
 		return err
 	}
-	return errors.Join(err, s.noteMiss(asked, o.Result.Verdict))
-}
-
-// noteMiss counts a run that did not confirm its lead, and gives the lead up after its last.
-func (s *Search) noteMiss(l *lead, verdict checkers.Verdict) error {
-	l.misses++
-	if !replay.Conclusive(verdict) {
-		l.undecided++
-	}
-	if l.misses < l.mostRuns() {
-		return nil
-	}
-	s.doubts[l.Bug.Cause]++
-	if l.undecided == 0 || len(l.Bug.Runs) == 0 {
-		return s.drop(l)
-	}
-	// A bad night is no evidence that a bug has been mended, so it stays in the corpus for the next.
-	s.leads = slices.DeleteFunc(s.leads, func(other *lead) bool { return other == l })
-	if 2*l.undecided > l.misses {
-		s.unchecked = append(s.unchecked, l.Entry)
-	}
-	return nil
+	return errors.Join(err, s.noteMiss(asked, o))
 }
 
 // twin returns another lead that has turned out to be the same bug, or nil.
@@ -223,10 +184,10 @@ func (s *Search) twin(l *lead) *lead {
 // save writes a lead to the corpus, as a part of its twin if it has one.
 func (s *Search) save(l *lead) error {
 	if twin := s.twin(l); twin != nil {
-		// The plan that is kept must be one that shows the cause.
+		// The plan that is kept must be one that shows the cause, on this version if possible.
 		cause := twin.Bug.Cause
 		twin.Bug.Absorb(l.Bug)
-		if twin.Bug.Cause != cause {
+		if twin.Bug.Cause != cause || l.confirmed && !twin.confirmed && l.Bug.Cause == cause {
 			twin.Scenario, twin.Faults = l.Scenario, l.Faults
 		}
 		twin.confirmed = twin.confirmed || l.confirmed
@@ -235,14 +196,17 @@ func (s *Search) save(l *lead) error {
 	sc := *l.Scenario
 	sc.Comment = "Found by a guided campaign: " + l.Bug.Cause + "."
 	l.Scenario = &sc
-	// Any campaign with its workloads can then run it again.
-	if len(sc.Steps) == 0 {
-		l.Faults = nil
-	}
+	// A campaign that lacks the faults which shrinking took out can then run it too.
+	l.Faults = s.space.FaultsLeft(planOf(l.Entry))
 	return s.corpus.Put(l.Entry)
 }
 
-func (s *Search) drop(l *lead) error {
+// setAside stops following a lead, and leaves it in the corpus.
+func (s *Search) setAside(l *lead) {
 	s.leads = slices.DeleteFunc(s.leads, func(other *lead) bool { return other == l })
+}
+
+func (s *Search) drop(l *lead) error {
+	s.setAside(l)
 	return s.corpus.Drop(l.Entry)
 }

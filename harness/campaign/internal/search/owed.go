@@ -52,7 +52,7 @@ func (s *Search) absorbLeads() (err error) {
 		}
 		if like := s.resembling(l.Bug.Cause, bugs.NeedsOf(l.Scenario, s.space)); like != nil && like != l {
 			like.Bug.TakeAsSymptom(l.Bug)
-			err = errors.Join(err, s.drop(l), s.save(like))
+			err = errors.Join(err, s.save(like), s.drop(l))
 		}
 	}
 	return err
@@ -77,7 +77,9 @@ func (s *Search) planFor(l *lead) (mutate.Plan, error) {
 func (s *Search) confirmation(l *lead) (*Case, error) {
 	p, err := s.planFor(l)
 	if err != nil {
-		return nil, s.drop(l)
+		s.Unfit++
+		s.setAside(l)
+		return nil, nil //nolint:nilerr // the summary tells of a plan that does not fit
 	}
 	switch turn := l.misses + l.running - l.spent; {
 	case turn > 0 && l.spent < len(l.spares):
@@ -88,8 +90,11 @@ func (s *Search) confirmation(l *lead) (*Case, error) {
 		p = s.sharpened(p, l, turn)
 	}
 	s.sinceOrdinary, s.awaited = 0, true
-	return newCase(p, nil, "confirm "+l.Bug.Cause), nil
+	return newCase(p, nil, confirming(l.Bug)), nil
 }
+
+// confirming is the Why of the runs that confirm a bug.
+func confirming(bug *bugs.Bug) string { return "confirm " + bug.Cause }
 
 // sharpened returns a lead's own plan for one of its turns, counted from 0, made likelier to show the bug.
 func (s *Search) sharpened(p mutate.Plan, l *lead, turn int) mutate.Plan {

@@ -42,7 +42,7 @@ func (s *Search) pickParent() (picked *parent) {
 		if !p.fits {
 			continue
 		}
-		// The root keeps one plan with much news from crowding out the rest.
+		// The square root keeps one plan with much news from crowding out the rest.
 		weight := math.Sqrt(s.corpus.Worth(e)+0.01) / float64(1+p.picks)
 		total += weight
 		if s.rand.Float64()*total <= weight {

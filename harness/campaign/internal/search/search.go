@@ -34,7 +34,7 @@ type Search struct {
 	// parents holds what is known of each kept plan that has been looked at.
 	parents map[*corpus.Entry]*parent
 	leads   []*lead
-	// unchecked holds the corpus's bugs that were given up because most of their runs came to no verdict.
+	// unchecked holds the corpus's bugs that were given up because most of their runs were undecided.
 	unchecked []*corpus.Entry
 	// doubts counts, by fingerprint, the leads that no ordinary run would confirm.
 	doubts map[string]int
@@ -50,8 +50,8 @@ type Search struct {
 	awaited, concluded bool
 }
 
-// New begins a search, or resumes one. made lists the folders of the ordinary runs that its campaign has concluded so far.
-func New(space *mutate.Space, c *corpus.Corpus, rng *rand.Rand, made []string, excused func(id string) bool) (*Search, error) {
+// New begins a search, or resumes one. past lists the ordinary runs that its campaign has made so far.
+func New(space *mutate.Space, c *corpus.Corpus, rng *rand.Rand, past []Ended, excused func(id string) bool) (*Search, error) {
 	s := &Search{
 		space: space, corpus: c, rand: rng, excused: excused,
 		parents: map[*corpus.Entry]*parent{}, doubts: map[string]int{},
@@ -66,7 +66,7 @@ func New(space *mutate.Space, c *corpus.Corpus, rng *rand.Rand, made []string, e
 	if len(c.Plans) > 0 {
 		s.opened = len(space.Workloads)
 	}
-	return s, s.adoptBugs(made)
+	return s, s.adoptBugs(past)
 }
 
 // Case is one run that the search asks for.
@@ -110,8 +110,8 @@ func (s *Search) Note(c *Case, o Outcome) ([]checkers.Finding, error) {
 			ran = fitted
 		}
 	}
-	o.Result.Findings = slices.DeleteFunc(s.counted(o.Result.Findings), func(f checkers.Finding) bool {
-		// The members' data is compared after the cut, and was wrong before it.
+	o.Result.Findings = slices.DeleteFunc(s.Counted(o.Result.Findings), func(f checkers.Finding) bool {
+		// Cancelled requests can upset a server, but cannot make its data wrong.
 		return c.Try != nil && c.Try.Cut > 0 && f.From > c.Try.Cut && !bugs.AboutData(f.ID())
 	})
 	switch {
@@ -128,8 +128,8 @@ func (s *Search) Note(c *Case, o Outcome) ([]checkers.Finding, error) {
 	return o.Result.Findings, errors.Join(s.noteFindings(ran, o, nil), s.noteReach(c, ran, o))
 }
 
-// counted leaves out the findings that came after a mutant broke the system's rules, unless the user asked for that.
-func (s *Search) counted(findings []checkers.Finding) []checkers.Finding {
+// Counted leaves out the findings that came after a mutant broke the system's rules, unless the user asked for that.
+func (s *Search) Counted(findings []checkers.Finding) []checkers.Finding {
 	return slices.DeleteFunc(slices.Clone(findings), func(f checkers.Finding) bool {
 		return f.OperatorError != "" && !s.space.DrawsOperatorErrors()
 	})

@@ -44,7 +44,8 @@ func (s *Search) shrinkingTry(l *lead) (*Case, error) {
 		}
 		p, unfit := s.space.Fit(mutate.Plan{Scenario: sc, Faults: best.Faults})
 		fewer := bugs.NeedsOf(p.Scenario, s.space)
-		// What lost the bug with more would lose it with less. A candidate that won has become the best.
+		// If an earlier candidate with these needs and more did not show the bug, neither will this one.
+		// An earlier candidate that did show it has all the needs of the best.
 		lost := func(tried bugs.Needs) bool { return fewer.Within(tried) && !needs.Within(tried) }
 		if unfit != nil || !fewer.Fewer(needs) || slices.ContainsFunc(state.tried, lost) {
 			continue
@@ -54,7 +55,7 @@ func (s *Search) shrinkingTry(l *lead) (*Case, error) {
 		// A try that ends for a symptom looks for its cause.
 		ids := append([]string{cause}, l.Bug.Symptoms...)
 		ends := func(findings []checkers.Finding) bool {
-			return slices.ContainsFunc(ids, func(id string) bool { return shows(s.counted(findings), id) })
+			return slices.ContainsFunc(ids, func(id string) bool { return shows(s.Counted(findings), id) })
 		}
 		return newCase(p, &try.Try{Ends: ends, Familiar: []string{cause}}, "shrink "+cause), nil
 	}
@@ -111,7 +112,7 @@ func shows(findings []checkers.Finding, id string) bool {
 func (s *Search) noteShrinking(c *Case, ran mutate.Plan, o Outcome) error {
 	l := c.lead
 	shown := c.Try.Foreseen != "" || shows(o.Result.Findings, l.Bug.Cause)
-	// A symptom will do, unless the try has seen that the cause is not there. It may not have looked.
+	// A try may end before it checks the cause's property. A symptom then counts for the cause.
 	cleared := slices.ContainsFunc(o.Result.Properties, func(p checkers.Property) bool {
 		return p.Name == fingerprint.Property(l.Bug.Cause) && p.Status == checkers.Held
 	})
