@@ -62,17 +62,17 @@ func sameConditions(a, b *plan.Scenario) bool {
 
 // clearedBy reports whether a campaign that resumes has already made all of a lead's runs, and left no doubt.
 func (l *lead) clearedBy(past []Ended) bool {
-	var runs, clear int
+	var runs, cleared int
 	for _, run := range past {
 		if run.Why != confirming(l.Bug) {
 			continue
 		}
 		runs++
 		if run.clears(l.Bug) {
-			clear++
+			cleared++
 		}
 	}
-	return !l.confirmed && len(l.Bug.Runs) > 0 && runs >= l.mostRuns() && 2*clear >= runs
+	return !l.confirmed && len(l.Bug.Runs) > 0 && runs >= l.mostRuns() && 2*cleared >= runs
 }
 
 // noteMiss counts a run that did not confirm its lead, and gives the lead up after its last.
