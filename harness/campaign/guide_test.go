@@ -479,19 +479,6 @@ func TestEachShardRestsItsPassOnAnOrdinaryRun(t *testing.T) {
 	}
 }
 
-func TestNoPassRestsOnASingleNode(t *testing.T) {
-	skipIfShort(t)
-	s := newGuided(t, func(campaign.Case) []string { return nil })
-	s.text, s.Budget = "runs: [{system: etcd, nemesis: kill, workload: set, seeds: 1}]", 0
-	for seed := range int64(30) {
-		s.Seed, s.Dir = &seed, t.TempDir()
-		s.run(t)
-	}
-	if i := slices.IndexFunc(s.ran, func(c campaign.Case) bool { return c.Try || mutate.Count(c.Scenario.Nodes) == 1 }); i >= 0 {
-		t.Errorf("a pass rests on\n%s", s.ran[i].Scenario.Marshal())
-	}
-}
-
 func TestAReplayDoesNotCountAMutantsOperatorError(t *testing.T) {
 	s := newGuided(t, func(campaign.Case) []string { return []string{panics, misused} })
 	s.Budget, s.Replays = 3*time.Minute, 1

@@ -14,6 +14,7 @@ import (
 	"github.com/sunder-harness/sunder/internal/expect"
 	"github.com/sunder-harness/sunder/systems"
 	"github.com/sunder-harness/sunder/systems/consul"
+	"github.com/sunder-harness/sunder/systems/etcd"
 )
 
 func TestEachWayGetsItsShareOfTheTimeDespiteTheOpening(t *testing.T) {
@@ -55,5 +56,24 @@ func TestAFaultsFirstTurnHasItsOptionsMoreOftenThanChanceGives(t *testing.T) {
 	// The generator gives this option to half of its plans.
 	if with < seeds*8/10 {
 		t.Errorf("%d of %d first turns had the option", with, seeds)
+	}
+}
+
+func TestOnlyTriesAreDrawnOnASingleNode(t *testing.T) {
+	for _, ordinary := range []bool{false, true} {
+		space := spacetest.New(etcd.System(), "kill")
+		s, err := New(space, new(corpus.Corpus), rand.New(rand.NewPCG(1, 0)), nil, nil)
+		expect.NoError(t, err)
+		var alone int
+		for range 60 {
+			d, err := s.draw(ordinary)
+			expect.NoError(t, err)
+			if mutate.Count(d.Scenario.Nodes) == 1 {
+				alone++
+			}
+		}
+		if (alone == 0) != ordinary {
+			t.Errorf("ordinary is %v, and %d plans had a single node", ordinary, alone)
+		}
 	}
 }
