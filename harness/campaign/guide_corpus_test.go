@@ -13,6 +13,12 @@ import (
 	"github.com/sunder-harness/sunder/nemesis/plan"
 )
 
+// kept counts the files on one shelf of the corpus.
+func (s *standIn) kept(shelf string) int {
+	files, _ := os.ReadDir(filepath.Join(s.Corpus, "etcd", shelf)) // a missing folder holds none
+	return len(files)
+}
+
 func TestABugStaysInTheCorpusOfACampaignThatLacksItsSetting(t *testing.T) {
 	skipIfShort(t)
 	s := newGuided(t, func(c campaign.Case) []string {
@@ -22,8 +28,8 @@ func TestABugStaysInTheCorpusOfACampaignThatLacksItsSetting(t *testing.T) {
 	s.run(t)
 	s.text, s.Dir = "runs: [{system: etcd, nemesis: default, vary: false}]", t.TempDir()
 	sum := s.run(t)
-	if bugs, _ := os.ReadDir(filepath.Join(s.Corpus, "etcd", "bugs")); len(bugs) != 1 || sum.Verdict != checkers.Pass || !strings.Contains(sum.Markdown(), "were not run") {
-		t.Errorf("%d bugs are left after %s", len(bugs), sum.Markdown())
+	if s.kept("bugs") != 1 || sum.Verdict != checkers.Pass || !strings.Contains(sum.Markdown(), "were not run") {
+		t.Errorf("%d bugs are left after %s", s.kept("bugs"), sum.Markdown())
 	}
 }
 
@@ -40,26 +46,22 @@ func TestACorpusCarriesABugFromNightToNightUntilItIsMended(t *testing.T) {
 		s.text, s.Corpus, s.Budget, s.interrupt = "runs: [{system: etcd, nemesis: default, version: "+version+"}]", corpus, 4*time.Minute, interrupt
 		return s, s.run(t)
 	}
-	kept := func(shelf string) int {
-		files, _ := os.ReadDir(filepath.Join(corpus, "etcd", shelf)) // a missing folder holds none
-		return len(files)
-	}
 	s, _ := night("3.5.0", 2*time.Minute)
 	s.interrupt, s.Replays = 0, 2
-	if sum := s.run(t); len(sum.Findings) != 1 || sum.Findings[0].Replayed.Shown != 2 || sum.Spent > s.Budget || kept("bugs") != 1 || kept("plans") == 0 {
-		t.Fatalf("the resumed campaign kept %d bugs and %d plans: %s", kept("bugs"), kept("plans"), sum.Markdown())
+	if sum := s.run(t); len(sum.Findings) != 1 || sum.Findings[0].Replayed.Shown != 2 || sum.Spent > s.Budget || s.kept("bugs") != 1 || s.kept("plans") == 0 {
+		t.Fatalf("the resumed campaign kept %d bugs and %d plans: %s", s.kept("bugs"), s.kept("plans"), sum.Markdown())
 	}
 	if _, sum := night("3.5.21", 0); len(sum.Findings) != 1 || sum.Findings[0].After > 40*time.Second {
 		t.Errorf("the next version must fail after one try and one run: %s", sum.Markdown())
 	}
 	shown = []string{stalls}
-	if _, sum := night("3.7.4", 0); sum.Verdict != checkers.Inconclusive || kept("bugs") != 1 {
-		t.Errorf("a night without verdicts left %d bugs: %s", kept("bugs"), sum.Markdown())
+	if _, sum := night("3.7.4", 0); sum.Verdict != checkers.Inconclusive || s.kept("bugs") != 1 {
+		t.Errorf("a night without verdicts left %d bugs: %s", s.kept("bugs"), sum.Markdown())
 	}
 	shown = nil
 	s, sum := night("3.7.4", 0)
-	if sum.Verdict != checkers.Pass || kept("bugs") != 0 {
-		t.Errorf("the mended version left %d bugs: %s", kept("bugs"), sum.Markdown())
+	if sum.Verdict != checkers.Pass || s.kept("bugs") != 0 {
+		t.Errorf("the mended version left %d bugs: %s", s.kept("bugs"), sum.Markdown())
 	}
 	if i := slices.IndexFunc(s.ran, func(c campaign.Case) bool { return c.Scenario.Version != "v3.7.4" }); i >= 0 {
 		t.Errorf("a plan kept its old version:\n%s", s.ran[i].Scenario.Marshal())
@@ -105,11 +107,6 @@ func TestTheRunOfAKnownBugCarriesNoPass(t *testing.T) {
 	wantDoubt(t, s.run(t), "those of known bugs")
 }
 
-func keptBugs(s *standIn) int {
-	files, _ := os.ReadDir(filepath.Join(s.Corpus, "etcd", "bugs")) // a missing folder holds none
-	return len(files)
-}
-
 func TestABugThatAKnownOneMayHideIsNotForgotten(t *testing.T) {
 	const old = "etcd/watch/missing-put"
 	// A crash may come before the plan reaches the bug, and a wrong answer of another workload cannot hide it.
@@ -119,8 +116,8 @@ func TestABugThatAKnownOneMayHideIsNotForgotten(t *testing.T) {
 		})
 		s.Known, s.Budget = []campaign.Known{{Signature: plan.Word(other), Reason: "reported"}}, 4*time.Minute
 		sum := s.run(t)
-		if doubted := strings.Contains(sum.Markdown(), lostKey+" is still there"); doubted != hides || (keptBugs(s) == 2) != hides {
-			t.Errorf("behind %s, %d bugs are left after %s", other, keptBugs(s), sum.Markdown())
+		if doubted := strings.Contains(sum.Markdown(), lostKey+" is still there"); doubted != hides || (s.kept("bugs") == 2) != hides {
+			t.Errorf("behind %s, %d bugs are left after %s", other, s.kept("bugs"), sum.Markdown())
 		}
 	}
 }
@@ -130,8 +127,8 @@ func TestABugThatOtherSettingsDoNotShowIsNotForgotten(t *testing.T) {
 		s := nextNight(t, []string{panics}, func(campaign.Case) []string { return nil })
 		s.text, s.Budget = "runs: [{system: etcd, nemesis: default, "+key+"}]", 4*time.Minute
 		sum := s.run(t)
-		if sum.Verdict != checkers.Pass || keptBugs(s) != 1 || !slices.ContainsFunc(s.ran, func(c campaign.Case) bool { return c.Why == "confirm "+panics }) {
-			t.Errorf("with %s, %d bugs are left after %s", key, keptBugs(s), sum.Markdown())
+		if sum.Verdict != checkers.Pass || s.kept("bugs") != 1 || !slices.ContainsFunc(s.ran, func(c campaign.Case) bool { return c.Why == "confirm "+panics }) {
+			t.Errorf("with %s, %d bugs are left after %s", key, s.kept("bugs"), sum.Markdown())
 		}
 		if made, again := len(s.ran), s.run(t); again.Verdict != checkers.Pass || len(s.ran) != made {
 			t.Errorf("with %s, the finished campaign made %d more runs: %s", key, len(s.ran)-made, again.Markdown())
