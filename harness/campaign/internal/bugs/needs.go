@@ -87,6 +87,9 @@ func (n Needs) Pairs() (pairs [][2]string) {
 // Steps lists the verbs and their options.
 func (n Needs) Steps() Needs { return n.only(step, with) }
 
+// Conditions lists the verbs, their options and the settings.
+func (n Needs) Conditions() Needs { return n.only(step, with, setting) }
+
 // Workloads lists those that are needed.
 func (n Needs) Workloads() (names []plan.Word) {
 	for _, need := range n.only(workload) {

@@ -1,5 +1,5 @@
-// Package mutate draws the plans of a guided campaign: fresh ones, rows of crash points, and
-// variations of plans that reached something new.
+// Package mutate draws the plans of a guided campaign: fresh ones, rows of crash points or of
+// changes, and variations of plans that reached something new.
 //
 // Changing a scenario at random mostly breaks it, or breaks the system's rules. So:
 //

@@ -101,20 +101,24 @@ func (s *Space) longest() plan.Duration {
 	return plan.Duration(max(s.Pace.LongFault, s.Pace.TimeLimit/2))
 }
 
-// Again returns the steps of a plan by Harsh or Plain under another choice of workloads.
+// Again returns the steps of a plan by Harsh or Plain under all the workloads that are not shunned.
 func (m *Mutator) Again(p Plan) (Plan, bool) {
 	p = m.clone(p)
 	p.Scenario.Workload = m.Base.Workload
-	m.loadMost(p.Scenario)
+	m.load(p.Scenario, m.unshunned(), len(m.Workloads))
 	return m.finish(p)
 }
 
 func (m *Mutator) loadMost(sc *plan.Scenario) {
-	from := slices.DeleteFunc(slices.Clone(m.Workloads), func(w plan.Word) bool { return slices.Contains(m.Shunned, w) })
-	if len(from) == 0 {
-		from = m.Workloads
+	m.load(sc, m.unshunned(), len(m.Workloads)-m.Rand.IntN(len(m.Workloads)/2+1))
+}
+
+func (m *Mutator) unshunned() []plan.Word {
+	left := slices.DeleteFunc(slices.Clone(m.Workloads), func(w plan.Word) bool { return slices.Contains(m.Shunned, w) })
+	if len(left) == 0 {
+		return m.Workloads
 	}
-	m.load(sc, from, len(m.Workloads)-m.Rand.IntN(len(m.Workloads)/2+1))
+	return left
 }
 
 func (s *Space) fastRate() int { return 3 * s.Pace.Rate }

@@ -36,6 +36,9 @@ func breed(t *testing.T, space *mutate.Space, seed uint64, count int, visit func
 		case way == 2:
 			p, ok = m.Calm("set")
 			how = "draw a calm plan"
+		case way == 4:
+			p, ok = m.Changes()
+			how = "draw a row of changes"
 		default:
 			parent := m.Mate()
 			before := string(parent.Scenario.Marshal())
@@ -81,7 +84,7 @@ func TestEveryMutantIsAValidScenarioThatRoundTrips(t *testing.T) {
 				t.Errorf("the plan cannot be run twice: %v\n%s", err, text)
 			}
 		})
-		if len(ways) != 14 {
+		if len(ways) != 15 {
 			t.Errorf("on %s, not every mutation and kind of fresh plan gave a plan: %v", system.Name, ways)
 		}
 	}
@@ -114,6 +117,26 @@ func TestMutantsFitASystemWithNoLeaderAndNoRate(t *testing.T) {
 	}
 	if fresh, ok := m.Fresh(); !ok || *fresh.Scenario.Rate != 0 {
 		t.Errorf("a fresh plan is\n%s", fresh.Scenario.Marshal())
+	}
+}
+
+func TestARowOfCrashesHoldsALoneServerBrieflyAndOneWithPeersLong(t *testing.T) {
+	space := spacetest.New(etcd.System(), "crash-at")
+	m := &mutate.Mutator{Space: space, Rand: rand.New(rand.NewPCG(4, 0)), Stops: func(string) int { return 0 }}
+	parent := mutate.Plan{
+		Scenario: spacetest.Parse(t, space, []byte("system: etcd\nnodes: 3\nworkload: set\n")),
+		Points:   []novelty.Point{{Function: "db/wal.Save", Role: novelty.Leader}},
+	}
+	long, short := map[int]int{}, map[int]int{}
+	for range 100 {
+		if row, ok := m.Sweep(parent); ok {
+			text, nodes := string(row.Scenario.Marshal()), mutate.Count(row.Scenario.Nodes)
+			long[nodes] += strings.Count(text, "hold: 250ms")
+			short[nodes] += strings.Count(text, "hold: 10ms")
+		}
+	}
+	if short[1] <= 2*long[1] || long[3] <= 2*short[3] {
+		t.Errorf("by the count of nodes, the long holds are %v and the short ones %v", long, short)
 	}
 }
 
@@ -186,6 +209,26 @@ func TestEachEverydayFaultHasAPlainForm(t *testing.T) {
 				t.Errorf("got\n%s", text)
 			}
 		}
+	}
+}
+
+func TestARowOfChangesRestartsMembersAfterEach(t *testing.T) {
+	// No member of three can be removed, and the last two faults would excuse findings.
+	space := spacetest.New(etcd.System(), "replace", "join", "kill", "remove", "restore", "clone")
+	m := &mutate.Mutator{Space: space, Rand: rand.New(rand.NewPCG(7, 0))}
+	for range 30 {
+		p, ok := m.Changes()
+		if !ok {
+			t.Fatal("no plan")
+		}
+		restarts := strings.Count(string(p.Scenario.Marshal()), "    for: 10ms\n  - wait: {views: settled}\n")
+		if restarts != 2 || !slices.Equal(p.Faults, []plan.Word{"join", "kill", "replace"}) {
+			t.Fatalf("the faults are %v, and the row is\n%s", p.Faults, p.Scenario.Marshal())
+		}
+	}
+	m.Space = spacetest.New(etcd.System(), "kill")
+	if p, ok := m.Changes(); ok {
+		t.Errorf("a campaign with no change drew\n%s", p.Scenario.Marshal())
 	}
 }
 

@@ -50,10 +50,7 @@ func (m *Mutator) follow(p *Plan) bool {
 func (m *Mutator) interrupt(p *Plan) bool {
 	steps := p.Scenario.Steps
 	i, ok := m.anyStep(steps, isPlainFault)
-	lasting := slices.DeleteFunc(slices.Clone(m.Families), func(family []plan.Word) bool {
-		k := m.Kind(string(family[0]))
-		return !k.Lasts || k.Changes || k.Effect == history.PointArmed
-	})
+	lasting := m.familiesWhere(func(k plan.Kind) bool { return k.Lasts && !k.Changes && k.Effect != history.PointArmed })
 	if !ok || len(lasting) == 0 {
 		return false
 	}

@@ -22,7 +22,7 @@ type Mutator struct {
 	Stops func(function string) int
 	// Mate returns another kept plan, to splice with.
 	Mate func() Plan
-	// Shunned are the workloads that a plan with most of them leaves out, unless there are no others.
+	// Shunned are the workloads that a fault's turn and a row of changes leave out, unless there are no others.
 	Shunned []plan.Word
 	// Leaderless is set for a system in which no member leads.
 	Leaderless bool

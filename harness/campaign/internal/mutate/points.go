@@ -16,13 +16,15 @@ const (
 	sweepLength = 12
 	// anyPoint leaves a step to draw its point when it runs.
 	anyPoint = "any"
+	// Before a crash, the short hold lets an answer leave, and the long one outlasts a timer that flushes.
+	answeringHold = plan.Duration(10 * time.Millisecond)
+	flushingHold  = plan.Duration(250 * time.Millisecond)
 )
 
 // stopAt makes a step that stops a server at a function.
 func (m *Mutator) stopAt(kind plan.Kind, function string, target plan.Target, nth int, within time.Duration) plan.Step {
 	step := plan.Step{Verb: kind.Verb, Args: kind.New()}
-	// Before a crash, the short hold lets an answer leave, and the long one outlasts a timer that flushes.
-	hold := plan.Duration(pick[time.Duration](m, 10, 250) * time.Millisecond)
+	hold := pick(m, answeringHold, flushingHold)
 	if kind.Lasts {
 		step.For = leastGap
 	} else {
@@ -51,6 +53,15 @@ func (m *Mutator) Sweep(parent Plan) (Plan, bool) {
 		// The first call after a pause is mostly the one that begins a piece of work, with nothing half done.
 		step := m.stopAt(kind, at.Function, target, pick(m, 2, 3, 5), m.Pace.ShortFault/2)
 		step.When = &plan.Trigger{Views: plan.Settled}
+		// A lone server can lose a write that it has acknowledged. Peers would keep that write,
+		// and what can go wrong among them is that a timer flushes half of one.
+		if m.Rand.IntN(4) > 0 {
+			hold := flushingHold
+			if Count(sc.Nodes) == 1 {
+				hold = answeringHold
+			}
+			field(step.Args, "hold").Set(reflect.ValueOf(hold))
+		}
 		sc.Steps = append(sc.Steps, step)
 	}
 	sc.Steps[0].When.Delay = leastGap

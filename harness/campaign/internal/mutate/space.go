@@ -121,10 +121,12 @@ func (s *Space) Kind(verb string) plan.Kind {
 
 // Everyday lists the families of the default faults that last, such as partitions.
 func (s *Space) Everyday() [][]plan.Word {
-	return slices.DeleteFunc(slices.Clone(s.Families), func(family []plan.Word) bool {
-		k := s.Kind(string(family[0]))
-		return !k.Lasts || !k.SelectedBy(plan.Default)
-	})
+	return s.familiesWhere(func(k plan.Kind) bool { return k.Lasts && k.SelectedBy(plan.Default) })
+}
+
+// familiesWhere lists the families whose first fault passes a test.
+func (s *Space) familiesWhere(test func(plan.Kind) bool) [][]plan.Word {
+	return slices.DeleteFunc(slices.Clone(s.Families), func(family []plan.Word) bool { return !test(s.Kind(string(family[0]))) })
 }
 
 // DrawsOperatorErrors reports whether the user asked for steps that break the system's rules.

@@ -6,7 +6,8 @@
 //
 //  1. It explores with tries, which are cheap and can never pass. Their plans come in several
 //     ways, each with its share of the time: a workload alone, a fresh plan, a fault at its worst or
-//     at its plainest, a row of crash points, or a mutant of a plan that reached something new and still rare.
+//     at its plainest, a row of crash points, a row of changes of members, or a mutant of a plan that
+//     reached something new and still rare.
 //  2. A finding that no known bug explains is a lead. It is reported as a bug only once
 //     an ordinary run has shown it too.
 //  3. A confirmed bug is shrunk with a few tries, to learn what it needs. Most later plans lack that.

@@ -31,9 +31,9 @@ type way struct {
 	faultless bool
 	// byTurns is set if it gives each family of faults a turn, under most of the workloads.
 	byTurns bool
-	// thorough is set if it prefers the plan with the most steps and options that it has not had.
+	// covers, if set, selects some of a plan's needs. The way prefers the plan with the most that it has not tried.
 	// A fault gets only a turn or two in a short search, and chance would repeat its options.
-	thorough bool
+	covers func(bugs.Needs) bugs.Needs
 
 	// asked counts how often it has been asked for a plan, and turns how often it had one.
 	asked, turns int
@@ -97,20 +97,22 @@ func (s *Search) listWays() []*way {
 		}
 		return s.mutator.Plain(family[0], round%2 == 0)
 	}
-	// With an empty corpus there is little to vary, so every fault has a turn first, and at no cost to that way's share.
-	var headStart int
+	// With an empty corpus there is little to vary, so every fault has a turn first.
+	// Rows of crash points and of changes come in between, as they reach what no single fault does.
+	var families int
 	if len(s.corpus.Plans) == 0 {
-		headStart = len(s.space.Families)
+		families = len(s.space.Families)
 	}
 	ways := []*way{
-		{share: 0.08, candidates: 1, draw: fresh("run a workload with no fault", s.calm), faultless: true},
-		{share: 0.16, candidates: 1, draw: bred(sweep), untraced: true},
-		{share: 0.20, candidates: 4, draw: bred(s.mutator.Mutate)},
-		inTurn(&way{share: 0.17, candidates: 6, headStart: headStart, thorough: true}, "try a fault at its worst", s.space.Families, harsh),
+		{share: 0.06, candidates: 1, draw: fresh("run a workload with no fault", s.calm), faultless: true},
+		{share: 0.16, candidates: 1, headStart: families / 3, draw: bred(sweep), untraced: true},
+		{share: 0.12, candidates: 6, headStart: families / 6, covers: bugs.Needs.Conditions, draw: fresh("try a row of changes", s.mutator.Changes)},
+		{share: 0.18, candidates: 4, draw: bred(s.mutator.Mutate)},
+		inTurn(&way{share: 0.15, candidates: 6, headStart: families, covers: bugs.Needs.Steps}, "try a fault at its worst", s.space.Families, harsh),
 		// As in an unguided campaign, the many rare faults must not crowd these out.
-		inTurn(&way{share: 0.13, candidates: 1}, "try an everyday fault", s.space.Everyday(), everyday),
-		{share: 0.13, candidates: 8, draw: fresh("try a fresh plan", s.mutator.Fresh)},
-		{share: 0.13, candidates: 1, draw: s.repeatSpoilt},
+		inTurn(&way{share: 0.12, candidates: 1}, "try an everyday fault", s.space.Everyday(), everyday),
+		{share: 0.09, candidates: 8, draw: fresh("try a fresh plan", s.mutator.Fresh)},
+		{share: 0.12, candidates: 1, draw: s.repeatSpoilt},
 	}
 	for _, w := range ways {
 		w.pairs = map[[2]string]int{}
@@ -180,6 +182,10 @@ func (s *Search) draw(ordinary bool) (drawn, error) {
 // of a way that has no plans, such as crash points in a campaign without them, is divided among the others.
 func (s *Search) dueWays(ordinary bool) []*way {
 	used := func(w *way) float64 {
+		// Head starts are used up side by side.
+		if w.turns < w.headStart {
+			return float64(w.turns)/float64(w.headStart) - 1
+		}
 		// Until a way has had tries, each is taken to last as long as a plan does.
 		mean := (w.spent + s.space.Pace.TimeLimit).Seconds() / float64(w.tries+1)
 		return float64(w.turns-w.headStart) * mean / w.share
@@ -225,11 +231,11 @@ func (s *Search) choose(w *way, allowed func(drawn) bool) (best drawn, ok bool) 
 }
 
 // strangeness is 1 for a plan in which no two needs have met before in a plan of its way, and falls towards 0.
-// A thorough way adds 1 for each step or option that is new to it, alone or together with another.
+// A way that covers needs adds 1 for each that is new to it, alone or together with another.
 func (s *Search) strangeness(d drawn) (score float64) {
 	needs := bugs.NeedsOf(d.Scenario, s.space)
-	if d.way.thorough {
-		for _, pair := range needs.Steps().Pairs() {
+	if d.way.covers != nil {
+		for _, pair := range d.way.covers(needs).Pairs() {
 			if d.way.pairs[pair] == 0 {
 				score++
 			}

@@ -39,6 +39,21 @@ func TestEachWayGetsItsShareOfTheTimeDespiteTheOpening(t *testing.T) {
 	}
 }
 
+func TestHeadStartsAreUsedUpSideBySideAndFirst(t *testing.T) {
+	long, short, none := &way{share: 0.1, headStart: 6}, &way{share: 0.1, headStart: 2}, &way{share: 0.7}
+	names := map[*way]string{long: "L", short: "s", none: "-"}
+	s := &Search{space: &mutate.Space{Pace: systems.Pace{TimeLimit: time.Second}}, ways: []*way{{share: 0.1}, none, long, short}}
+	var order string
+	for range 9 {
+		w := s.dueWays(true)[0]
+		w.turns++
+		order += names[w]
+	}
+	if want := "LsLLLsLL-"; order != want {
+		t.Errorf("the turns were %s, want %s", order, want)
+	}
+}
+
 func TestAFaultsFirstTurnHasItsOptionsMoreOftenThanChanceGives(t *testing.T) {
 	const seeds = 20
 	space := spacetest.New(consul.System(), "lose")
