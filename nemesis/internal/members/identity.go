@@ -102,6 +102,7 @@ func (id Identity) Tasks(c *nodes.Cluster, nd *nodes.Node) []Task {
 			tasks = append(tasks, task)
 		}
 	}
+	add(!id.ID.kept(), keepDown)
 	add(id.ID.Renewed && !id.KeepsOldMember, Vacate(nd))
 	add(id.ID.Renewed && id.KeepsOldMember && isListed(st), Lose)
 	add(id.ID.Donor != nil, retire)

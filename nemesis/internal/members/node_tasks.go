@@ -25,6 +25,23 @@ func Kill(ctx context.Context, s *steps.Step, nd *nodes.Node) error {
 	return halt(ctx, s.Part(killPart), nd, cluster.Kill)
 }
 
+// KillIfRunning also keeps the heal of an earlier kill from starting the node.
+func KillIfRunning(ctx context.Context, s *steps.Step, nd *nodes.Node) error {
+	if nd.State().Running() {
+		return Kill(ctx, s, nd)
+	}
+	return nd.Halt(ctx, s.ID(), cluster.Kill)
+}
+
+// keepDown comes before whatever needs a node to be stopped. Another step may have started the
+// node since the change stopped it, and a server cannot work once its address or data is gone.
+func keepDown(ctx context.Context, s *steps.Step, nd *nodes.Node) error {
+	if st := nd.State(); st.Halted || st.Boot == 0 {
+		return nil
+	}
+	return KillIfRunning(ctx, s, nd)
+}
+
 func halt(ctx context.Context, part *steps.Step, nd *nodes.Node, sig cluster.Signal) error {
 	return part.Run(func(p *steps.Step) error {
 		p.Begin(p.Record.Verb+" "+nd.Slot, nd)
@@ -52,6 +69,9 @@ func Sleep(d time.Duration) Task {
 
 // Wipe is the task that deletes a stopped node's data.
 func Wipe(ctx context.Context, s *steps.Step, nd *nodes.Node) error {
+	if err := keepDown(ctx, s, nd); err != nil {
+		return err
+	}
 	return s.Part(wipePart).Run(func(p *steps.Step) error {
 		p.Begin("delete the data of "+nd.Slot, nd)
 		return p.Probed("the data is gone", nd.Wipe(ctx))
@@ -74,6 +94,9 @@ func copyDataFrom(donor *nodes.Node) Task {
 // which gets an unused one. With no donor, the node gets the unused one.
 func Move(donor *nodes.Node) Task {
 	return func(ctx context.Context, s *steps.Step, nd *nodes.Node) error {
+		if err := keepDown(ctx, s, nd); err != nil {
+			return err
+		}
 		return s.Part(movePart).Run(func(p *steps.Step) error {
 			unused, err := s.Cluster.NewAddress()
 			if err != nil {

@@ -74,6 +74,9 @@ func Await(ctx context.Context, s *steps.Step, nd *nodes.Node) error {
 				if err := pause.For(ctx, nodes.RestartDelay); err != nil {
 					return err
 				}
+				if nd.State().Halted {
+					continue
+				}
 				if err := Start(ctx, s, nd); err != nil {
 					return err
 				}

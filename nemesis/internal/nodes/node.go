@@ -74,6 +74,8 @@ type State struct {
 	Conn systems.Conn
 	// DownBy is the ID of the step that took the whole node down. It is 0 again once the node starts.
 	DownBy int
+	// Halted is set from a Halt until the next start.
+	Halted bool
 	// RestartDue is set when a kill or a stop has been healed, until all its processes have started.
 	RestartDue bool
 	// ExitCause is what the log gave as the cause of the last exit that no step asked for.

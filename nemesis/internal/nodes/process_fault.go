@@ -54,10 +54,14 @@ func (s State) missing() []string {
 	return slices.DeleteFunc(slices.Clone(s.Processes), func(p string) bool { return s.Runs(p) || s.covered(p) })
 }
 
-// Impose adds a fault, and confirms that its processes are stopped or gone.
+// Impose adds a fault, and confirms that its processes are stopped or gone. It does nothing on a
+// halted node: the step that halted it decides when it starts, and the fault's heal would start it too early.
 func (nd *Node) Impose(ctx context.Context, f ProcessFault) error {
 	nd.control.Lock()
 	defer nd.control.Unlock()
+	if nd.State().Halted {
+		return nil
+	}
 	nd.set(func(st *State) { st.faults = append(slices.Clip(st.faults), f) })
 	if !f.pauses() {
 		return nd.terminate(ctx, f.Step, f.Process, f.Signal)

@@ -61,7 +61,7 @@ func (nd *Node) startMissing(ctx context.Context, step int) error {
 		missing = st.missing()
 		st.live = slices.Concat(st.live, missing)
 		st.RestartDue = st.RestartDue && !st.Complete()
-		st.DownBy, st.stopping, st.Wiped = 0, permit{}, false
+		st.DownBy, st.stopping, st.Wiped, st.Halted = 0, permit{}, false, false
 		st.adjusted, st.nextSet = len(st.nextSet) > 0, nil
 		if st.forced {
 			st.forcedAt = c.Log.Now()

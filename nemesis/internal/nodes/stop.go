@@ -26,7 +26,7 @@ func (nd *Node) Halt(ctx context.Context, step int, sig cluster.Signal) error {
 	nd.allowAnswers()
 	err := nd.terminate(ctx, step, "", sig)
 	if err == nil {
-		nd.set(func(st *State) { st.faults, st.RestartDue = nil, false })
+		nd.set(func(st *State) { st.faults, st.RestartDue, st.Halted = nil, false, true })
 	}
 	return err
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/sunder-harness/sunder/checkers"
+	"github.com/sunder-harness/sunder/history"
 )
 
 func TestANodeServesNothingFromTheFirstFaultToTheLastHeal(t *testing.T) {
@@ -37,6 +38,27 @@ func TestANodeServesNothingFromTheFirstFaultToTheLastHeal(t *testing.T) {
 			}
 			if o.served("n1", 0, from) == 0 || o.served("n1", to, math.MaxInt64) == 0 {
 				t.Error("n1 did not serve both before and after")
+			}
+		})
+	}
+}
+
+func TestAFaultOnANodeThatIsStoppingDoesNotStartIt(t *testing.T) {
+	const restart = "{restart: {nodes: n1, down: 2s}, id: restart, background: true}"
+	for _, verb := range []string{"kill", "stop"} {
+		t.Run(verb, func(t *testing.T) {
+			fault := "{" + verb + ": {nodes: n1, process: server}, when: {during: restart, part: stop}, for: 100ms}"
+			o := standIn{role: "linger"}.run(t, "steps: ["+restart+", "+fault+"]")
+			o.want(t, checkers.Pass, "")
+			o.inForce(t, 2) // the fault was not skipped
+			start := slices.IndexFunc(o.events, func(e history.Event) bool {
+				return e.Step != nil && e.Step.Verb == "start" && e.Step.Parent != 0
+			})
+			boot := slices.IndexFunc(o.events, func(e history.Event) bool {
+				return e.Identity != nil && e.Identity.Node == "n1" && e.Identity.Boot == 2
+			})
+			if start < 0 || boot < start {
+				t.Errorf("n1 came back at event %d, and the restart started it at event %d", boot, start)
 			}
 		})
 	}

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -46,7 +47,7 @@ timing: {deadline: 30s, window: 2s, poll: 200ms, rate: 30, short-fault: 2s, long
 `
 
 func TestMain(m *testing.M) {
-	if len(os.Args) < 2 || !slices.Contains([]string{"idle", "members", "supervise", "serve"}, os.Args[1]) {
+	if len(os.Args) < 2 || !slices.Contains([]string{"idle", "members", "supervise", "linger", "serve"}, os.Args[1]) {
 		sundertest.Main(m)
 	}
 	fmt.Println(playStandIn(os.Args[1], os.Args[2:]))
@@ -66,6 +67,15 @@ func playStandIn(role string, args []string) error {
 		child := exec.Command(os.Args[0], append([]string{"serve"}, args...)...)
 		child.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 		return child.Run()
+	case "linger":
+		// Like a real server, this one takes a while to stop.
+		asked := make(chan os.Signal, 1)
+		signal.Notify(asked, syscall.SIGTERM)
+		go func() {
+			<-asked
+			time.Sleep(2 * time.Second)
+			os.Exit(0)
+		}()
 	}
 	return serveStandIn(args[0], strings.Fields(args[1]))
 }

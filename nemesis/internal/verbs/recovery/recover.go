@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/sunder-harness/sunder/cluster"
 	"github.com/sunder-harness/sunder/history"
 	"github.com/sunder-harness/sunder/nemesis/internal/ability"
 	"github.com/sunder-harness/sunder/nemesis/internal/members"
@@ -64,7 +63,7 @@ func (r *recovery) Apply(ctx context.Context, s *steps.Step) error {
 		return nil
 	}
 	return p.carryOut(ctx, s, "force a new cluster from "+survivors.String(),
-		onEach(survivors, members.Stop), onEach(p.leftOut, killIfRunning), p.logRewind,
+		onEach(survivors, members.Stop), onEach(p.leftOut, members.KillIfRunning), p.logRewind,
 		onEach(survivors, force), onEach(survivors, members.Start), onEach(survivors, members.Await), endForce)
 }
 
@@ -97,14 +96,6 @@ func (r *recovery) survivors(ctx context.Context, s *steps.Step) (nodes.List, er
 		_, heldByB := m.of(b)
 		return cmp.Compare(heldByA, heldByB)
 	})}, nil
-}
-
-// killIfRunning also keeps the heal of an earlier kill from starting the node.
-func killIfRunning(ctx context.Context, s *steps.Step, nd *nodes.Node) error {
-	if nd.State().Running() {
-		return members.Kill(ctx, s, nd)
-	}
-	return nd.Halt(ctx, s.ID(), cluster.Kill)
 }
 
 func force(ctx context.Context, s *steps.Step, nd *nodes.Node) error {

@@ -100,7 +100,7 @@ func (p *restoration) refound(c *nodes.Cluster, unpacks bool) []members.Task {
 		s.Cluster.Refound(p.heirs)
 		return nil
 	}
-	tasks := []members.Task{onEach(slices.Concat(old, dependants), killIfRunning), p.logRewind, onEach(p.heirs, members.Wipe), found}
+	tasks := []members.Task{onEach(slices.Concat(old, dependants), members.KillIfRunning), p.logRewind, onEach(p.heirs, members.Wipe), found}
 	start := []members.Task{onEach(p.heirs, members.Start), onEach(p.heirs, members.Await)}
 	if unpacks {
 		tasks = slices.Concat(tasks, []members.Task{onEach(p.heirs, p.unpack), p.noteResumed}, start)
