@@ -67,6 +67,18 @@ class Client:
             self.primary = conn
             return [row[0] for row in cursor] if cursor.description else []
 
+    def set_up(self) -> None:
+        """Creates the table, and waits until every standby has it.
+
+        Patroni calls a standby running before it streams, so an early failover could lose the table.
+        """
+        self.execute("CREATE TABLE IF NOT EXISTS elements (key text, value text)")
+        position = self.execute("SELECT pg_current_wal_flush_lsn()")[0]
+        standbys = {m["name"] for m in self.members() if m["role"] != "leader"}
+        caught_up = "SELECT application_name FROM pg_stat_replication WHERE flush_lsn >= %s"
+        while not standbys.issubset(self.execute(caught_up, position)):
+            time.sleep(min(0.1, self.time_left()))
+
     def view(self) -> Json:
         view: Json = {"members": []}
         for m in self.members():
@@ -84,7 +96,7 @@ class Client:
             case "serve":
                 self.execute("CREATE TABLE IF NOT EXISTS probe ()")
             case "setup":
-                self.execute("CREATE TABLE IF NOT EXISTS elements (key text, value text)")
+                self.set_up()
             case "add":
                 insert = "INSERT INTO elements VALUES (%s, %s) RETURNING pg_current_wal_insert_lsn()"
                 position = self.execute(insert, request["key"], request["value"])[0]
