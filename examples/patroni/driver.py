@@ -68,7 +68,7 @@ class Client:
             return [row[0] for row in cursor] if cursor.description else []
 
     def set_up(self) -> None:
-        """Creates the table, and waits until every standby has it.
+        """Creates the table, and fails until every standby has it, so that sunder asks again.
 
         Patroni calls a standby running before it streams, so an early failover could lose the table.
         """
@@ -76,8 +76,8 @@ class Client:
         position = self.execute("SELECT pg_current_wal_flush_lsn()")[0]
         standbys = {m["name"] for m in self.members() if m["role"] != "leader"}
         caught_up = "SELECT application_name FROM pg_stat_replication WHERE flush_lsn >= %s"
-        while not standbys.issubset(self.execute(caught_up, position)):
-            time.sleep(min(0.1, self.time_left()))
+        if behind := standbys.difference(self.execute(caught_up, position)):
+            raise TimeoutError(f"the table has not reached {', '.join(sorted(behind))}")
 
     def view(self) -> Json:
         view: Json = {"members": []}

@@ -15,7 +15,8 @@ import (
 )
 
 // lateStreaming holds a standby once, after it has opened for reads and before it streams.
-const lateStreaming = `recovery_conf: {restore_command: "sleep 0.5; grep -q ready postmaster.pid && mkdir held && sleep 10; false"}`
+// The quotes keep a log line that repeats the command from reading "standby held".
+const lateStreaming = `recovery_conf: {restore_command: "sleep 1; grep -q ready postmaster.pid && mkdir held && echo 'standby' held >&2 && sleep 12; false"}`
 
 // withLateStandbys copies the example, adds lateStreaming, and returns the path of the system file.
 func withLateStandbys(t *testing.T) string {
@@ -50,19 +51,24 @@ func TestFaultsWaitUntilTheStandbysStream(t *testing.T) {
 	}
 	faults := h.Events[slices.IndexFunc(h.Events, func(e history.Event) bool { return e.Phase == history.PhaseFaults })].Time
 
+	var held bool
 	streaming := map[string]bool{}
 	for _, node := range []string{"n1", "n2", "n3"} {
 		log, err := os.ReadFile(filepath.Join(r.Dir, "nodes", node, "patroni.log"))
 		if err != nil {
 			t.Fatal(err)
 		}
+		held = held || strings.Contains(string(log), "standby held")
 		for line := range strings.Lines(string(log)) {
 			// A line is stamped when sunder reads it, which on a busy machine is a little late.
 			var at float64
-			if _, err := fmt.Sscan(line, &at); err == nil && at < faults.Seconds()+2 && strings.Contains(line, "started streaming WAL") {
+			if _, err := fmt.Sscan(line, &at); err == nil && at < faults.Seconds()+5 && strings.Contains(line, "started streaming WAL") {
 				streaming[node] = true
 			}
 		}
+	}
+	if !held {
+		t.Error("no standby was held, so the run shows nothing")
 	}
 	if len(streaming) != 2 {
 		t.Errorf("the faults began at %v, when only these standbys streamed: %v", faults, streaming)
