@@ -69,6 +69,14 @@ func installed(t *testing.T) string {
 	return filepath.Base(strings.TrimSuffix(found[0], "/bin/postgres"))
 }
 
+func logOf(t *testing.T, r results.Result, node string) string {
+	log, err := os.ReadFile(filepath.Join(r.Dir, "nodes", node, "patroni.log"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(log)
+}
+
 func TestFaultsReachPostgreSQL(t *testing.T) {
 	r := sundertest.Pass(t, wholeNode+"set: {postgresql: "+installed(t)+"}", harness.Options{})
 	h, err := results.Folder{Dir: r.Dir}.History()
@@ -79,13 +87,6 @@ func TestFaultsReachPostgreSQL(t *testing.T) {
 		return
 	}
 	faults := faultsOf(h)
-	logOf := func(f *fault) string {
-		log, err := os.ReadFile(filepath.Join(r.Dir, "nodes", f.node, "patroni.log"))
-		if err != nil {
-			t.Fatal(err)
-		}
-		return string(log)
-	}
 
 	// All SQL goes to the primary, and the faults are too short for a failover.
 	for _, verb := range []string{"pause", "kill"} {
@@ -94,13 +95,13 @@ func TestFaultsReachPostgreSQL(t *testing.T) {
 		}
 	}
 	// Patroni would have adopted a database that was still running.
-	if !strings.Contains(logOf(faults["kill"]), "doing crash recovery") {
+	if !strings.Contains(logOf(t, r, faults["kill"].node), "doing crash recovery") {
 		t.Error("PostgreSQL did not recover from a crash after the kill")
 	}
 
 	// PostgreSQL's lines go on with its time, as in "2027-01-31 12:00:00.000 UTC [57] LOG:".
 	var ahead int
-	for line := range strings.Lines(logOf(faults["clock-jump"])) {
+	for line := range strings.Lines(logOf(t, r, faults["clock-jump"].node)) {
 		if words := strings.Fields(line); len(words) > 3 && words[3] == "UTC" {
 			at, err := time.Parse(time.DateTime, words[1]+" "+words[2])
 			if err == nil && at.Sub(h.Header.Started).Round(time.Hour) == 48*time.Hour {

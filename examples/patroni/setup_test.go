@@ -54,12 +54,9 @@ func TestFaultsWaitUntilTheStandbysStream(t *testing.T) {
 	var held bool
 	streaming := map[string]bool{}
 	for _, node := range []string{"n1", "n2", "n3"} {
-		log, err := os.ReadFile(filepath.Join(r.Dir, "nodes", node, "patroni.log"))
-		if err != nil {
-			t.Fatal(err)
-		}
-		held = held || strings.Contains(string(log), "standby held")
-		for line := range strings.Lines(string(log)) {
+		log := logOf(t, r, node)
+		held = held || strings.Contains(log, "standby held")
+		for line := range strings.Lines(log) {
 			// A line is stamped when sunder reads it, which on a busy machine is a little late.
 			var at float64
 			if _, err := fmt.Sscan(line, &at); err == nil && at < faults.Seconds()+5 && strings.Contains(line, "started streaming WAL") {
