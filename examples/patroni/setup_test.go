@@ -45,6 +45,9 @@ func TestFaultsWaitUntilTheStandbysStream(t *testing.T) {
 	// A synchronous commit would wait for a standby by itself.
 	const scenario = "{system: %q, set: {replication: asynchronous, postgresql: %s}, steps: [{pause: leader, for: 1s}]}"
 	r := sundertest.Pass(t, fmt.Sprintf(scenario, withLateStandbys(t), installed(t)), harness.Options{})
+	if t.Failed() {
+		return
+	}
 	h, err := results.Folder{Dir: r.Dir}.History()
 	if err != nil {
 		t.Fatal(err)
